@@ -1,0 +1,1 @@
+"""Glassfirm: a company of AI agents that proves its work."""

@@ -1,0 +1,33 @@
+"""Errors that a person reads: each says what happened and what to do next."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class GlassfirmError(Exception):
+    """Shown as it is, without a traceback."""
+
+
+class Invalid(GlassfirmError):
+    """Bad input or settings."""
+
+
+class NotFound(GlassfirmError):
+    """There is no such thing, or it is someone else's."""
+
+
+class Forbidden(GlassfirmError):
+    """The caller may see this, but not do that."""
+
+
+class Refused(GlassfirmError):
+    """A well-formed request that does not apply in the present state."""
+
+
+def explain(error: "ValidationError") -> str:
+    """One line that names each wrong field."""
+    return "; ".join(
+        ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]])) for e in error.errors()
+    )

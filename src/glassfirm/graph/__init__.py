@@ -1,0 +1,1 @@
+"""Graphs: their shape, their rules and their routing. Pure code with no I/O."""

@@ -1,0 +1,195 @@
+"""The rules that a graph must meet before it is stored or run."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from graphlib import CycleError
+from typing import Literal
+
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.graph.shape import Edge, Graph, OrgGraph, WorkGraph, forward, in_order, names, reach
+
+INFRASTRUCTURE = frozenset(
+    {
+        "agent-creator",
+        "base",
+        "ceo",
+        "innovator",
+        "orggraph-planning",
+        "task-planning",
+        "workgraph-planning",
+    }
+)
+_SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+Rule = Literal[
+    "well_formed",
+    "backward_marked",
+    "acyclic",
+    "single_entry",
+    "reachable",
+    "fail_fallback",
+    "role_name",
+    "artifacts",
+]
+
+
+class Violation(Record):
+    rule: Rule
+    message: str
+    nodes: tuple[str, ...] = ()
+    edges: tuple[Edge, ...] = ()
+
+
+class BrokenGraph(Invalid):
+    def __init__(self, violations: Sequence[Violation]) -> None:
+        self.violations = tuple(violations)
+        lines = "".join(f"\n- {v.rule}: {v.message}" for v in violations)
+        super().__init__(f"The graph breaks these rules:{lines}")
+
+
+def validate(graph: Graph, artifacts: Collection[str] | None = None) -> None:
+    if found := violations(graph, artifacts):
+        raise BrokenGraph(found)
+
+
+def violations(graph: Graph, artifacts: Collection[str] | None = None) -> list[Violation]:
+    """Every broken rule. `artifacts` are those that exist before a work graph starts, if known."""
+    nodes = list(dict.fromkeys(names(graph)))
+    edges = [e for e in graph.edges if e.source in nodes and e.target in nodes]
+    onward, looping = _split(nodes, edges)
+    found = [
+        *_well_formed(graph),
+        *_backward_marked(edges, onward, looping),
+        *_one_flow(nodes, onward),
+        *_fail_fallback(nodes, edges, needs_fallback=isinstance(graph, OrgGraph)),
+        *_role_names(graph),
+    ]
+    if isinstance(graph, WorkGraph) and artifacts is not None and not found:
+        found += _artifacts(graph, artifacts)
+    return found
+
+
+def role_name_problem(role: str) -> str | None:
+    if not (role.startswith("org-") and _SLUG.fullmatch(role)):
+        return f"Name {role!r} as org-<function> in lower case, such as org-coder or org-writer."
+    if role.removeprefix("org-") in INFRASTRUCTURE:
+        return f"{role} names an infrastructure agent, which the engine calls itself. Remove it."
+    return None
+
+
+def _well_formed(graph: Graph) -> Iterator[Violation]:
+    def broken(message: str, *edges: Edge, node: str | None = None) -> Violation:
+        nodes = (node,) if node else ()
+        return Violation(rule="well_formed", message=message, nodes=nodes, edges=edges)
+
+    known = Counter(names(graph))
+    if not known:
+        yield broken("The graph has no node. Add at least one.")
+    for name, count in known.items():
+        if count > 1:
+            yield broken(f"The node {name} is listed {count} times. List it once.", node=name)
+    for edge, count in Counter(graph.edges).items():
+        for end in dict.fromkeys((edge.source, edge.target)):
+            if end not in known:
+                yield broken(f"The edge {edge} names {end}, which is not a node.", edge)
+        if count > 1:
+            yield broken(f"The edge {edge} is listed {count} times. List it once.", edge)
+        if edge.condition == "success" and (edge.fail_reason or edge.backward):
+            yield broken(f"Only a fail edge may have a failReason or go backward: {edge}.", edge)
+
+
+def _split(nodes: list[str], edges: list[Edge]) -> tuple[list[Edge], list[Edge]]:
+    """The edges that really go forward, and the unmarked fail edges that close a loop."""
+    onward = [e for e in edges if e.condition == "success"]
+    looping: list[Edge] = []
+    unmarked = [e for e in edges if e.condition == "fail" and not e.backward]
+    for edge in sorted(unmarked, key=lambda e: nodes.index(e.source)):
+        (looping if edge.source in reach(onward, edge.target) else onward).append(edge)
+    return onward, looping
+
+
+def _backward_marked(
+    edges: list[Edge], onward: list[Edge], looping: list[Edge]
+) -> Iterator[Violation]:
+    for edge in looping:
+        message = f'The edge {edge} closes a loop. Give it "edgeKind": "backward".'
+        yield Violation(rule="backward_marked", message=message, edges=(edge,))
+    for edge in edges:
+        marked = edge.condition == "fail" and edge.backward
+        if marked and edge.source not in reach(onward, edge.target):
+            message = (
+                f"The edge {edge} is marked backward, but {edge.target} does not come before "
+                f"{edge.source}. Make it forward, or point it at an earlier node."
+            )
+            yield Violation(rule="backward_marked", message=message, edges=(edge,))
+
+
+def _one_flow(nodes: list[str], onward: list[Edge]) -> Iterator[Violation]:
+    try:
+        in_order(nodes, onward)
+    except CycleError as error:
+        cycle: list[str] = error.args[1]
+        yield Violation(
+            rule="acyclic",
+            message=f"Forward edges form the cycle {' -> '.join(cycle)}. Work goes back only on "
+            "a fail edge marked backward.",
+            nodes=tuple(cycle[1:]),
+            edges=tuple(e for e in onward if e.source in cycle and e.target in cycle),
+        )
+    targets = {edge.target for edge in onward}
+    entries = [node for node in nodes if node not in targets]
+    if nodes and len(entries) != 1:
+        found = f"{', '.join(entries)} have none" if entries else "every node has one"
+        message = f"Exactly one node must have no incoming forward edge, but {found}."
+        yield Violation(rule="single_entry", message=message, nodes=tuple(entries))
+    reached = reach(onward, entries[0]) if entries else set(nodes)
+    if lost := [node for node in nodes if node not in reached]:
+        message = f"No forward path leads from {entries[0]} to {', '.join(lost)}. Add an edge."
+        yield Violation(rule="reachable", message=message, nodes=tuple(lost))
+
+
+def _fail_fallback(
+    nodes: list[str], edges: list[Edge], *, needs_fallback: bool
+) -> Iterator[Violation]:
+    for node in nodes:
+        fails = tuple(e for e in edges if e.source == node and e.condition == "fail")
+        reasons = Counter(edge.fail_reason for edge in fails)
+        problems = [
+            f"{node} has {count} fail edges {f'for {reason}' if reason else 'without a reason'}. "
+            "Keep one."
+            for reason, count in reasons.items()
+            if count > 1
+        ]
+        if needs_fallback and fails and None not in reasons:
+            problems.append(f"{node} needs a fallback: one more fail edge without a failReason.")
+        for message in problems:
+            yield Violation(rule="fail_fallback", message=message, nodes=(node,), edges=fails)
+
+
+def _role_names(graph: Graph) -> Iterator[Violation]:
+    if isinstance(graph, OrgGraph):
+        problems = {node.name: role_name_problem(node.name) for node in graph.nodes}
+    else:
+        problems = {node.name: _step_problem(node.step, node.agent) for node in graph.nodes}
+    for name, message in problems.items():
+        if message:
+            yield Violation(rule="role_name", message=message, nodes=(name,))
+
+
+def _step_problem(step: str, agent: str | None) -> str | None:
+    if not _SLUG.fullmatch(step):
+        return f"Name the step {step!r} with lower-case letters, digits and hyphens."
+    if agent in INFRASTRUCTURE:
+        return f"{agent} is an infrastructure agent and cannot run the step {step}."
+    return None
+
+
+def _artifacts(graph: WorkGraph, given: Collection[str]) -> Iterator[Violation]:
+    after = {node.name: reach(forward(graph), node.name) - {node.name} for node in graph.nodes}
+    for node in graph.nodes:
+        upstream = {a for n in graph.nodes if node.name in after[n.name] for a in n.produces}
+        if missing := [a for a in node.requires if a not in upstream and a not in given]:
+            message = f"{node.name} requires {', '.join(missing)}, which no earlier step produces."
+            yield Violation(rule="artifacts", message=message, nodes=(node.name,))

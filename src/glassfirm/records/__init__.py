@@ -1,0 +1,1 @@
+"""Frozen types: what the journal stores and what the API shows."""

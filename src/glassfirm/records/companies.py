@@ -1,0 +1,119 @@
+"""The events of a company: its settings, its org graph and its staff."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from glassfirm.frozen import Record
+from glassfirm.graph.shape import Edge, Edges, Name, OrgGraph, OrgNodeOrName
+from glassfirm.records.controls import RequestKind
+from glassfirm.records.goals import Prose, Words
+from glassfirm.records.payload import Payload
+from glassfirm.records.usage import Budget
+
+OrgGraphStatus = Literal["none", "planning", "ready", "failed", "broken"]
+NetworkPolicy = Literal["ask", "allow", "deny"]
+Role = Literal["viewer", "operator", "owner"]
+Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+
+
+class CompanyRequest(Record):
+    name: Annotated[Words, Field(max_length=200)]
+    goal: Prose = ""
+    id: Slug | None = None
+    description: Prose = ""
+    dir: Words | None = None
+    """A folder on the server's disk, so only an admin may give one."""
+    plan: bool = True
+    org: Words | None = None
+    """An org template to take in place of planning."""
+
+
+class CompanySettings(Record):
+    """A change: what is left out stays as it is."""
+
+    name: Annotated[Words, Field(max_length=200)] | None = None
+    goal: Prose | None = None
+    description: Prose | None = None
+    network: NetworkPolicy | None = None
+    monthly_budget: Budget | None = None
+
+
+class GraphPatch(Record):
+    add_nodes: tuple[OrgNodeOrName, ...] = ()
+    remove_nodes: tuple[Name, ...] = ()
+    add_edges: Edges = ()
+    remove_edges: tuple[Edge, ...] = ()
+    """Each removes the edges between its two nodes that agree with the fields it gives."""
+
+
+class CompanyCreated(Payload):
+    type: Literal["company.created"] = "company.created"
+    name: str
+    goal: str
+    description: str
+    dir: str | None
+    owner: str
+
+
+class CompanyUpdated(Payload):
+    type: Literal["company.updated"] = "company.updated"
+    settings: CompanySettings
+
+
+class MemberSet(Payload):
+    type: Literal["company.member"] = "company.member"
+    user: str
+    role: Role | None
+
+
+class PlanningRequested(Payload):
+    type: Literal["org_graph.requested"] = "org_graph.requested"
+
+
+class PlanningFailed(Payload):
+    level = "error"
+    type: Literal["org_graph.failed"] = "org_graph.failed"
+    reason: str
+
+
+class OrgGraphSet(Payload):
+    type: Literal["org_graph.set"] = "org_graph.set"
+    graph: OrgGraph
+    rationale: str = ""
+    goal_id: str | None = None
+    """The goal that planned it, and that pays for filling in its new roles."""
+
+
+class Hired(Payload):
+    type: Literal["agent.hired"] = "agent.hired"
+    role: str
+    new: bool = False
+    """No definition exists yet: it works as `base` until agent-creator has filled it in."""
+
+
+class Fired(Payload):
+    type: Literal["agent.fired"] = "agent.fired"
+    role: str
+
+
+class RoleFilled(Payload):
+    type: Literal["agent.filled"] = "agent.filled"
+    role: str
+    problem: str | None = None
+    """Why it keeps the instructions of `base`."""
+
+
+class Granted(Payload):
+    """A standing answer to a kind of request."""
+
+    type: Literal["company.granted"] = "company.granted"
+    kind: RequestKind
+    approve: bool
+    subject: str = ""
+    """What exactly was allowed, where the kind is not enough."""
+
+
+class GuardRetired(Payload):
+    type: Literal["guard.retired"] = "guard.retired"
+    guard_id: str

@@ -1,0 +1,89 @@
+"""What people do to a goal. With a `taskId` on the event, a control is for that task alone."""
+
+from typing import Literal
+
+from glassfirm.records.payload import Payload
+from glassfirm.records.usage import Budget
+
+RequestKind = Literal[
+    "network", "command", "tool", "question", "plan", "revision", "guard", "project"
+]
+Scope = Literal["once", "goal", "company"]
+
+
+class Paused(Payload):
+    type: Literal["control.pause"] = "control.pause"
+
+
+class Resumed(Payload):
+    type: Literal["control.resume"] = "control.resume"
+
+
+class Stepped(Payload):
+    type: Literal["control.step"] = "control.step"
+
+
+class Stopped(Payload):
+    type: Literal["control.stop"] = "control.stop"
+
+
+class Released(Payload):
+    """A person starts a task of a manual goal."""
+
+    type: Literal["control.start"] = "control.start"
+
+
+class Retried(Payload):
+    type: Literal["control.retry"] = "control.retry"
+
+
+class Skipped(Payload):
+    type: Literal["control.skip"] = "control.skip"
+    node: str
+
+
+class Reworked(Payload):
+    type: Literal["control.rework"] = "control.rework"
+    nodes: tuple[str, ...]
+    note: str = ""
+
+
+class Steered(Payload):
+    type: Literal["control.steer"] = "control.steer"
+    message: str
+
+
+class Prioritised(Payload):
+    type: Literal["control.priority"] = "control.priority"
+    priority: int
+
+
+class BudgetSet(Payload):
+    type: Literal["control.budget"] = "control.budget"
+    budget: Budget
+
+
+class ModelsSet(Payload):
+    type: Literal["control.models"] = "control.models"
+    model: str | None = None
+    agent_models: dict[str, str]
+
+
+class Asked(Payload):
+    """The job with this key waits for a person."""
+
+    level = "warning"
+    type: Literal["request.asked"] = "request.asked"
+    id: str
+    kind: RequestKind
+    job: str
+    title: str
+    detail: str = ""
+
+
+class Answered(Payload):
+    type: Literal["request.answered"] = "request.answered"
+    id: str
+    approve: bool
+    message: str = ""
+    scope: Scope = "once"

@@ -1,0 +1,190 @@
+"""The events of a goal as a whole."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from glassfirm.frozen import Record
+from glassfirm.graph.shape import OrgGraph
+from glassfirm.records.items import Guard
+from glassfirm.records.payload import Payload
+from glassfirm.records.usage import Budget
+
+GoalStatus = Literal[
+    "queued",
+    "planning",
+    "running",
+    "paused",
+    "stopping",
+    "stopped",
+    "blocked",
+    "completed",
+    "failed",
+]
+ExecutionMode = Literal["auto", "manual"]
+Obstacle = Literal["budget", "staffing", "company", "model", "setup", "error"]
+"""`staffing` passes by itself, once the company has its graph; the others need a person."""
+
+PASS_SCORE = 80
+MAX_ROUNDS = 3
+MAX_TASKS = 8
+
+
+def _readable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    text.encode()  # a lone surrogate could never be stored
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text.strip()
+
+
+Prose = Annotated[str, Field(max_length=200_000), AfterValidator(_readable)]
+Words = Annotated[Prose, Field(min_length=1), AfterValidator(_not_blank)]
+Priority = Annotated[int, Field(ge=-1000, le=1000)]
+
+
+class GoalRequest(Record):
+    title: Words
+    description: Prose = ""
+    checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
+    execution_mode: ExecutionMode = "auto"
+    priority: Priority = 0
+    """The higher one gets a free model slot first."""
+    budget: Budget = Budget()
+    quick: bool = False
+    """One task, built and gated, with no other planning and no review."""
+    plan: bool = False
+    """Wait for a person's approval before building."""
+    org: Words | None = None
+    """An org template for this goal, in place of the company's graph."""
+    plan_company: bool = False
+    """Plan the org graph as part of this goal, if the company has none."""
+    deliver: Literal["folder", "none"] = "folder"
+    model: Words | None = None
+    agent_models: dict[Words, Words] = Field(default_factory=dict)
+
+
+class GoalCreated(Payload):
+    type: Literal["goal.created"] = "goal.created"
+    company_id: str
+    request: GoalRequest
+    """With its budget filled in."""
+    graph: OrgGraph | None = None
+    """Known beforehand with `org` or `quick`."""
+    scripted: bool = False
+
+
+class DriverStarted(Payload):
+    level = "debug"
+    type: Literal["driver.started"] = "driver.started"
+    worker: str
+
+
+class DriverHalted(Payload):
+    """Nothing of this goal runs any more."""
+
+    level = "debug"
+    type: Literal["driver.halted"] = "driver.halted"
+
+
+class Snapshotted(Payload):
+    type: Literal["goal.snapshotted"] = "goal.snapshotted"
+    base: str
+    sandbox: str | None
+    """The back end; None where none works, and each command needs approval."""
+
+
+class BaselineRun(Payload):
+    type: Literal["goal.baseline"] = "goal.baseline"
+    guards: tuple[Guard, ...]
+    failing: tuple[str, ...]
+    """The person's checks that fail before any work."""
+    dropped: tuple[str, ...] = ()
+    """Titles of earlier goals' checks that fail already, and so do not bind this goal."""
+
+
+class GraphAdopted(Payload):
+    type: Literal["goal.graph"] = "goal.graph"
+    graph: OrgGraph
+
+
+class TasksPlanned(Payload):
+    type: Literal["goal.planned"] = "goal.planned"
+    analysis: str
+
+
+class Review(Record):
+    round: int
+    score: int
+    comments: str
+    rework: tuple[int, ...] = ()
+
+
+class Reviewed(Payload):
+    type: Literal["goal.reviewed"] = "goal.reviewed"
+    review: Review
+
+
+class GuardsRun(Payload):
+    type: Literal["goal.guards"] = "goal.guards"
+    commit: str
+    failing: dict[str, str]
+    """The output of each guard that fails."""
+
+
+class RoundOpened(Payload):
+    type: Literal["goal.round"] = "goal.round"
+    round: int
+    reason: str
+
+
+class GoalAccepted(Payload):
+    type: Literal["goal.accepted"] = "goal.accepted"
+    commit: str
+
+
+class GoalFailed(Payload):
+    level = "error"
+    type: Literal["goal.failed"] = "goal.failed"
+    reason: str
+
+
+class Delivery(Record):
+    commit: str
+    folder: str
+    branch: str | None = None
+    paths: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    problem: str | None = None
+    """Why nothing was written, and how to get the result."""
+    proven: bool = True
+
+
+class Delivered(Payload):
+    type: Literal["goal.delivered"] = "goal.delivered"
+    delivery: Delivery
+
+
+class GoalBlocked(Payload):
+    level = "warning"
+    type: Literal["goal.blocked"] = "goal.blocked"
+    obstacle: Obstacle
+    reason: str
+
+
+class CompanyChanged(Payload):
+    """Something that this goal may be waiting for has changed."""
+
+    level = "debug"
+    type: Literal["goal.company_changed"] = "goal.company_changed"
+
+
+class GoalStatusChanged(Payload):
+    type: Literal["goal.status"] = "goal.status"
+    status: GoalStatus
+    reason: str | None = None

@@ -1,0 +1,119 @@
+"""Acceptance items, their checks and the evidence for them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from glassfirm.frozen import Record
+from glassfirm.records.payload import Payload
+
+ItemId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
+Proof = Literal["checked", "judged", "waived"]
+
+
+class Item(Record):
+    id: ItemId
+    title: str
+    method: str = ""
+    pass_condition: str = ""
+    command: str | None = None
+    guard: bool = False
+    """It passes on the base, and has to go on passing."""
+    node: str | None = None
+    """The org node that builds it, where there are several builders."""
+    owner: Literal["agent", "person"] = "agent"
+    """No agent can change a person's item."""
+
+
+class CheckFile(Record):
+    path: str
+    content: str
+
+
+class Acceptance(Record):
+    items: tuple[Item, ...]
+    files: tuple[CheckFile, ...] = ()
+    setup: tuple[str, ...] = ()
+
+
+class Guard(Record):
+    """A check that belongs to a whole goal: the person's own, or one kept from an earlier goal."""
+
+    id: str
+    title: str
+    command: str
+    files: tuple[CheckFile, ...] = ()
+    setup: tuple[str, ...] = ()
+    from_goal: str | None = None
+    """None for the person's own checks."""
+
+
+class ItemsSet(Payload):
+    type: Literal["items.set"] = "items.set"
+    acceptance: Acceptance
+    diff: str = ""
+    """Against the revision before."""
+    vetted: bool = True
+    """False until a person's edits have been tried on the base."""
+    on_base: dict[str, str] = Field(default_factory=dict)
+    """What each item's command printed on the base."""
+
+
+Purpose = Literal["base", "item", "emptied", "reverted", "regression", "goal", "verify"]
+
+
+class CheckRan(Payload):
+    """The evidence of one command."""
+
+    folded = False
+    type: Literal["check.ran"] = "check.ran"
+    item_id: str
+    purpose: Purpose
+    command: str
+    commit: str
+    exit_code: int
+    output: str
+    seconds: float
+    screenshots: tuple[str, ...] = ()
+    """File names under `/goals/{g}/screenshots/`."""
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+
+class ItemChecked(Payload):
+    """The engine's verdict on an item's command at one commit."""
+
+    type: Literal["item.checked"] = "item.checked"
+    item_id: str
+    commit: str
+    passed: bool
+    output: str = ""
+    """The end of a failing command's output."""
+    probed: bool = False
+    """The command was also tried with the work emptied, and with its test set-up reverted."""
+    doubt: str | None = None
+    """Why passing is not enough, so that the item needs a judgement as well."""
+
+
+class ItemJudged(Payload):
+    type: Literal["item.judged"] = "item.judged"
+    item_id: str
+    commit: str
+    passed: bool
+    evidence: str
+
+
+class ItemWaived(Payload):
+    type: Literal["item.waived"] = "item.waived"
+    item_id: str
+    note: str = ""
+
+
+class ItemRejected(Payload):
+    """A person's word that an item is not met. It also takes back a waiver."""
+
+    type: Literal["item.rejected"] = "item.rejected"
+    item_id: str
+    note: str = ""

@@ -1,0 +1,15 @@
+"""What every event's data has in common."""
+
+from typing import ClassVar, Literal
+
+from glassfirm.frozen import Record
+
+Level = Literal["debug", "info", "warning", "error"]
+
+
+class Payload(Record):
+    """The data of one kind of event. Each subclass has a literal `type`."""
+
+    level: ClassVar[Level] = "info"
+    folded: ClassVar[bool] = True
+    """False for events that are only on record and change no state."""

@@ -1,0 +1,133 @@
+"""The events of one task."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from glassfirm.frozen import Record
+from glassfirm.graph.routing import Failure
+from glassfirm.graph.shape import OrgGraph, WorkGraph
+from glassfirm.records.items import Acceptance
+from glassfirm.records.payload import Payload
+
+AcceptanceMode = Literal["itemized", "holistic"]
+TaskStatus = Literal["queued", "running", "paused", "blocked", "completed", "failed", "cancelled"]
+NodeStatus = Literal[
+    "pending", "ready", "running", "success", "fail", "blocked", "bypassed", "skipped"
+]
+AgentKind = Literal["builder", "benchmark", "validator", "triager", "adviser"]
+
+SUBTASKS_INCOMPLETE = "subtasks_incomplete"
+MISSING_REQUIRED_INPUT = "missing_required_input"
+MISSING_OUTPUT = "missing_output"
+MERGE_CONFLICT = "merge_conflict"
+NO_RESULT = "no_result"
+REWORK = "rework_requested"
+ENGINE_REASONS = frozenset(
+    {SUBTASKS_INCOMPLETE, MISSING_REQUIRED_INPUT, MISSING_OUTPUT, MERGE_CONFLICT, NO_RESULT, REWORK}
+)
+"""Reasons that no agent may claim."""
+
+
+class TaskPlan(Record):
+    seq: Annotated[int, Field(ge=0, le=1000)]
+    title: Annotated[str, Field(min_length=1)]
+    description: str = ""
+    depends_on: tuple[int, ...] = ()
+    acceptance_mode: AcceptanceMode = "holistic"
+
+
+class TaskAdded(Payload):
+    """A new task, or a person's edit of one."""
+
+    type: Literal["task.added"] = "task.added"
+    plan: TaskPlan
+    acceptance: Acceptance | None = None
+    """Items that are known beforehand."""
+    graph: OrgGraph | None = None
+    """For a task that does not follow the company's graph."""
+
+
+class TaskRemoved(Payload):
+    type: Literal["task.removed"] = "task.removed"
+
+
+class TaskStarted(Payload):
+    type: Literal["task.started"] = "task.started"
+    base: str
+    graph: OrgGraph
+
+
+class WorkGraphSet(Payload):
+    type: Literal["work_graph.set"] = "work_graph.set"
+    graph: WorkGraph
+    kinds: dict[str, AgentKind]
+    """What each step's agent does."""
+    origin: Literal["pinned", "planned", "fallback"]
+    template: str | None = None
+    rationale: str = ""
+
+
+class ArtifactWritten(Payload):
+    type: Literal["artifact.written"] = "artifact.written"
+    name: str
+    content: str
+
+
+class Committed(Payload):
+    type: Literal["task.committed"] = "task.committed"
+    commit: str
+    paths: tuple[str, ...] = ()
+
+
+class ItemAdvanced(Payload):
+    """The builder of an itemized task has handed in this item."""
+
+    type: Literal["item.advanced"] = "item.advanced"
+    item_id: str
+
+
+class StepFinished(Payload):
+    type: Literal["step.finished"] = "step.finished"
+    step: str
+    summary: str = ""
+    failure: Failure | None = None
+
+
+class Merged(Payload):
+    """The gate has merged the goal's branch into the task's."""
+
+    type: Literal["gate.merged"] = "gate.merged"
+    commit: str
+    goal_commit: str
+    conflicts: tuple[str, ...] = ()
+
+
+class GatePassed(Payload):
+    type: Literal["gate.passed"] = "gate.passed"
+    commit: str
+
+
+class GateFailed(Payload):
+    level = "warning"
+    type: Literal["gate.failed"] = "gate.failed"
+    failure: Failure
+
+
+class TaskBlocked(Payload):
+    level = "warning"
+    type: Literal["task.blocked"] = "task.blocked"
+    reason: str
+
+
+class TaskStatusChanged(Payload):
+    type: Literal["task.status"] = "task.status"
+    status: TaskStatus
+    reason: str | None = None
+
+
+class NodeStatusChanged(Payload):
+    folded = False
+    type: Literal["node.status"] = "node.status"
+    status: NodeStatus
+    reason: str | None = None

@@ -1,0 +1,146 @@
+"""The events of one attempt. Its conversation with the model is rebuilt from these alone."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from glassfirm.frozen import Record
+from glassfirm.records.payload import Payload
+from glassfirm.records.usage import Usage
+
+
+class ToolSpec(Record):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Text(Record):
+    kind: Literal["text"] = "text"
+    text: str
+    provider: dict[str, Any] | None = None
+    """Whatever the provider needs back with this part, such as a signature."""
+
+
+class Thinking(Record):
+    kind: Literal["thinking"] = "thinking"
+    text: str
+    provider: dict[str, Any] | None = None
+
+
+class ToolCall(Record):
+    kind: Literal["tool_call"] = "tool_call"
+    id: str
+    """Unique within the attempt."""
+    name: str
+    arguments: str
+    """As the model wrote them: JSON, or a failed try at it."""
+    provider: dict[str, Any] | None = None
+
+
+Part = Annotated[Text | Thinking | ToolCall, Field(discriminator="kind")]
+
+
+class AttemptStarted(Payload):
+    type: Literal["attempt.started"] = "attempt.started"
+    agent: str
+    job: str
+    """The key of the job that this attempt belongs to."""
+    step: str | None = None
+    writes: bool = False
+    """It works in the task's working copy."""
+    version: str = ""
+    """Of the agent's definition."""
+
+
+class Prompted(Payload):
+    folded = False
+    type: Literal["attempt.prompted"] = "attempt.prompted"
+    instructions: str
+    brief: str
+    tools: tuple[ToolSpec, ...]
+
+
+class MessageSent(Payload):
+    folded = False
+    type: Literal["attempt.message"] = "attempt.message"
+    kind: Literal["reminder", "steer"]
+    text: str
+
+
+class ModelStreamed(Payload):
+    """A batch of the reply that is under way. `model.replied` or `model.retried` supersedes it."""
+
+    level, folded = "debug", False
+    type: Literal["model.streamed"] = "model.streamed"
+    kind: Literal["text", "thinking", "tool_call"]
+    text: str
+
+
+class ModelRetried(Payload):
+    level = "warning"
+    type: Literal["model.retried"] = "model.retried"
+    model: str
+    error: str
+    wait_seconds: float
+    next_model: str | None = None
+    """The fallback that takes over."""
+    usage: Usage | None = None
+    """What the failed request cost, if anything."""
+
+
+class ModelReplied(Payload):
+    type: Literal["model.replied"] = "model.replied"
+    model: str
+    parts: tuple[Part, ...]
+    usage: Usage
+    seconds: float
+    cut: bool = False
+    """The reply reached the output token limit."""
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+class ToolStarted(Payload):
+    """Recorded for tools that must not silently run twice."""
+
+    level, folded = "debug", False
+    type: Literal["tool.started"] = "tool.started"
+    call_id: str
+    name: str
+
+
+class ToolFinished(Payload):
+    folded = False
+    type: Literal["tool.finished"] = "tool.finished"
+    call_id: str
+    name: str
+    text: str
+    """What the model reads."""
+    error: bool = False
+    seconds: float = 0
+    output: str | None = None
+    """The whole output, where `text` had to be cut."""
+    diff: str | None = None
+    """A file's change, as a unified diff."""
+
+
+class Compacted(Payload):
+    """From here on, the model gets `summary` in place of the first `replies` turns."""
+
+    folded = False
+    type: Literal["attempt.compacted"] = "attempt.compacted"
+    replies: int
+    summary: str
+
+
+class AttemptFinished(Payload):
+    type: Literal["attempt.finished"] = "attempt.finished"
+    status: Literal["success", "fail", "cancelled"]
+    summary: str = ""
+
+
+Message = MessageSent | ModelReplied | ToolFinished
+"""What follows the prompt in a conversation."""

@@ -1,0 +1,66 @@
+"""What model calls cost, and the limits on it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from glassfirm.frozen import Record
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    model_calls: int = 0
+    known_cost_usd: float = 0.0
+    """The cost of the calls that have a price."""
+    cost_usd: float | None = 0.0
+    """None as soon as one call has no known price."""
+    estimated: bool = False
+    """The provider left out the figures of some call, so they were estimated from its length."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        known = self.known_cost_usd + other.known_cost_usd
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            model_calls=self.model_calls + other.model_calls,
+            known_cost_usd=known,
+            cost_usd=None if None in (self.cost_usd, other.cost_usd) else known,
+            estimated=self.estimated or other.estimated,
+        )
+
+
+class Budget(Record):
+    """Limits. In a request, one that is left out keeps its default or its present value."""
+
+    tokens: Annotated[int, Field(gt=0, le=10**15)] | None = None
+    cost_usd: Annotated[float, Field(gt=0, le=10**9)] | None = None
+    seconds: Annotated[float, Field(gt=0, le=10**9)] | None = None
+
+    def __or__(self, other: "Budget") -> "Budget":
+        return Budget(
+            tokens=other.tokens or self.tokens,
+            cost_usd=other.cost_usd or self.cost_usd,
+            seconds=other.seconds or self.seconds,
+        )
+
+    def spent_by(self, usage: Usage, seconds: float = 0) -> str | None:
+        """Which limit has been reached, in words."""
+        if self.tokens and usage.tokens >= self.tokens:
+            return f"{usage.tokens:,} of {self.tokens:,} tokens used"
+        if self.cost_usd and usage.known_cost_usd >= self.cost_usd:
+            return f"{usage.known_cost_usd:.4g} of {self.cost_usd:g} USD used"
+        if self.seconds and seconds >= self.seconds:
+            return f"{seconds:,.0f} of {self.seconds:,g} seconds of running time used"
+        return None
+
+
+GOAL_BUDGET = Budget(tokens=2_000_000, cost_usd=10, seconds=2 * 3600)
+MONTHLY_BUDGET = Budget(tokens=100_000_000, cost_usd=300)

@@ -1,0 +1,205 @@
+"""What the API shows of companies, goals and tasks."""
+
+from datetime import datetime
+from typing import Literal
+
+from glassfirm.frozen import Record
+from glassfirm.graph.routing import Failure
+from glassfirm.graph.rules import Violation
+from glassfirm.graph.shape import Edge, WorkGraph
+from glassfirm.records.companies import NetworkPolicy, OrgGraphStatus, Role
+from glassfirm.records.controls import RequestKind
+from glassfirm.records.goals import Delivery, ExecutionMode, GoalStatus, Obstacle, Review
+from glassfirm.records.items import CheckFile, Item, Proof
+from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskPlan, TaskStatus
+from glassfirm.records.usage import Budget, Usage
+
+Controls = dict[str, str | None]
+"""For each control, why it does not apply now; None where it does."""
+
+
+class ItemView(Item):
+    status: Literal["pending", "passed", "failed"]
+    evidence: Proof | None
+    note: str | None
+    """The failing output, the judge's evidence or the waiver's note."""
+    doubt: str | None
+
+
+class EdgeView(Edge):
+    count: int
+    """How often a fail edge was taken."""
+
+
+class NodeView(Record):
+    name: str
+    """As controls name it: `org-coder`, or `org-coder-validator` for a work node."""
+    agent: str
+    status: NodeStatus
+    reason: str | None
+    attempts: int
+    failure: Failure | None
+    work: "GraphView | None"
+
+
+class GraphView(Record):
+    nodes: tuple[NodeView, ...]
+    edges: tuple[EdgeView, ...]
+    """With full node names."""
+    template: str | None = None
+    rationale: str = ""
+
+
+class TaskView(Record):
+    id: str
+    goal_id: str
+    parent_task_id: str | None
+    seq: int
+    title: str
+    description: str
+    status: TaskStatus
+    status_reason: str | None
+    fail_reason: str | None
+    acceptance_mode: AcceptanceMode
+    execution_mode: ExecutionMode
+    priority: int
+    depends_on: tuple[str, ...]
+    """Task ids."""
+    items: tuple[ItemView, ...]
+    """A subtask has just its own."""
+    graph: GraphView | None = None
+    gate: NodeStatus | None = None
+    base: str | None = None
+    commit: str | None = None
+    controls: Controls
+
+
+class RequestView(Record):
+    """An approval or a question."""
+
+    id: str
+    goal_id: str
+    company_id: str
+    task_id: str | None
+    node: str | None
+    attempt_id: str | None
+    kind: RequestKind
+    title: str
+    detail: str
+    status: Literal["pending", "approved", "rejected", "withdrawn"]
+    message: str | None
+    at: datetime
+
+
+class GuardView(Record):
+    id: str
+    title: str
+    command: str
+    from_goal: str | None
+    status: Literal["pending", "passed", "failed", "retired"]
+
+
+class GoalView(Record):
+    id: str
+    company_id: str
+    title: str
+    description: str
+    status: GoalStatus
+    status_reason: str | None
+    obstacle: Obstacle | None
+    round: int
+    last_round: int
+    analysis: str | None
+    score: int | None
+    reviews: tuple[Review, ...]
+    budget: Budget
+    usage: Usage
+    seconds: float
+    """Running time."""
+    execution_mode: ExecutionMode
+    priority: int
+    tasks: tuple[TaskView, ...]
+    """Flat, with each task's subtasks after it."""
+    checks: tuple[GuardView, ...]
+    requests: tuple[RequestView, ...]
+    """Those that wait for a person."""
+    delivery: Delivery | None
+    base: str | None
+    commit: str | None
+    scripted: bool
+    """A script plays the model."""
+    sandbox: str | None
+    controls: Controls
+    created_at: datetime
+    seq: int
+    """Follow the stream from here to miss nothing that this view lacks."""
+
+
+class AttemptView(Record):
+    id: str
+    task_id: str | None
+    node: str | None
+    step: str | None
+    agent: str
+    status: Literal["running", "success", "fail", "cancelled"]
+    summary: str
+    usage: Usage
+    started_at: datetime
+    ended_at: datetime | None
+    first_seq: int
+
+
+class ArtifactView(Record):
+    task_id: str | None
+    name: str
+    content: str
+
+
+class PlannedTask(TaskPlan):
+    items: tuple[Item, ...] = ()
+    files: tuple[CheckFile, ...] = ()
+    setup: tuple[str, ...] = ()
+
+
+class Plan(Record):
+    """What a person reads, edits and approves before building."""
+
+    tasks: tuple[PlannedTask, ...]
+
+
+class CompanyView(Record):
+    id: str
+    name: str
+    goal: str
+    description: str
+    dir: str | None
+    org_graph_status: OrgGraphStatus
+    status_reason: str | None
+    agents: tuple[str, ...]
+    members: dict[str, Role]
+    network: NetworkPolicy
+    monthly_budget: Budget
+    created_at: datetime
+    seq: int
+
+
+class OrgNodeRow(Record):
+    id: str
+    role_name: str
+    system_agent_id: str
+    status: Literal["active", "removed"]
+    reports_to: str | None
+    work_graph: str | WorkGraph | None
+
+
+class OrgEdgeRow(Edge):
+    """With node ids at its ends."""
+
+    status: Literal["active", "removed"]
+
+
+class OrgGraphView(Record):
+    nodes: tuple[OrgNodeRow, ...]
+    edges: tuple[OrgEdgeRow, ...]
+    rationale: str
+    violations: tuple[Violation, ...]
