@@ -111,7 +111,7 @@ def reach(edges: Iterable[Edge], start: str) -> set[str]:
 
 def in_order(nodes: Iterable[str], edges: Iterable[Edge]) -> list[str]:
     """The nodes with each after its sources. Raises `graphlib.CycleError` if there is no order."""
-    sorter: TopologicalSorter[str] = TopologicalSorter({node: () for node in nodes})
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(nodes, ()))
     for edge in edges:
         sorter.add(edge.target, edge.source)
     return list(sorter.static_order())
