@@ -1,0 +1,75 @@
+"""What a provider is given, and what it gives back."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pydantic_core import from_json
+
+from glassfirm.records.transcript import Message, ModelRetried, ModelStreamed, Part, ToolSpec
+
+if TYPE_CHECKING:
+    from glassfirm.agents.models.stream import Stream
+
+Emit = Callable[[ModelStreamed | ModelRetried], None]
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    instructions: str
+    brief: str
+    messages: Sequence[Message] = ()
+    tools: Sequence[ToolSpec] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """X-Glassfirm-Agent and its like, which say who is asking."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """As the provider counted them. `input` includes those read from or written to its cache."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    cache_written: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    parts: Sequence[Part]
+    cut: bool = False
+
+
+class Provider(Protocol):
+    async def ask(
+        self, conversation: Conversation, stream: "Stream", schema: Schema | None = None
+    ) -> Answer:
+        """Make one request, and never retry it. Fails only by raising `Failure`.
+
+        Text and token counts go to `stream` as they arrive. With `schema`, the text must match it.
+        """
+
+    async def aclose(self) -> None: ...
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def storable(text: str) -> str:
+    """Join surrogate pairs that arrived in two pieces, and replace lone surrogates."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def sendable(arguments: str) -> str:
+    """A call's arguments as a JSON object, since servers refuse a history with anything else."""
+    try:
+        if isinstance(from_json(arguments, allow_inf_nan=False), dict):
+            return arguments
+    except ValueError:
+        pass
+    return compact({"INVALID_JSON": arguments[:500]}) if arguments.strip() else "{}"
