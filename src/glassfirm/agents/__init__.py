@@ -1,0 +1,1 @@
+"""Agents: their definitions, the loop, models, tools and budgets."""

@@ -1,0 +1,170 @@
+"""An agent's definition: the text of an `agent.md`, and the agent that it amounts to."""
+
+import hashlib
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+from pydantic import AfterValidator, BeforeValidator
+
+from glassfirm.agents.sources import known_keys
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.records.tasks import AgentKind
+
+TOOL_NAMES = (
+    "read_file",
+    "list_files",
+    "search_files",
+    "write_file",
+    "edit_file",
+    "run_command",
+    "write_artifact",
+    "ask_human",
+    "finish",
+    "report_item",
+    "submit_org_graph",
+    "submit_agent",
+    "submit_tasks",
+    "submit_work_graph",
+    "submit_acceptance",
+    "submit_review",
+)
+
+# The engine calls these agents by id, and waits for this submission.
+_SUBMISSIONS = {
+    "agent-creator": "submit_agent",
+    "ceo": "submit_review",
+    "goal-benchmark": "submit_acceptance",
+    "innovator": "submit_agent",
+    "orggraph-planning": "submit_org_graph",
+    "task-planning": "submit_tasks",
+    "workgraph-planning": "submit_work_graph",
+}
+_KEYS = ("name", "description", "inherits", "tools", "skills", "workGraphs", "triage")
+_ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
+
+Scope = Literal["public", "company"]
+
+
+class Agent(Record):
+    id: str
+    name: str
+    description: str
+    instructions: str
+    """The system prompt, with whatever is inherited first."""
+    tools: tuple[str, ...]
+    skills: tuple[str, ...] = ()
+    work_graphs: tuple[str, ...]
+    """The role's work templates. The first is the fallback."""
+    triage: bool = False
+    scope: Scope
+    path: str
+    version: str
+
+    @property
+    def kind(self) -> AgentKind:
+        return _kind(self.tools, triage=self.triage)
+
+
+def _split(value: object) -> object:
+    return re.findall(r"[^\s,;，、]+", value) if isinstance(value, str) else value
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip().lower() for name in names))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
+Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
+
+
+class Definition(Record):
+    """What one file says. None is a setting that it leaves open."""
+
+    name: Line | None = None
+    description: Line | None = None
+    inherits: Annotated[Line, AfterValidator(str.lower)] | None = None
+    tools: Names | None = None
+    skills: Names | None = None
+    work_graphs: Names | None = None
+    triage: bool | None = None
+    instructions: str = ""
+
+    def inheriting(self, parent: "Definition") -> "Definition":
+        instructions = f"{parent.instructions}\n\n{self.instructions}".strip()
+        own = {"name": self.name, "instructions": instructions}
+        return self.filled_from(parent).model_copy(update=own)
+
+    def filled_from(self, other: "Definition") -> "Definition":
+        return other.model_copy(update=self.model_dump(by_alias=False, exclude_none=True))
+
+    def text(self) -> str:
+        settings = self.model_dump(mode="json", exclude_none=True, exclude={"instructions"})
+        head = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
+        return f"---\n{head}---\n\n{self.instructions.strip()}\n"
+
+    def agent(self, id: str, scope: Scope, path: Path) -> Agent:
+        if not _ID.fullmatch(id):
+            raise Invalid(f"Name its folder with a-z, digits and hyphens: {id!r} is not an id.")
+        if not self.description:
+            raise Invalid("It has no description. Say in one sentence what the agent does.")
+        if not self.instructions:
+            raise Invalid("It has no instructions. Write them below the frontmatter.")
+        tools, triage = _usable(id, self.tools or ()), bool(self.triage)
+        usual = "build" if _kind(tools, triage=triage) == "builder" else "solo"
+        return Agent(
+            id=id,
+            name=self.name or id,
+            description=self.description,
+            instructions=self.instructions,
+            tools=tools,
+            skills=self.skills or (),
+            work_graphs=self.work_graphs or (usual,),
+            triage=triage,
+            scope=scope,
+            path=str(path),
+            version=hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12],
+        )
+
+
+@lru_cache(maxsize=256)
+def parse_definition(text: str) -> Definition:
+    handler, start = YAMLHandler(), text.lstrip()
+    if not handler.detect(start):
+        raise Invalid("It has no frontmatter. Start it with ---, a description line, and ---.")
+    try:
+        head, body = handler.split(start)
+    except ValueError:
+        raise Invalid("Its frontmatter is not closed. End it with a line of ---.") from None
+    # Blank lines are put back so that YAML's errors give the file's own line numbers.
+    blank = "\n" * text.count("\n", 0, len(text) - len(start))
+    settings = known_keys(yaml.safe_load(blank + head) or {}, _KEYS)
+    return Definition.model_validate({**settings, "instructions": body.strip()})
+
+
+def _usable(id: str, tools: tuple[str, ...]) -> tuple[str, ...]:
+    """The tools, with exactly one way to end an attempt."""
+    if unknown := [tool for tool in tools if tool not in TOOL_NAMES]:
+        raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
+    submission = _SUBMISSIONS.get(id, "submit_acceptance")
+    if id in _SUBMISSIONS and submission not in tools:
+        raise Invalid(f"{id} gives its result with {submission}. Add that to its tools.")
+    if foreign := [tool for tool in tools if tool.startswith("submit_") and tool != submission]:
+        raise Invalid(f"The engine takes no {foreign[0]} from {id}. Remove that from its tools.")
+    if submission in tools:
+        return tuple(tool for tool in tools if tool != "finish")
+    return tools if "finish" in tools else (*tools, "finish")
+
+
+def _kind(tools: tuple[str, ...], *, triage: bool) -> AgentKind:
+    if triage:
+        return "triager"
+    if "submit_acceptance" in tools:
+        return "benchmark"
+    if "write_file" in tools or "edit_file" in tools:
+        return "builder"
+    return "validator" if "report_item" in tools else "adviser"
