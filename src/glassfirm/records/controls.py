@@ -79,6 +79,8 @@ class Asked(Payload):
     job: str
     title: str
     detail: str = ""
+    subject: str = ""
+    """What a standing answer covers, where that is less than the whole kind."""
 
 
 class Answered(Payload):

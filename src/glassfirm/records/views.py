@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from glassfirm.frozen import Record
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.rules import Violation
@@ -27,6 +29,8 @@ class ItemView(Item):
 
 
 class EdgeView(Edge):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
     count: int
     """How often a fail edge was taken."""
 
@@ -195,6 +199,8 @@ class OrgNodeRow(Record):
 class OrgEdgeRow(Edge):
     """With node ids at its ends."""
 
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
     status: Literal["active", "removed"]
 
 

@@ -1,0 +1,64 @@
+"""The live side of the journal: who is listening to which stream, and what happened last.
+
+Listeners have no queues. Each keeps its own place, and one that falls behind the recent events
+reads the database, so a slow listener costs neither time nor memory.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from glassfirm.journal.heads import Head
+from glassfirm.journal.writer import Stored
+
+_RECENT = 64
+
+
+class Channel:
+    def __init__(self, stream: str) -> None:
+        self.head = Head(stream)
+        self.listeners = 0
+        self.moved = asyncio.Event()
+        """Set, and then replaced, with every commit."""
+        self.changed = asyncio.Event()
+        """Likewise, but only when more than the transcripts and the usage has changed."""
+        self._recent: deque[Stored] = deque(maxlen=_RECENT)
+
+    def publish(self, head: Head, stored: Sequence[Stored], *, changed: bool) -> None:
+        if head.seq <= self.head.seq:
+            return
+        missed = head.seq - len(stored) != self.head.seq
+        if missed:
+            self._recent.clear()
+        self.head = head
+        self._recent.extend(stored)
+        self.moved.set()
+        self.moved = asyncio.Event()
+        if changed or missed:
+            self.changed.set()
+            self.changed = asyncio.Event()
+
+    def since(self, seq: int) -> list[Stored] | None:
+        """The events after `seq`, or None if they are not all at hand."""
+        behind = self.head.seq - seq
+        if behind > len(self._recent):
+            return None
+        return list(islice(self._recent, len(self._recent) - behind, None))
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.channels: dict[str, Channel] = {}
+
+    @contextmanager
+    def listen(self, stream: str) -> Iterator[Channel]:
+        channel = self.channels.setdefault(stream, Channel(stream))
+        channel.listeners += 1
+        try:
+            yield channel
+        finally:
+            channel.listeners -= 1
+            if not channel.listeners:
+                del self.channels[stream]

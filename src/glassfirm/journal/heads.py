@@ -1,0 +1,68 @@
+"""A stream's state at its last event, folded from the journal and kept while it is in use."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Container
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from glassfirm.journal.tables import events
+from glassfirm.records.events import FOLDED_TYPES, Event
+from glassfirm.state.agenda import State
+from glassfirm.state.company import CompanyState, is_company_stream
+from glassfirm.state.goal import GoalState
+
+_KEPT = 64
+
+
+@dataclass(frozen=True)
+class Head:
+    stream: str
+    seq: int = 0
+    state: State | None = None
+
+    def after(self, event: Event) -> "Head":
+        state = self.state
+        if state is None:
+            kind = CompanyState if is_company_stream(self.stream) else GoalState
+            state = kind.create(self.stream, event)
+        elif event.data.folded:
+            state = state.apply(event)
+        return Head(self.stream, event.seq, state)
+
+    def advanced(self, connection: sa.Connection, seq: int) -> "Head":
+        """Caught up with the events that are stored, as far as `seq`."""
+        if seq <= self.seq:
+            return self
+        query = (
+            sa.select(events.c.body)
+            .where(events.c.stream == self.stream, events.c.seq.between(self.seq + 1, seq))
+            .where(events.c.type.in_(FOLDED_TYPES))
+            .order_by(events.c.seq)
+        )
+        head = self
+        for body in connection.scalars(query):
+            head = head.after(Event.model_validate_json(body))
+        return Head(self.stream, seq, head.state)
+
+
+class Heads:
+    """The heads of the streams in `pinned`, and of the few that were used last."""
+
+    def __init__(self, pinned: Container[str]) -> None:
+        self._pinned = pinned
+        self._heads: OrderedDict[str, Head] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, stream: str) -> Head:
+        return self._heads.get(stream) or Head(stream)
+
+    def put(self, head: Head) -> None:
+        with self._lock:
+            if head.seq >= self.get(head.stream).seq:
+                self._heads[head.stream] = head
+                self._heads.move_to_end(head.stream)
+            if len(self._heads) > _KEPT:
+                for stream in [s for s in self._heads if s not in self._pinned][:-_KEPT]:
+                    del self._heads[stream]

@@ -1,0 +1,46 @@
+"""The journal, its views and the users."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "streams",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("company_id", sa.String, nullable=False, index=True),
+        sa.Column("last_seq", sa.BigInteger, nullable=False),
+        sa.Column("epoch", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("usage", sa.Text, nullable=False),
+        sa.Column("seconds", sa.Float, nullable=False),
+        sa.Column("month", sa.String, nullable=False),
+        sa.Column("month_tokens", sa.BigInteger, nullable=False),
+        sa.Column("month_cost", sa.Float, nullable=False),
+    )
+    op.create_table(
+        "events",
+        sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+        sa.Column("seq", sa.BigInteger, primary_key=True),
+        sa.Column("type", sa.String, nullable=False),
+        sa.Column("attempt_id", sa.String),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "views",
+        sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+        sa.Column("kind", sa.String, nullable=False),
+        sa.Column("status", sa.String, nullable=False),
+        sa.Column("due", sa.Boolean, nullable=False, index=True),
+        sa.Column("asking", sa.Boolean, nullable=False, index=True),
+        sa.Column("created_at", sa.String, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "users",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("token_hash", sa.String, unique=True),
+        sa.Column("created_at", sa.String, nullable=False),
+    )

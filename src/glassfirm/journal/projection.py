@@ -1,0 +1,57 @@
+"""The rows that stand for a stream's state, so that lists and pages need no fold."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from glassfirm.journal.heads import Head
+from glassfirm.journal.tables import streams, views
+from glassfirm.state.agenda import agenda
+from glassfirm.state.goal import GoalState
+from glassfirm.state.views import company_view, goal_view
+
+UPDATE_STREAM = streams.update().where(streams.c.id == sa.bindparam("stream"))
+
+
+def stream_row(head: Head) -> dict[str, Any]:
+    state = head.state
+    assert state
+    attempts = state.attempts
+    return {
+        "company_id": state.company_id if isinstance(state, GoalState) else state.id,
+        "last_seq": head.seq,
+        "usage": attempts.usage.model_dump_json(),
+        "seconds": state.seconds if isinstance(state, GoalState) else 0,
+        "month": attempts.month,
+        "month_tokens": attempts.month_usage.tokens,
+        "month_cost": attempts.month_usage.known_cost_usd,
+    }
+
+
+def view_row(head: Head) -> dict[str, Any]:
+    state = head.state
+    assert state
+    row = {
+        "stream": head.stream,
+        "status": state.status,
+        "due": None in agenda(state).values() or state.status == "stopping",
+        "created_at": state.created_at.isoformat(timespec="microseconds"),
+    }
+    if isinstance(state, GoalState):
+        view = goal_view(state, head.seq)
+        return row | {"kind": "goal", "asking": bool(view.requests), "body": view.model_dump_json()}
+    body = company_view(state, head.seq).model_dump_json()
+    return row | {"kind": "company", "asking": False, "body": body}
+
+
+def save_views(connection: sa.Connection, rows: list[dict[str, Any]]) -> None:
+    connection.execute(views.delete().where(views.c.stream.in_([row["stream"] for row in rows])))
+    connection.execute(views.insert(), rows)
+
+
+def rebuild(connection: sa.Connection) -> None:
+    """Make every row again from the events."""
+    for stream, seq in connection.execute(sa.select(streams.c.id, streams.c.last_seq)).all():
+        head = Head(stream).advanced(connection, seq)
+        connection.execute(UPDATE_STREAM, {"stream": stream} | stream_row(head))
+        save_views(connection, [view_row(head)])

@@ -1,0 +1,128 @@
+"""Reading the tables."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from glassfirm.errors import NotFound
+from glassfirm.journal.tables import events, streams, views
+from glassfirm.journal.writer import Stored
+from glassfirm.records.events import Event
+from glassfirm.records.usage import Usage
+from glassfirm.records.views import CompanyView, GoalView
+from glassfirm.state.attempts import month_of
+from glassfirm.state.company import company_stream
+
+Row = sa.Row[*tuple[Any, ...]]
+
+_VIEWS = sa.select(views.c.body, streams.c.last_seq, streams.c.usage, streams.c.seconds).join(
+    streams
+)
+
+
+@dataclass(frozen=True)
+class Queries:
+    database: sa.Engine
+
+    async def stored(
+        self,
+        stream: str,
+        since: int = 0,
+        limit: int | None = None,
+        *,
+        until: int | None = None,
+        attempt_id: str | None = None,
+        types: Collection[str] = (),
+    ) -> list[Stored]:
+        """Events as the JSON that they are stored in, which is what the API sends."""
+        query = sa.select(events.c.seq, events.c.type, events.c.body)
+        query = query.where(events.c.stream == stream, events.c.seq > since)
+        if until is not None:
+            query = query.where(events.c.seq <= until)
+        if attempt_id:
+            query = query.where(events.c.attempt_id == attempt_id)
+        if types:
+            query = query.where(events.c.type.in_(types))
+        return [Stored(*row) for row in await self._rows(query.order_by(events.c.seq).limit(limit))]
+
+    async def events(
+        self, stream: str, since: int = 0, *, attempt_id: str | None = None, types: Collection[str]
+    ) -> list[Event]:
+        rows = await self.stored(stream, since, attempt_id=attempt_id, types=types)
+        return [Event.model_validate_json(row.body) for row in rows]
+
+    async def goal(self, id: str) -> GoalView:
+        for row in await self._rows(_VIEWS.where(views.c.stream == id, views.c.kind == "goal")):
+            return _goal(row)
+        raise NotFound(f"There is no goal {id}.")
+
+    async def goals(
+        self,
+        companies: Collection[str] | None = None,
+        *,
+        statuses: Collection[str] = (),
+        asking: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[GoalView]:
+        """The newest first."""
+        query = _VIEWS.where(views.c.kind == "goal").order_by(views.c.created_at.desc())
+        if companies is not None:
+            query = query.where(streams.c.company_id.in_(companies))
+        if statuses:
+            query = query.where(views.c.status.in_(statuses))
+        if asking:
+            query = query.where(views.c.asking)
+        return [_goal(row) for row in await self._rows(query.limit(limit).offset(offset))]
+
+    async def company(self, id: str) -> CompanyView:
+        for row in await self._rows(_VIEWS.where(views.c.stream == company_stream(id))):
+            return _company(row)
+        raise NotFound(f"There is no company {id}.")
+
+    async def companies(self) -> list[CompanyView]:
+        """The oldest first."""
+        query = _VIEWS.where(views.c.kind == "company").order_by(views.c.created_at)
+        return [_company(row) for row in await self._rows(query)]
+
+    async def spend(self, company_id: str) -> Usage:
+        """Of all time: the company's planning and its goals."""
+        query = sa.select(streams.c.usage).where(streams.c.company_id == company_id)
+        return sum(
+            (Usage.model_validate_json(row.usage) for row in await self._rows(query)), Usage()
+        )
+
+    async def month_spend(self, company_id: str) -> tuple[int, float]:
+        """Tokens, and USD where prices are known, in this calendar month (UTC)."""
+        query = sa.select(sa.func.sum(streams.c.month_tokens), sa.func.sum(streams.c.month_cost))
+        month = month_of(datetime.now(UTC))
+        query = query.where(streams.c.company_id == company_id, streams.c.month == month)
+        [(tokens, cost)] = await self._rows(query)
+        return int(tokens or 0), cost or 0.0
+
+    async def due(self) -> list[str]:
+        """The streams that have something to run."""
+        return [
+            row.stream for row in await self._rows(sa.select(views.c.stream).where(views.c.due))
+        ]
+
+    async def _rows(self, query: sa.Executable) -> Sequence[Row]:
+        def read() -> Sequence[Row]:
+            with self.database.connect() as connection:
+                return connection.execute(query).all()
+
+        return await asyncio.to_thread(read)
+
+
+def _goal(row: Row) -> GoalView:
+    usage = Usage.model_validate_json(row.usage)
+    latest = {"seq": row.last_seq, "usage": usage, "seconds": row.seconds}
+    return GoalView.model_validate_json(row.body).model_copy(update=latest)
+
+
+def _company(row: Row) -> CompanyView:
+    return CompanyView.model_validate_json(row.body).model_copy(update={"seq": row.last_seq})

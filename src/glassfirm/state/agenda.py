@@ -1,0 +1,219 @@
+"""What is due, and what holds it back.
+
+The driver keeps exactly the due jobs running: it starts those that nothing holds, and cancels
+those that are due no more. So a control only has to append an event that changes the answer.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from glassfirm.state.attempts import Attempts
+from glassfirm.state.company import CompanyState
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+
+State = GoalState | CompanyState
+
+JobKind = Literal[
+    "snapshot",
+    "baseline",
+    "staff",
+    "plan-org",
+    "fill-role",
+    "plan-tasks",
+    "ask-plan",
+    "start",
+    "plan-work",
+    "items",
+    "vet",
+    "step",
+    "gate",
+    "close",
+    "guards",
+    "review",
+    "deliver",
+]
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: JobKind
+    task_id: str | None = None
+    node: str | None = None
+    step: str | None = None
+    about: str | int | None = None
+    """Whatever else tells this job from an earlier one of its kind."""
+    builds: bool = False
+
+    @property
+    def key(self) -> str:
+        task = self.task_id and self.task_id.partition("-")[2]
+        parts = (task, self.node, self.step or self.kind, self.about)
+        return ".".join(str(part) for part in parts if part is not None)
+
+
+@dataclass(frozen=True)
+class Hold:
+    reason: str
+    aborts: bool = False
+    """A job in flight is cancelled now. Otherwise it finishes its call first."""
+
+
+Agenda = Mapping[Job, Hold | None]
+
+STOPPED = Hold("stopped", aborts=True)
+PAUSED = Hold("paused")
+
+
+def agenda(state: State) -> Agenda:
+    if isinstance(state, CompanyState):
+        jobs = list(_company_jobs(state))
+        return dict.fromkeys(_closings(state.attempts, jobs) or jobs)
+    jobs = list(_goal_jobs(state))
+    closings = _closings(state.attempts, jobs)
+    # A cancelled builder's files are committed before anything else happens to its task.
+    unsettled = {job.task_id for job in closings if job.builds}
+    return _with_holds(state, [*closings, *(j for j in jobs if j.task_id not in unsettled)])
+
+
+def waits_for(goal: GoalState, task: TaskState) -> list[TaskState]:
+    others = (goal.tasks.get(goal.task_id(seq)) for seq in task.plan.depends_on)
+    return [other for other in others if other and not other.completed]
+
+
+def _closings(attempts: Attempts, jobs: list[Job]) -> list[Job]:
+    due = {job.key for job in jobs}
+    return [
+        Job("close", attempt.task_id, attempt.node, about=attempt.id, builds=attempt.start.writes)
+        for attempt in attempts.open.values()
+        if attempt.start.job not in due
+    ]
+
+
+def _company_jobs(company: CompanyState) -> Iterator[Job]:
+    if company.planning is not None:
+        yield Job("plan-org", about=company.planning)
+    elif company.unfilled and not company.planned_by:
+        yield Job("fill-role", node=company.unfilled[0])
+
+
+def _goal_jobs(goal: GoalState) -> Iterator[Job]:
+    if goal.failed:
+        return
+    if goal.accepted:
+        if goal.delivery is None and goal.request.deliver == "folder":
+            yield Job("deliver", about=goal.round)
+    elif goal.snapshot is None:
+        yield Job("snapshot")
+    elif goal.baseline is None:
+        yield Job("baseline")
+    elif goal.graph is None:
+        yield Job("staff", about=goal.company_changes)
+    elif not goal.tasks:
+        yield Job("plan-tasks", about=goal.plans + 1)
+    elif not all(task.completed for task in goal.tasks.values()):
+        yield from _working_jobs(goal)
+    elif goal.baseline.guards and (not goal.guards_run or goal.guards_run.commit != goal.commit):
+        yield Job("guards", about=goal.commit[:12])
+    else:
+        yield Job("review", about=goal.round)
+
+
+def _working_jobs(goal: GoalState) -> Iterator[Job]:
+    jobs = [job for task in goal.tasks.values() for job in _task_jobs(goal, task)]
+    free = [job for job in jobs if job.task_id and not _task_hold(goal, job)]
+    # One task at a time passes the gate, in the order in which they reached it.
+    queue = sorted(
+        (job for job in free if job.kind == "gate"),
+        key=lambda job: goal.tasks[job.task_id or ""].reached_gate,
+    )
+    yield from (job for job in jobs if job not in queue[1:])
+    if goal.awaits_plan_approval and (goal.plan_request or all(job.builds for job in free)):
+        yield Job("ask-plan", about=goal.plans)
+
+
+def _task_jobs(goal: GoalState, task: TaskState) -> Iterator[Job]:
+    flow = task.flow
+    if task.completed or task.failure:
+        return
+    if flow is None:
+        if not waits_for(goal, task):
+            yield Job("start", task.id)
+        return
+    if not task.vetted:
+        yield Job("vet", task.id, about=task.fingerprint)
+        return
+    jobs = []
+    for node, step in flow.ready:
+        if step is None:
+            jobs.append(Job("plan-work", task.id, node))
+        else:
+            work = flow.work[node]
+            builds = work.plan.kinds[step] == "builder"
+            jobs.append(Job("step", task.id, node, step, work.run.nodes[step].opened, builds))
+    if flow.org.succeeded:
+        jobs.append(
+            Job("gate", task.id, about=f"{task.reached_gate}-{goal.commit[:8]}", builds=True)
+        )
+    yield from (job for job in jobs if not job.builds and not _reruns_after_revision(task, job))
+    builders = [job for job in jobs if job.builds]
+    if task.defect or (builders and task.acceptance is None):
+        yield Job("items", task.id)
+    elif builders:
+        # Nodes that write files take turns, and one that has begun keeps its turn.
+        begun = {attempt.start.job for attempt in goal.attempts.open.values()}
+        yield next((job for job in builders if job.key in begun), builders[0])
+
+
+def _reruns_after_revision(task: TaskState, job: Job) -> bool:
+    if not (task.defect and task.flow and job.node and job.step):
+        return False
+    return task.flow.work[job.node].run.nodes[job.step].feedback == task.defect
+
+
+def _with_holds(goal: GoalState, jobs: list[Job]) -> Agenda:
+    asking = {r.asked.job: r.asked for r in goal.requests.values() if r.answer is None}
+    # A step lets one job through the pause: the first of the task's, or of the goal's.
+    steps = {id for id, task in goal.tasks.items() if task.switches.stepping}
+    steps |= {goal.id} if goal.switches.stepping else set()
+    holds: dict[Job, Hold | None] = {}
+    for job in jobs:
+        hold = _goal_hold(goal) or _task_hold(goal, job)
+        if hold is None and job.kind != "close":
+            task = goal.tasks.get(job.task_id or "")
+            if job.builds and goal.awaits_plan_approval:
+                hold = Hold("waits for the plan to be approved")
+            elif task and task.id in steps:
+                steps.remove(task.id)
+            elif task and task.switches.paused:
+                hold = PAUSED
+            elif goal.id in steps:
+                steps.remove(goal.id)
+            elif goal.switches.paused:
+                hold = PAUSED
+        if hold is None and job.key in asking:
+            hold = Hold(f"waits for a person: {asking[job.key].title}")
+        holds[job] = hold
+    return holds
+
+
+def _goal_hold(goal: GoalState) -> Hold | None:
+    if goal.switches.stopped:
+        return STOPPED
+    return Hold(goal.blocked.reason) if goal.blocked else None
+
+
+def _task_hold(goal: GoalState, job: Job) -> Hold | None:
+    task = goal.tasks.get(job.task_id or "")
+    if task is None or job.kind == "close":
+        return None
+    if task.switches.stopped:
+        return STOPPED
+    if task.obstacle:
+        return Hold(task.obstacle)
+    if task.switches.paused and not task.switches.stepping:
+        return PAUSED
+    if job.kind == "start" and goal.request.execution_mode == "manual" and not task.released:
+        return Hold("waits for a person to start it")
+    return None

@@ -1,0 +1,72 @@
+"""The attempts of one stream, and what they have spent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from glassfirm.records.events import Event
+from glassfirm.records.transcript import AttemptFinished, AttemptStarted, ModelReplied, ModelRetried
+from glassfirm.records.usage import Usage
+
+
+def month_of(time: datetime) -> str:
+    return f"{time:%Y-%m}"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: str
+    start: AttemptStarted
+    task_id: str | None
+    node: str | None
+    first_seq: int
+    started_at: datetime
+    usage: Usage = field(default_factory=Usage)
+    end: AttemptFinished | None = None
+    ended_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Attempts:
+    open: Mapping[str, Attempt] = field(default_factory=dict)
+    ended: Mapping[str, Attempt] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    month: str = ""
+    """Of the last call, in UTC."""
+    month_usage: Usage = field(default_factory=Usage)
+
+    def id_for(self, job: str, agent: str) -> str:
+        """The attempt that this agent has open for this job, or else its next one."""
+        number = 1
+        while f"{job}.{agent}.{number}" in self.ended:
+            number += 1
+        return f"{job}.{agent}.{number}"
+
+    def apply(self, event: Event) -> "Attempts":
+        data, id = event.data, event.attempt_id
+        if id is None:
+            return self
+        attempt = self.open.get(id)
+        match data:
+            case AttemptStarted():
+                attempt = Attempt(id, data, event.task_id, event.node, event.seq, event.at)
+                return replace(self, open={**self.open, id: attempt})
+            case ModelReplied() | ModelRetried() if data.usage:
+                spent = {id: replace(attempt, usage=attempt.usage + data.usage)} if attempt else {}
+                month = month_of(event.at)
+                return replace(
+                    self,
+                    open={**self.open, **spent},
+                    usage=self.usage + data.usage,
+                    month=month,
+                    month_usage=self.month_usage + data.usage
+                    if month == self.month
+                    else data.usage,
+                )
+            case AttemptFinished() if attempt:
+                return replace(
+                    self,
+                    open={key: value for key, value in self.open.items() if key != id},
+                    ended={**self.ended, id: replace(attempt, end=data, ended_at=event.at)},
+                )
+        return self

@@ -1,0 +1,158 @@
+"""A company, as its events have left it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+
+from glassfirm.graph.rules import Violation, violations
+from glassfirm.graph.shape import Edge, OrgGraph, OrgNode
+from glassfirm.records import companies
+from glassfirm.records.companies import Granted, NetworkPolicy, OrgGraphStatus, Role
+from glassfirm.records.controls import RequestKind
+from glassfirm.records.events import Event
+from glassfirm.records.usage import MONTHLY_BUDGET, Budget
+from glassfirm.state.attempts import Attempts
+
+_PREFIX = "company:"
+
+
+def company_stream(id: str) -> str:
+    return _PREFIX + id
+
+
+def is_company_stream(stream: str) -> bool:
+    return stream.startswith(_PREFIX)
+
+
+@dataclass(frozen=True)
+class CompanyState:
+    id: str
+    name: str
+    goal: str
+    description: str
+    dir: str | None
+    created_at: datetime
+    members: Mapping[str, Role]
+    network: NetworkPolicy = "ask"
+    monthly_budget: Budget = MONTHLY_BUDGET
+    grants: tuple[Granted, ...] = ()
+    retired: frozenset[str] = frozenset()
+
+    roster: tuple[str, ...] = ("orggraph-planning",)
+    unfilled: tuple[str, ...] = ()
+    """Hired roles that agent-creator has yet to write."""
+    nodes: Mapping[OrgNode, bool] = field(default_factory=dict)
+    """Every node that it has had, and whether it is active."""
+    edges: Mapping[Edge, bool] = field(default_factory=dict)
+    rationale: str = ""
+    planned_by: str | None = None
+    planning: int | None = None
+    """The `seq` of the request, while the graph is being planned."""
+    planning_failure: str | None = None
+    attempts: Attempts = field(default_factory=Attempts)
+
+    @classmethod
+    def create(cls, stream: str, event: Event) -> "CompanyState":
+        data = event.data
+        assert isinstance(data, companies.CompanyCreated)
+        id, members = stream.removeprefix(_PREFIX), {data.owner: "owner"}
+        return cls(id, data.name, data.goal, data.description, data.dir, event.at, members)  # type: ignore[arg-type]
+
+    @cached_property
+    def graph(self) -> OrgGraph:
+        return OrgGraph(
+            nodes=tuple(node for node, active in self.nodes.items() if active),
+            edges=tuple(edge for edge, active in self.edges.items() if active),
+        )
+
+    @cached_property
+    def violations(self) -> list[Violation]:
+        return violations(self.graph) if self.nodes else []
+
+    @property
+    def status(self) -> OrgGraphStatus:
+        if self.planning is not None:
+            return "planning"
+        if self.planning_failure:
+            return "failed"
+        if not self.nodes:
+            return "none"
+        return "broken" if self.violations else "ready"
+
+    @property
+    def status_reason(self) -> str | None:
+        if self.status == "broken":
+            return " ".join(violation.message for violation in self.violations)
+        return self.planning_failure
+
+    @property
+    def usable(self) -> bool:
+        """Goals can start. A failed replanning leaves the earlier graph in force."""
+        return self.planning is None and bool(self.nodes) and not self.violations
+
+    def standing_answer(self, kind: RequestKind, subject: str = "") -> bool | None:
+        if kind == "network":
+            return {"allow": True, "deny": False}.get(self.network)
+        answers = [g.approve for g in self.grants if (g.kind, g.subject) == (kind, subject)]
+        return answers[-1] if answers else None
+
+    def apply(self, event: Event) -> "CompanyState":
+        data = event.data
+        match data:
+            case companies.CompanyUpdated():
+                changes = {name: value for name, value in data.settings if value is not None}
+                if data.settings.monthly_budget:
+                    changes["monthly_budget"] = self.monthly_budget | data.settings.monthly_budget
+                return replace(self, **changes)
+            case companies.MemberSet():
+                members = {**self.members, data.user: data.role}
+                return replace(self, members={user: role for user, role in members.items() if role})
+            case companies.Granted(kind="network"):
+                return replace(self, network="allow" if data.approve else "deny")
+            case companies.Granted():
+                return replace(self, grants=(*self.grants, data))
+            case companies.GuardRetired():
+                return replace(self, retired=self.retired | {data.guard_id})
+            case companies.PlanningRequested():
+                return replace(self, planning=event.seq, planning_failure=None)
+            case companies.PlanningFailed():
+                return replace(self, planning=None, planning_failure=data.reason)
+            case companies.OrgGraphSet():
+                return self._with_graph(data)
+            case companies.Hired():
+                unfilled = (*self.unfilled, data.role) if data.new else self.unfilled
+                return replace(self, roster=(*self.roster, data.role), unfilled=unfilled)
+            case companies.RoleFilled():
+                return replace(self, unfilled=_without(self.unfilled, data.role))
+            case companies.Fired():
+                return self._without_role(data.role)
+        return replace(self, attempts=self.attempts.apply(event))
+
+    def _with_graph(self, data: companies.OrgGraphSet) -> "CompanyState":
+        names = {node.name for node in data.graph.nodes}
+        return replace(
+            self,
+            nodes=dict.fromkeys(data.graph.nodes, True)
+            | {node: False for node in self.nodes if node.name not in names},
+            edges=dict.fromkeys(data.graph.edges, True)
+            | {edge: False for edge in self.edges if edge not in data.graph.edges},
+            rationale=data.rationale,
+            planned_by=data.goal_id,
+            planning=None,
+            planning_failure=None,
+        )
+
+    def _without_role(self, role: str) -> "CompanyState":
+        return replace(
+            self,
+            roster=_without(self.roster, role),
+            unfilled=_without(self.unfilled, role),
+            nodes={node: on and node.name != role for node, on in self.nodes.items()},
+            edges={e: on and role not in (e.source, e.target) for e, on in self.edges.items()},
+            planning_failure=None if self.nodes else self.planning_failure,
+        )
+
+
+def _without(roles: tuple[str, ...], role: str) -> tuple[str, ...]:
+    return tuple(other for other in roles if other != role)

@@ -1,0 +1,240 @@
+"""What each control does in each state: the events to append, none for a repeat, or a refusal.
+
+These run inside the transaction that appends their events, so a race has exactly one winner.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.records import controls
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalFailed
+from glassfirm.records.items import ItemRejected, ItemWaived
+from glassfirm.records.tasks import TaskRemoved
+from glassfirm.records.usage import Budget
+from glassfirm.state.agenda import agenda
+from glassfirm.state.flow import Flow, Place
+from glassfirm.state.goal import GoalState, Request
+from glassfirm.state.task import TaskState
+
+
+def pause(goal: GoalState) -> list[Draft]:
+    _unfinished(goal)
+    if goal.switches.stopped:
+        raise Refused("The goal is stopped. Resume it first.")
+    return [] if goal.switches.paused and not goal.switches.stepping else [Draft(controls.Paused())]
+
+
+def resume(goal: GoalState) -> list[Draft]:
+    if goal.status == "completed" and goal.delivery and goal.delivery.problem:
+        return [Draft(controls.Resumed())]
+    if goal.ended:
+        raise Refused(f"The goal has {goal.status}. Retry or rework one of its tasks to go on.")
+    if goal.blocked and goal.blocked.obstacle == "budget" and (spent := budget_spent(goal)):
+        raise Refused(f"The budget is spent: {spent}. Raise it to go on.")
+    if goal.switches.paused or goal.switches.stopped or goal.blocked:
+        return [Draft(controls.Resumed())]
+    if goal.status != "blocked":
+        return []
+    held = [t for t in goal.tasks.values() if t.switches.paused or t.switches.stopped]
+    if not held:
+        raise Refused(f"Resuming would change nothing. {goal.status_reason}")
+    return [Draft(controls.Resumed(), task.id) for task in held]
+
+
+def step(goal: GoalState) -> list[Draft]:
+    _unfinished(goal)
+    if not goal.switches.paused:
+        raise Refused("Only a paused goal can take a step. Pause it first.")
+    return [] if goal.switches.stepping else [Draft(controls.Stepped())]
+
+
+def stop(goal: GoalState) -> list[Draft]:
+    _unfinished(goal)
+    return [] if goal.switches.stopped else [Draft(controls.Stopped())]
+
+
+def budget_spent(goal: GoalState) -> str | None:
+    return goal.request.budget.spent_by(goal.attempts.usage, goal.seconds)
+
+
+def set_budget(goal: GoalState, change: Budget) -> list[Draft]:
+    budget = goal.request.budget | change
+    return [] if budget == goal.request.budget else [Draft(controls.BudgetSet(budget=budget))]
+
+
+def start_task(goal: GoalState, task: TaskState) -> list[Draft]:
+    _open(goal, task)
+    if goal.request.execution_mode != "manual":
+        raise Refused("This goal starts its tasks itself.")
+    return [] if task.released else [Draft(controls.Released(), task.id)]
+
+
+def pause_task(goal: GoalState, task: TaskState) -> list[Draft]:
+    _open(goal, task)
+    if task.switches.stopped:
+        raise Refused("The task is stopped. Resume it first.")
+    repeat = task.switches.paused and not task.switches.stepping
+    return [] if repeat else [Draft(controls.Paused(), task.id)]
+
+
+def resume_task(goal: GoalState, task: TaskState) -> list[Draft]:
+    _open(goal, task)
+    if task.switches.paused or task.switches.stopped:
+        return [Draft(controls.Resumed(), task.id)]
+    if task.status in ("blocked", "paused"):
+        raise Refused(f"The task itself is not paused: {task.status_reason}.")
+    return []
+
+
+def step_task(goal: GoalState, task: TaskState) -> list[Draft]:
+    _open(goal, task)
+    if task.switches.stopped or not (task.switches.paused or goal.switches.paused):
+        raise Refused("Only a paused task can take a step.")
+    return [] if task.switches.stepping else [Draft(controls.Stepped(), task.id)]
+
+
+def stop_task(goal: GoalState, task: TaskState) -> list[Draft]:
+    _open(goal, task)
+    return [] if task.switches.stopped else [Draft(controls.Stopped(), task.id)]
+
+
+def retry(goal: GoalState, task: TaskState) -> list[Draft]:
+    if task.completed or not (task.failure or task.obstacle):
+        raise Refused("Only a task that has failed, or is blocked at a node, can be retried.")
+    return [Draft(controls.Retried(), task.id)]
+
+
+def skip(goal: GoalState, task: TaskState, name: str) -> list[Draft]:
+    flow = _started(task)
+    node, step = _place(flow, name)
+    run = flow.work[node].run if step else flow.org
+    if run.nodes[step or node].skipped:
+        return []
+    if task.completed:
+        raise Refused("The task has completed.")
+    for state in (flow.org.states[node], run.states[step or node]):
+        if state in ("success", "bypassed", "skipped"):
+            raise Refused(f"{name} is behind the task ({state}), so there is nothing to skip.")
+    return [Draft(controls.Skipped(node=name), task.id)]
+
+
+def rework(goal: GoalState, task: TaskState, names: Sequence[str], note: str) -> list[Draft]:
+    """With no names, it is the node that last wrote files."""
+    flow = _started(task)
+    _not_delivering(goal)
+    names = names or [task.writer]
+    for name in names:
+        _place(flow, name)
+    event = controls.Reworked(nodes=tuple(names), note=note)
+    return [] if task.reworking == event else [Draft(event, task.id)]
+
+
+def steer(goal: GoalState, task: TaskState, message: str) -> list[Draft]:
+    if task.completed:
+        raise Refused("The task has completed. Rework it with a note instead.")
+    repeat = task.steering[-1:] == (message,)
+    return [] if repeat else [Draft(controls.Steered(message=message), task.id)]
+
+
+def settle_item(
+    goal: GoalState, task: TaskState, item_id: str, *, passed: bool, note: str
+) -> list[Draft]:
+    """A person's pass is a waiver. Their fail sends merged work back."""
+    if item_id not in task.items:
+        raise NotFound(
+            f"The task has no item {item_id}. It has: {', '.join(task.items) or 'none'}."
+        )
+    if not passed:
+        title = task.items[item_id].item.title
+        again = rework(goal, task, (), f"{title}: {note}") if task.completed else []
+        return [*again, Draft(ItemRejected(item_id=item_id, note=note), task.id)]
+    if task.items[item_id].waiver is not None:
+        return []
+    if task.completed:
+        raise Refused("The task has completed, so this item needs no waiver.")
+    again = retry(goal, task) if task.failure or task.obstacle else []
+    return [Draft(ItemWaived(item_id=item_id, note=note), task.id), *again]
+
+
+def pending_requests(goal: GoalState) -> list[Request]:
+    """A request is withdrawn once the job that made it is no longer due."""
+    unanswered = [request for request in goal.requests.values() if request.answer is None]
+    due = {job.key for job in agenda(goal)} if unanswered else set()
+    return [request for request in unanswered if request.asked.job in due]
+
+
+def answer(goal: GoalState, reply: controls.Answered) -> list[Draft]:
+    request = goal.requests.get(reply.id)
+    if request is None:
+        raise NotFound(f"There is no request {reply.id}.")
+    if request.answer:
+        if request.answer == reply:
+            return []
+        raise Refused(f"It was already {'approved' if request.answer.approve else 'rejected'}.")
+    pending = pending_requests(goal)
+    if request not in pending:
+        raise Refused("The request was withdrawn: the work that asked has moved on.")
+    kind = request.asked.kind
+    if reply.scope != "once" and kind not in ("network", "command", "tool"):
+        raise Invalid(f"scope: a {kind} request can only be settled once.")
+    if kind == "question" and reply.approve and not reply.message.strip():
+        raise Invalid("message: a question needs an answer.")
+    alike = [
+        r for r in pending if r.asked.kind == kind and r.asked.subject == request.asked.subject
+    ]
+    drafts = [
+        Draft(reply.model_copy(update={"id": r.asked.id}), r.task_id, r.node, r.attempt_id)
+        for r in ([request] if reply.scope == "once" else alike)
+    ]
+    if kind == "plan" and not reply.approve:
+        drafts += [Draft(TaskRemoved(), id) for id in goal.tasks]
+        if not reply.message.strip():
+            drafts.append(Draft(GoalFailed(reason="A person rejected the plan.")))
+    return drafts
+
+
+GOAL_CONTROLS: Mapping[str, Callable[[GoalState], list[Draft]]] = {
+    "pause": pause,
+    "resume": resume,
+    "step": step,
+    "stop": stop,
+}
+TASK_CONTROLS: Mapping[str, Callable[[GoalState, TaskState], list[Draft]]] = {
+    "start": start_task,
+    "pause": pause_task,
+    "resume": resume_task,
+    "step": step_task,
+    "stop": stop_task,
+    "retry": retry,
+}
+
+
+def _unfinished(goal: GoalState) -> None:
+    if goal.ended:
+        raise Refused(f"The goal has {goal.status}.")
+    _not_delivering(goal)
+
+
+def _not_delivering(goal: GoalState) -> None:
+    if goal.accepted and goal.working:
+        raise Refused("The goal was accepted and is being delivered.")
+
+
+def _open(goal: GoalState, task: TaskState) -> None:
+    if task.completed or task.failure:
+        raise Refused(f"The task has {task.status}.")
+    if goal.ended:
+        raise Refused(f"The goal has {goal.status}.")
+
+
+def _started(task: TaskState) -> Flow:
+    if task.flow is None:
+        raise Refused("The task has not started, so it has no nodes yet.")
+    return task.flow
+
+
+def _place(flow: Flow, name: str) -> Place:
+    if name not in flow.places:
+        raise Invalid(f"node: the task has no node {name!r}. It has: {', '.join(flow.places)}.")
+    return flow.places[name]

@@ -1,0 +1,104 @@
+"""One task's way through its org graph, with a work graph inside each node."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from glassfirm.graph.routing import Failure, Run
+from glassfirm.records.tasks import WorkGraphSet
+
+Place = tuple[str, str | None]
+"""An org node, and perhaps a step of its work graph."""
+
+
+@dataclass(frozen=True)
+class Work:
+    plan: WorkGraphSet
+    run: Run
+
+
+@dataclass(frozen=True)
+class Flow:
+    org: Run
+    work: Mapping[str, Work] = field(default_factory=dict)
+
+    @property
+    def places(self) -> Mapping[str, Place]:
+        """Every node by the name that people use for it."""
+        steps = {
+            f"{node}-{step}": (node, step)
+            for node, work in self.work.items()
+            for step in work.run.nodes
+        }
+        return {**steps, **{node: (node, None) for node in self.org.nodes}}
+
+    @property
+    def ready(self) -> Iterator[Place]:
+        """With no step where the node has yet to get its work graph."""
+        for node in self.org.ready:
+            if node in self.work:
+                yield from ((node, step) for step in self.work[node].run.ready)
+            else:
+                yield node, None
+
+    @property
+    def blocked(self) -> Mapping[str, str]:
+        steps = {
+            f"{node}-{step}": cause
+            for node in self.org.ready
+            if node in self.work
+            for step, cause in self.work[node].run.blocked.items()
+        }
+        return {**self.org.blocked, **steps}
+
+    def with_work(self, node: str, plan: WorkGraphSet) -> "Flow":
+        return replace(self, work={**self.work, node: Work(plan, Run.start(plan.graph))})
+
+    def settle(self, node: str, step: str, failure: Failure | None) -> "Flow":
+        return self._with_run(node, self.work[node].run.settle(step, failure))._concluded()
+
+    def reopen(self, node: str, feedback: Failure) -> "Flow":
+        return self._with_org(self.org.reopen([node], feedback))._concluded()
+
+    def retry(self) -> "Flow":
+        work = {node: replace(w, run=w.run.renew()) for node, w in self.work.items()}
+        return replace(self, work=work)._with_org(self.org.retry())._concluded()
+
+    def skip(self, place: Place) -> "Flow":
+        node, step = place
+        if step is None:
+            return self._with_org(self.org.skip(node))._concluded()
+        flow = self._with_run(node, self.work[node].run.skip(step))
+        if self.org.nodes[node].done:
+            flow = flow._with_org(self.org.renew().reopen([node], None), keep=[node])
+        return flow._concluded()
+
+    def rework(self, places: Iterable[Place], feedback: Failure) -> "Flow":
+        places = list(places)
+        whole = {node for node, step in places if step is None}
+        partly = {node for node, _ in places} - whole
+        flow = self.retry()
+        for node, step in places:
+            if step and node in partly:
+                flow = flow._with_run(node, self.work[node].run.rework([step], feedback))
+        return flow._with_org(flow.org.rework(whole | partly, feedback), keep=partly)._concluded()
+
+    def _with_run(self, node: str, run: Run) -> "Flow":
+        return replace(self, work={**self.work, node: replace(self.work[node], run=run)})
+
+    def _with_org(self, org: Run, keep: Iterable[str] = ()) -> "Flow":
+        """An org node that was reset starts its work graph again."""
+        flow = replace(self, org=org)
+        for node in self.work.keys() - keep:
+            if org.nodes[node].opened != self.org.nodes[node].opened:
+                run = self.work[node].run
+                flow = flow._with_run(node, run.renew().reopen([run.entry], None))
+        return flow
+
+    def _concluded(self) -> "Flow":
+        """A work graph that has ended gives its org node the result."""
+        for node in self.org.ready:
+            run = self.work[node].run if node in self.work else None
+            if run and (run.succeeded or run.failure):
+                failure = run.failure and run.failure.model_copy(update={"about": None})
+                return self._with_org(self.org.settle(node, failure))._concluded()
+        return self

@@ -1,0 +1,228 @@
+"""A goal, as its events have left it."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from glassfirm.graph.shape import OrgGraph
+from glassfirm.records import controls, goals, tasks
+from glassfirm.records.events import Event
+from glassfirm.records.goals import MAX_ROUNDS, Delivery, GoalRequest, GoalStatus, Review
+from glassfirm.state.attempts import Attempts
+from glassfirm.state.task import Switches, TaskState
+
+
+def new_goal_id() -> str:
+    return f"g{secrets.token_hex(5)}"
+
+
+def goal_of(id: str) -> str:
+    """The ids of tasks, subtasks and requests all start with their goal's."""
+    return id.partition("-")[0]
+
+
+@dataclass(frozen=True)
+class Request:
+    asked: controls.Asked
+    task_id: str | None
+    node: str | None
+    attempt_id: str | None
+    at: datetime
+    answer: controls.Answered | None = None
+
+
+@dataclass(frozen=True)
+class GoalState:
+    id: str
+    company_id: str
+    request: GoalRequest
+    """With later changes of budget, priority and models."""
+    scripted: bool
+    created_at: datetime
+    clock: datetime
+    seconds: float = 0
+    status: GoalStatus = "queued"
+    status_reason: str | None = None
+    switches: Switches = field(default_factory=Switches)
+    halted: bool = True
+    blocked: goals.GoalBlocked | None = None
+    company_changes: int = 0
+    fruitless_starts: int = 0
+
+    snapshot: goals.Snapshotted | None = None
+    baseline: goals.BaselineRun | None = None
+    graph: OrgGraph | None = None
+    commit: str = ""
+    analysis: str | None = None
+    plans: int = 0
+    tasks: Mapping[str, TaskState] = field(default_factory=dict)
+    last_task_seq: int = 0
+    attempts: Attempts = field(default_factory=Attempts)
+    requests: Mapping[str, Request] = field(default_factory=dict)
+
+    round: int = 1
+    last_round: int = MAX_ROUNDS
+    guards_run: goals.GuardsRun | None = None
+    reviews: tuple[Review, ...] = ()
+    accepted: bool = False
+    failed: str | None = None
+    delivery: Delivery | None = None
+    delivered: str | None = None
+    """The commit that the folder last received."""
+
+    @classmethod
+    def create(cls, id: str, event: Event) -> "GoalState":
+        data = event.data
+        assert isinstance(data, goals.GoalCreated)
+        return cls(
+            id, data.company_id, data.request, data.scripted, event.at, event.at, graph=data.graph
+        )
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("completed", "failed")
+
+    @property
+    def working(self) -> bool:
+        return self.status in ("planning", "running")
+
+    @property
+    def base(self) -> str:
+        return self.snapshot.base if self.snapshot else ""
+
+    @property
+    def plan_request(self) -> Request | None:
+        return self.requests.get(self.request_id("plan", self.plans))
+
+    @property
+    def awaits_plan_approval(self) -> bool:
+        answer = self.plan_request.answer if self.plan_request else None
+        return self.request.plan and not (answer and answer.approve)
+
+    def task_id(self, seq: int) -> str:
+        return f"{self.id}-t{seq}"
+
+    def request_id(self, *subject: object) -> str:
+        """The same question always has the same id, so a resumed job finds its answer."""
+        return f"{self.id}-r{hashlib.sha256(repr(subject).encode()).hexdigest()[:10]}"
+
+    def standing_answer(self, kind: controls.RequestKind, subject: str) -> controls.Answered | None:
+        answers = [
+            request.answer
+            for request in self.requests.values()
+            if request.answer and (request.asked.kind, request.asked.subject) == (kind, subject)
+        ]
+        return next((a for a in reversed(answers) if a.scope != "once"), None)
+
+    def apply(self, event: Event) -> "GoalState":
+        if isinstance(event.data, goals.DriverStarted):
+            # The time since the last event was spent in a queue, or down.
+            return replace(self, clock=event.at, fruitless_starts=self.fruitless_starts + 1)
+        elapsed = (event.at - self.clock).total_seconds() if self.working else 0
+        goal = replace(
+            self,
+            clock=event.at,
+            seconds=self.seconds + max(elapsed, 0),
+            fruitless_starts=0,
+            attempts=self.attempts.apply(event),
+        )
+        if event.task_id:
+            goal = goal._apply_to_task(event.task_id, event)
+        return goal._apply_control(event)._apply_progress(event)
+
+    def _apply_to_task(self, id: str, event: Event) -> "GoalState":
+        task = self.tasks.get(id)
+        if isinstance(event.data, tasks.TaskRemoved):
+            return replace(self, tasks={key: t for key, t in self.tasks.items() if key != id})
+        if task is None and isinstance(event.data, tasks.TaskAdded):
+            task = TaskState(id, event.data.plan)
+        if task is None or (changed := task.apply(event, self.commit)) is task:
+            return self
+        seq = max(self.last_task_seq, changed.plan.seq)
+        return replace(self, tasks={**self.tasks, id: changed}, last_task_seq=seq)
+
+    def _apply_control(self, event: Event) -> "GoalState":
+        data = event.data
+        match data:
+            case controls.Paused() | controls.Stepped() | controls.Stopped() if not event.task_id:
+                halted = not isinstance(data, controls.Stopped)
+                return replace(self, switches=self.switches.apply(event), halted=halted)
+            case controls.Resumed() if not event.task_id:
+                delivery = None if self.delivery and self.delivery.problem else self.delivery
+                return replace(self, switches=Switches(), blocked=None, delivery=delivery)
+            case controls.Reworked() if self.accepted or self.failed:
+                return replace(
+                    self,
+                    accepted=False,
+                    failed=None,
+                    delivery=None,
+                    round=self.round + 1,
+                    last_round=self.round + MAX_ROUNDS,
+                )
+            case controls.BudgetSet():
+                return self._unblocked("budget")._with_request(budget=data.budget)
+            case controls.Prioritised():
+                return self._with_request(priority=data.priority)
+            case controls.ModelsSet():
+                return self._with_request(model=data.model, agent_models=data.agent_models)
+            case controls.Asked():
+                request = Request(data, event.task_id, event.node, event.attempt_id, event.at)
+                return replace(self, requests={**self.requests, data.id: request})
+            case controls.Answered():
+                request = replace(self.requests[data.id], answer=data)
+                return replace(self, requests={**self.requests, data.id: request})
+        return self
+
+    def _apply_progress(self, event: Event) -> "GoalState":
+        data = event.data
+        match data:
+            case goals.GoalStatusChanged():
+                return replace(self, status=data.status, status_reason=data.reason)
+            case goals.DriverHalted():
+                return replace(self, halted=True)
+            case goals.GoalBlocked():
+                return replace(self, blocked=data)
+            case goals.CompanyChanged():
+                goal = self._unblocked("staffing", "company")
+                return replace(goal, company_changes=self.company_changes + 1)
+            case goals.Snapshotted():
+                return replace(self, snapshot=data, commit=data.base)
+            case goals.BaselineRun():
+                return replace(self, baseline=data)
+            case goals.GraphAdopted():
+                return replace(self, graph=data.graph)
+            case goals.TasksPlanned():
+                goal = replace(self, analysis=data.analysis, plans=self.plans + 1)
+                return replace(goal, switches=self.switches.after_step())
+            case tasks.GatePassed():
+                return replace(self, commit=data.commit, switches=self.switches.after_step())
+            case tasks.StepFinished() | tasks.GateFailed():
+                return replace(self, switches=self.switches.after_step())
+            case goals.GuardsRun():
+                return replace(self, guards_run=data)
+            case goals.Reviewed():
+                return replace(self, reviews=(*self.reviews, data.review))
+            case goals.RoundOpened():
+                return replace(self, round=data.round, switches=self.switches.after_step())
+            case goals.GoalAccepted():
+                return replace(self, accepted=True)
+            case goals.GoalFailed():
+                return replace(self, failed=data.reason, switches=Switches())
+            case goals.Delivered() if data.delivery.branch is None:
+                return self._after_delivery(data.delivery)
+        return self
+
+    def _after_delivery(self, delivery: Delivery) -> "GoalState":
+        goal = self if delivery.problem else replace(self, delivered=delivery.commit)
+        if not (delivery.proven and self.accepted):
+            return goal
+        return replace(goal, delivery=delivery, switches=Switches())
+
+    def _unblocked(self, *obstacles: goals.Obstacle) -> "GoalState":
+        lifted = self.blocked and self.blocked.obstacle in obstacles
+        return replace(self, blocked=None) if lifted else self
+
+    def _with_request(self, **changes: object) -> "GoalState":
+        return replace(self, request=self.request.model_copy(update=changes))

@@ -1,0 +1,125 @@
+"""Statuses follow from the state. Each change is told in an event of its own."""
+
+from collections.abc import Iterator
+
+from glassfirm.graph.routing import Run
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalStatus, GoalStatusChanged
+from glassfirm.records.tasks import NodeStatus, NodeStatusChanged, TaskStatus, TaskStatusChanged
+from glassfirm.state.agenda import PAUSED, STOPPED, Agenda, agenda, waits_for
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+
+NodeStatuses = dict[str, tuple[NodeStatus, str | None]]
+
+
+def narrate(before: GoalState | None, goal: GoalState) -> Iterator[Draft]:
+    """The status events that are owed. The goal's comes last, so it is the end of a stream."""
+    due = agenda(goal)
+    for id, task in goal.tasks.items():
+        status, reason = task_status(goal, task, due)
+        if (status, reason) != (task.status, task.status_reason):
+            yield Draft(TaskStatusChanged(status=status, reason=reason), task_id=id)
+        old = before.tasks.get(id) if before else None
+        was = node_statuses(before, old, old.status) if before and old else {}
+        for name, now in node_statuses(goal, task, status).items():
+            if now != was.get(name, ("pending", None)):
+                yield Draft(NodeStatusChanged(status=now[0], reason=now[1]), id, name)
+    overall, reason = goal_status(goal, due)
+    if (overall, reason) != (goal.status, goal.status_reason):
+        yield Draft(GoalStatusChanged(status=overall, reason=reason))
+
+
+def goal_status(goal: GoalState, due: Agenda) -> tuple[GoalStatus, str | None]:
+    if not due and goal.accepted:
+        return "completed", goal.delivery.problem if goal.delivery else None
+    if not due and goal.failed:
+        return "failed", goal.failed
+    if goal.switches.stopped:
+        return ("stopped" if goal.halted else "stopping"), None
+    stepping = goal.switches.stepping or any(t.switches.stepping for t in goal.tasks.values())
+    runs = None in due.values()
+    if goal.switches.paused and not (stepping and runs):
+        return "paused", None
+    if goal.blocked:
+        return ("queued" if goal.blocked.obstacle == "staffing" else "blocked"), goal.blocked.reason
+    if runs:
+        return ("running" if goal.tasks else "planning"), None
+    for job, hold in due.items():
+        if hold and job.task_id is None:
+            return "blocked", hold.reason
+    statuses = [(task, *task_status(goal, task, due)) for task in goal.tasks.values()]
+    failed = any(task.failure for task in goal.tasks.values())
+    can_go_on = any(not goal.tasks[job.task_id or ""].obstacle for job in due)
+    reasons = [
+        f"Task {task.plan.seq} ({task.plan.title}) is {status}" + (f": {reason}" if reason else "")
+        for task, status, reason in statuses
+        if not task.completed and (task.flow or not waits_for(goal, task))
+    ]
+    return ("failed" if failed and not can_go_on else "blocked"), "\n".join(reasons)
+
+
+def task_status(goal: GoalState, task: TaskState, due: Agenda) -> tuple[TaskStatus, str | None]:
+    if task.completed:
+        return "completed", None
+    if task.flow and (failure := task.failure):
+        return "failed", f"{task.flow.org.dead_end} failed ({failure.reason}: {failure.detail})"
+    if task.switches.stopped:
+        return "cancelled", "stopped by a person"
+    if task.obstacle:
+        return "blocked", task.obstacle
+    holds = [hold for job, hold in due.items() if job.task_id == task.id and job.kind != "close"]
+    if task.switches.paused and None not in holds:
+        return "paused", None
+    if task.flow is None:
+        waits = [f"task {t.plan.seq}{_trouble(t)}" for t in waits_for(goal, task)]
+        held = next((hold.reason for hold in holds if hold), None)
+        return "queued", f"waits for {', '.join(waits)}" if waits else held
+    if None in holds:
+        return "running", None
+    if goal.switches.stopped or goal.switches.paused:
+        return "paused", f"the goal is {(STOPPED if goal.switches.stopped else PAUSED).reason}"
+    held = next((hold.reason for hold in holds if hold), None)
+    return ("blocked", held) if held else ("running", None)
+
+
+def node_statuses(goal: GoalState, task: TaskState, status: TaskStatus) -> NodeStatuses:
+    """By full name: org nodes, and the steps of those that have a work graph."""
+    flow = task.flow
+    if flow is None:
+        return {}
+    attempts = goal.attempts.open.values() if status == "running" else ()
+    busy = {f"{a.node}-{a.start.step}" for a in attempts if a.task_id == task.id}
+    statuses = _of_run(flow.org, "", set(flow.org.ready) if status == "running" else set())
+    for node, work in flow.work.items():
+        steps = _of_run(work.run, f"{node}-", busy)
+        if node not in flow.org.ready:
+            idle = [name for name, (now, _) in steps.items() if now in ("ready", "running")]
+            steps |= dict.fromkeys(idle, ("pending", None))
+        elif work.run.blocked:
+            statuses[node] = ("blocked", task.obstacle)
+        statuses = steps | statuses
+    return statuses
+
+
+def _of_run(run: Run, prefix: str, busy: set[str]) -> NodeStatuses:
+    statuses: NodeStatuses = {}
+    for name, state in run.states.items():
+        node = run.nodes[name]
+        status: NodeStatus = "skipped" if node.skipped and state == "pending" else state
+        if state == "ready" and run.dead_end:
+            status = "pending"
+        elif state == "ready" and prefix + name in busy:
+            status = "running"
+        cause = node.failure or (node.feedback if state == "ready" else None)
+        statuses[prefix + name] = (
+            status,
+            run.blocked.get(name) or (cause.reason if cause else None),
+        )
+    return statuses
+
+
+def _trouble(task: TaskState) -> str:
+    if task.failure:
+        return ", which failed"
+    return ", which is blocked" if task.obstacle else ""

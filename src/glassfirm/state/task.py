@@ -1,0 +1,246 @@
+"""A task, as its events have left it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, Run
+from glassfirm.graph.shape import OrgGraph
+from glassfirm.records import controls, items, tasks
+from glassfirm.records.events import Event
+from glassfirm.records.items import Acceptance, Item
+from glassfirm.records.tasks import REWORK, TaskPlan, TaskStatus
+from glassfirm.state.flow import Flow
+from glassfirm.state.items import ItemState
+
+
+@dataclass(frozen=True)
+class Switches:
+    """What a person has said about running. A goal has them, and so has each task."""
+
+    paused: bool = False
+    stopped: bool = False
+    stepping: bool = False
+
+    def apply(self, event: Event) -> "Switches":
+        match event.data:
+            case controls.Paused():
+                return replace(self, paused=True, stepping=False)
+            case controls.Stepped():
+                return replace(self, stepping=True)
+            case controls.Stopped():
+                return Switches(stopped=True)
+        return Switches()
+
+    def after_step(self) -> "Switches":
+        return replace(self, stepping=False)
+
+
+@dataclass(frozen=True)
+class TaskState:
+    id: str
+    plan: TaskPlan
+    own_graph: OrgGraph | None = None
+    status: TaskStatus = "queued"
+    status_reason: str | None = None
+    switches: Switches = field(default_factory=Switches)
+    released: bool = False
+    blocked: str | None = None
+    steering: tuple[str, ...] = ()
+    reworking: controls.Reworked | None = None
+    """Until a step has acted on it, so that a double click reworks once."""
+
+    flow: Flow | None = None
+    base: str = ""
+    """Where checks must fail first."""
+    merged: str = ""
+    """The goal's commit that the task has taken in. Its own changes are those since."""
+    commit: str = ""
+    conflicts: tuple[str, ...] = ()
+    last_writer: str | None = None
+    artifacts: Mapping[str, str] = field(default_factory=dict)
+    summaries: Mapping[str, str] = field(default_factory=dict)
+
+    acceptance: Acceptance | None = None
+    items: Mapping[str, ItemState] = field(default_factory=dict)
+    on_base: Mapping[str, str] = field(default_factory=dict)
+    vetted: bool = True
+    defect: Failure | None = None
+    """A complaint about a check, which goal-benchmark has yet to answer."""
+    reprieved: bool = False
+    """The last failure may have gone without any more building."""
+
+    reached_gate: int = 0
+    gate_failure: Failure | None = None
+    gate_failures: int = 0
+    completed: bool = False
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.flow.org.failure if self.flow else None
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it is parked for a person."""
+        nodes = self.flow.blocked if self.flow else {}
+        return self.blocked or next((f"{node} {cause}" for node, cause in nodes.items()), None)
+
+    @property
+    def fingerprint(self) -> str:
+        waived = [id for id, state in self.items.items() if state.waiver is not None]
+        facts = (self.commit, sorted(self.artifacts.items()), self.acceptance, waived)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+    @property
+    def items_now(self) -> list[ItemState]:
+        """The items with the verdicts for the present commit alone."""
+        return [state.at(self.commit) for state in self.items.values()]
+
+    @property
+    def writer(self) -> str:
+        """The node that gets the work back when it is found wanting."""
+        assert self.flow
+        builders = [
+            n for n, work in self.flow.work.items() if "builder" in work.plan.kinds.values()
+        ]
+        return self.last_writer or (builders[-1] if builders else self.flow.org.entry)
+
+    def apply(self, event: Event, goal_commit: str) -> "TaskState":
+        data = event.data
+        match data:
+            case tasks.TaskAdded():
+                task = replace(self, plan=data.plan, own_graph=data.graph or self.own_graph)
+                return task._with_items(data.acceptance) if data.acceptance else task
+            case tasks.TaskStarted():
+                flow = Flow(Run.start(data.graph))
+                return replace(self, flow=flow, base=data.base, merged=data.base, commit=data.base)
+            case tasks.TaskStatusChanged():
+                return replace(self, status=data.status, status_reason=data.reason)
+            case tasks.TaskBlocked():
+                return replace(self, blocked=data.reason)
+            case tasks.ArtifactWritten():
+                return replace(self, artifacts={**self.artifacts, data.name: data.content})
+            case tasks.Committed():
+                return replace(self, commit=data.commit, last_writer=event.node or self.last_writer)
+            case tasks.Merged():
+                return replace(
+                    self, commit=data.commit, merged=data.goal_commit, conflicts=data.conflicts
+                )
+            case tasks.GatePassed():
+                return replace(self, completed=True, switches=Switches(), reworking=None)
+            case items.ItemsSet():
+                task = self._with_items(data.acceptance)
+                return replace(task, vetted=data.vetted, on_base=data.on_base, defect=None)
+            case (
+                items.ItemChecked()
+                | items.ItemJudged()
+                | items.ItemWaived()
+                | items.ItemRejected()
+                | tasks.ItemAdvanced()
+            ) if data.item_id in self.items:
+                state = self.items[data.item_id].apply(data, self.commit)
+                reprieved = self.reprieved or isinstance(data, items.ItemWaived)
+                return replace(self, items={**self.items, data.item_id: state}, reprieved=reprieved)
+            case controls.Paused() | controls.Resumed() | controls.Stepped() | controls.Stopped():
+                return replace(self, switches=self.switches.apply(event))
+            case controls.Released():
+                return replace(self, released=True)
+            case controls.Steered():
+                return replace(self, steering=(*self.steering, data.message))
+        return self._route(event, self.flow, goal_commit) if self.flow else self
+
+    def _route(self, event: Event, flow: Flow, goal_commit: str) -> "TaskState":
+        data, task = event.data, self
+        match data:
+            case tasks.WorkGraphSet() if event.node:
+                flow = flow.with_work(event.node, data)
+            case tasks.StepFinished() if event.node:
+                flow = flow.settle(event.node, data.step, data.failure)
+                task = self._after_step(f"{event.node}-{data.step}", data)
+            case tasks.GateFailed():
+                flow = flow.reopen(self.writer, data.failure)
+                task = self._after_gate(data.failure)
+            case controls.Retried():
+                flow, task = flow.retry(), self._freed()
+            case controls.Skipped():
+                flow = flow.skip(flow.places[data.node])
+                task = replace(self, blocked=None, defect=None)
+            case controls.Reworked():
+                note = Failure(reason=REWORK, detail=data.note)
+                flow = flow.rework((flow.places[node] for node in data.nodes), note)
+                task = self._rebased(goal_commit, data.note) if self.completed else self
+                task = replace(task._freed(), reprieved=False, defect=None, reworking=data)
+            case _:
+                return self
+        return replace(task, flow=flow, reached_gate=event.seq)
+
+    def _after_step(self, name: str, result: tasks.StepFinished) -> "TaskState":
+        reason = result.failure.reason if result.failure else None
+        task = self._without_failed_checks() if reason == INFRA_FLAKE else self
+        return replace(
+            task,
+            summaries={**self.summaries, name: result.summary}
+            if result.summary
+            else self.summaries,
+            defect=result.failure if reason == CHECK_DEFECT else self.defect,
+            reprieved=reason in (CHECK_DEFECT, INFRA_FLAKE),
+            reworking=None,
+            switches=self.switches.after_step(),
+        )
+
+    def _after_gate(self, failure: Failure) -> "TaskState":
+        repeated = self.gate_failure and self.gate_failure.fingerprint == failure.fingerprint
+        cause = f"the gate failed the same way twice ({failure.reason}: {failure.detail})"
+        return replace(
+            self,
+            gate_failure=failure,
+            gate_failures=self.gate_failures + 1,
+            blocked=cause if repeated else None,
+            switches=self.switches.after_step(),
+        )
+
+    def _freed(self) -> "TaskState":
+        return replace(self._without_failed_checks(), blocked=None, gate_failure=None)
+
+    def _without_failed_checks(self) -> "TaskState":
+        return replace(self, items={id: s.without_failed_check() for id, s in self.items.items()})
+
+    def _with_items(self, acceptance: Acceptance) -> "TaskState":
+        """Verdicts survive a revision only where the item and what it runs are unchanged."""
+        before = self.acceptance
+        same = before and (before.files, before.setup) == (acceptance.files, acceptance.setup)
+        states = {}
+        for item in acceptance.items:
+            old = self.items.get(item.id, ItemState(item))
+            kept = same and old.item == item
+            states[item.id] = old if kept else replace(old, item=item, check=None, judgement=None)
+        return replace(self, acceptance=acceptance, items=states)
+
+    def _rebased(self, base: str, note: str) -> "TaskState":
+        """Merged work starts again from the goal's commit, and what was proven has to stay so."""
+        assert self.acceptance
+        number = 1
+        while f"rework-{number}" in self.items:
+            number += 1
+        rework = Item(
+            id=f"rework-{number}",
+            title=f"Rework: {note.strip().splitlines()[0][:120]}" if note.strip() else "Rework",
+            method="Read the changes that were made for this rework.",
+            pass_condition=note or "The task's result holds up on a second look.",
+            owner="person",
+        )
+        states = {
+            id: replace(state, item=state.item.model_copy(update={"guard": True}), advanced=True)
+            for id, state in self.items.items()
+        } | {rework.id: ItemState(rework)}
+        listed = tuple(state.item for state in states.values())
+        return replace(
+            self,
+            completed=False,
+            base=base,
+            merged=base,
+            commit=base,
+            conflicts=(),
+            items=states,
+            acceptance=self.acceptance.model_copy(update={"items": listed}),
+        )

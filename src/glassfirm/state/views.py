@@ -1,0 +1,291 @@
+"""From state to what the API shows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Literal
+
+from glassfirm.errors import Refused
+from glassfirm.graph.routing import Run
+from glassfirm.records import views
+from glassfirm.records.items import Guard
+from glassfirm.records.tasks import NodeStatus, TaskStatus
+from glassfirm.state import controls
+from glassfirm.state.attempts import Attempts
+from glassfirm.state.company import CompanyState
+from glassfirm.state.flow import Flow
+from glassfirm.state.goal import GoalState, Request
+from glassfirm.state.items import ItemState
+from glassfirm.state.status import NodeStatuses, node_statuses
+from glassfirm.state.task import TaskState
+
+
+def goal_view(goal: GoalState, seq: int) -> views.GoalView:
+    request = goal.request
+    tasks = sorted(goal.tasks.values(), key=lambda task: task.plan.seq)
+    guards = goal.baseline.guards if goal.baseline else ()
+    return views.GoalView(
+        id=goal.id,
+        company_id=goal.company_id,
+        title=request.title,
+        description=request.description,
+        status=goal.status,
+        status_reason=goal.status_reason,
+        obstacle=goal.blocked.obstacle if goal.blocked else None,
+        round=goal.round,
+        last_round=goal.last_round,
+        analysis=goal.analysis,
+        score=goal.reviews[-1].score if goal.reviews else None,
+        reviews=goal.reviews,
+        budget=request.budget,
+        usage=goal.attempts.usage,
+        seconds=goal.seconds,
+        execution_mode=request.execution_mode,
+        priority=request.priority,
+        tasks=tuple(view for task in tasks for view in _task_views(goal, task)),
+        checks=tuple(_guard_view(goal, guard) for guard in guards),
+        requests=tuple(request_view(goal, r) for r in controls.pending_requests(goal)),
+        delivery=goal.delivery,
+        base=goal.base or None,
+        commit=goal.commit or None,
+        scripted=goal.scripted,
+        sandbox=goal.snapshot.sandbox if goal.snapshot else None,
+        controls=_refusals({name: partial(f, goal) for name, f in controls.GOAL_CONTROLS.items()}),
+        created_at=goal.created_at,
+        seq=seq,
+    )
+
+
+def request_view(goal: GoalState, request: Request) -> views.RequestView:
+    answer = request.answer
+    status: Literal["pending", "approved", "rejected", "withdrawn"]
+    if answer:
+        status = "approved" if answer.approve else "rejected"
+    else:
+        status = "pending" if request in controls.pending_requests(goal) else "withdrawn"
+    return views.RequestView(
+        id=request.asked.id,
+        goal_id=goal.id,
+        company_id=goal.company_id,
+        task_id=request.task_id,
+        node=request.node,
+        attempt_id=request.attempt_id,
+        kind=request.asked.kind,
+        title=request.asked.title,
+        detail=request.asked.detail,
+        status=status,
+        message=answer.message if answer else None,
+        at=request.at,
+    )
+
+
+def attempt_views(attempts: Attempts) -> list[views.AttemptView]:
+    return [
+        views.AttemptView(
+            id=attempt.id,
+            task_id=attempt.task_id,
+            node=attempt.node,
+            step=attempt.start.step,
+            agent=attempt.start.agent,
+            status=attempt.end.status if attempt.end else "running",
+            summary=attempt.end.summary if attempt.end else "",
+            usage=attempt.usage,
+            started_at=attempt.started_at,
+            ended_at=attempt.ended_at,
+            first_seq=attempt.first_seq,
+        )
+        for attempt in sorted(
+            [*attempts.ended.values(), *attempts.open.values()], key=lambda a: a.first_seq
+        )
+    ]
+
+
+def company_view(company: CompanyState, seq: int) -> views.CompanyView:
+    return views.CompanyView(
+        id=company.id,
+        name=company.name,
+        goal=company.goal,
+        description=company.description,
+        dir=company.dir,
+        org_graph_status=company.status,
+        status_reason=company.status_reason,
+        agents=company.roster,
+        members=dict(company.members),
+        network=company.network,
+        monthly_budget=company.monthly_budget,
+        created_at=company.created_at,
+        seq=seq,
+    )
+
+
+def org_graph_view(company: CompanyState, *, removed: bool = False) -> views.OrgGraphView:
+    def id(role: str) -> str:
+        return f"{company.id}:{role}"
+
+    nodes = (
+        views.OrgNodeRow(
+            id=id(node.name),
+            role_name=node.name,
+            system_agent_id=node.name,
+            status="active" if active else "removed",
+            reports_to=node.reports_to,
+            work_graph=node.work_graph,
+        )
+        for node, active in company.nodes.items()
+        if active or removed
+    )
+    edges = (
+        views.OrgEdgeRow.model_validate(
+            dict(edge)
+            | {"source": id(edge.source), "target": id(edge.target)}
+            | {"status": "active" if active else "removed"}
+        )
+        for edge, active in company.edges.items()
+        if active or removed
+    )
+    return views.OrgGraphView(
+        nodes=tuple(nodes),
+        edges=tuple(edges),
+        rationale=company.rationale,
+        violations=tuple(company.violations),
+    )
+
+
+def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
+    """The task, then its subtasks."""
+    actions = {name: partial(f, goal, task) for name, f in controls.TASK_CONTROLS.items()} | {
+        "rework": partial(controls.rework, goal, task, (), ""),
+        "steer": partial(controls.steer, goal, task, ""),
+    }
+    view = views.TaskView(
+        id=task.id,
+        goal_id=goal.id,
+        parent_task_id=None,
+        seq=task.plan.seq,
+        title=task.plan.title,
+        description=task.plan.description,
+        status=task.status,
+        status_reason=task.status_reason,
+        fail_reason=task.failure.reason if task.failure else None,
+        acceptance_mode=task.plan.acceptance_mode,
+        execution_mode=goal.request.execution_mode,
+        priority=goal.request.priority,
+        depends_on=tuple(goal.task_id(seq) for seq in task.plan.depends_on),
+        items=tuple(_item_view(state) for state in task.items.values()),
+        graph=task.flow and _org_view(task.flow, node_statuses(goal, task, task.status)),
+        gate=_gate_status(task),
+        base=task.base or None,
+        commit=task.commit or None,
+        controls=_refusals(actions),
+    )
+    yield view
+    if task.plan.acceptance_mode == "itemized":
+        for number, item in enumerate(view.items, 1):
+            yield view.model_copy(
+                update={
+                    "id": f"{task.id}-{item.id}",
+                    "parent_task_id": task.id,
+                    "seq": number,
+                    "title": item.title,
+                    "description": f"{item.method}\n\n{item.pass_condition}".strip(),
+                    "status": _subtask_status(task, task.items[item.id]),
+                    "items": (item,),
+                    "depends_on": (),
+                    "controls": {},
+                }
+                | dict.fromkeys(("status_reason", "fail_reason", "graph", "gate"))
+            )
+
+
+def _subtask_status(task: TaskState, state: ItemState) -> TaskStatus:
+    if state.status == "passed":
+        return "completed"
+    if state.status == "failed":
+        return "running" if task.status == "running" else "failed"
+    current = next((s for s in task.items.values() if not s.advanced and s.waiver is None), None)
+    return (
+        "running" if task.status == "running" and (state.advanced or state is current) else "queued"
+    )
+
+
+def _gate_status(task: TaskState) -> NodeStatus:
+    if task.completed:
+        return "success"
+    if task.flow and task.flow.org.succeeded:
+        return "running" if task.status == "running" else "ready"
+    return "fail" if task.gate_failure else "pending"
+
+
+def _item_view(state: ItemState) -> views.ItemView:
+    return views.ItemView(
+        **dict(state.item),
+        status=state.status,
+        evidence=state.proof,
+        note=state.note,
+        doubt=state.doubt,
+    )
+
+
+def _org_view(flow: Flow, statuses: NodeStatuses) -> views.GraphView:
+    inner = {
+        node: _graph_view(
+            work.run, f"{node}-", statuses, {n.step: n.agent or node for n in work.plan.graph.nodes}
+        ).model_copy(update={"template": work.plan.template, "rationale": work.plan.rationale})
+        for node, work in flow.work.items()
+    }
+    return _graph_view(flow.org, "", statuses, {node: node for node in flow.org.nodes}, inner)
+
+
+def _graph_view(
+    run: Run,
+    prefix: str,
+    statuses: NodeStatuses,
+    agents: Mapping[str, str],
+    inner: Mapping[str, views.GraphView] | None = None,
+) -> views.GraphView:
+    nodes = (
+        views.NodeView(
+            name=prefix + name,
+            agent=agents[name],
+            status=statuses[prefix + name][0],
+            reason=statuses[prefix + name][1],
+            attempts=node.used + len(node.excuses),
+            failure=node.failure or node.feedback,
+            work=inner.get(name) if inner else None,
+        )
+        for name, node in run.nodes.items()
+    )
+    edges = (
+        views.EdgeView.model_validate(
+            dict(edge)
+            | {"source": prefix + edge.source, "target": prefix + edge.target}
+            | {"count": run.taken.get(edge, 0)}
+        )
+        for edge in run.graph.edges
+    )
+    return views.GraphView(nodes=tuple(nodes), edges=tuple(edges))
+
+
+def _guard_view(goal: GoalState, guard: Guard) -> views.GuardView:
+    request = goal.requests.get(goal.request_id("guard", guard.id))
+    status: Literal["pending", "passed", "failed", "retired"] = "pending"
+    if request and request.answer and request.answer.approve:
+        status = "retired"
+    elif goal.guards_run and goal.guards_run.commit == goal.commit:
+        status = "failed" if guard.id in goal.guards_run.failing else "passed"
+    return views.GuardView(
+        id=guard.id,
+        title=guard.title,
+        command=guard.command,
+        from_goal=guard.from_goal,
+        status=status,
+    )
+
+
+def _refusals(actions: Mapping[str, Callable[[], object]]) -> views.Controls:
+    refusals: views.Controls = {}
+    for name, action in actions.items():
+        try:
+            refusals[name] = None if action() else "That is already so."
+        except Refused as refusal:
+            refusals[name] = str(refusal)
+    return refusals
