@@ -117,7 +117,7 @@ class Run:
         node = self.nodes[name]
         if failure is None:
             return self._set(name, done=True, used=node.used + 1)
-        subject = failure.about or name
+        subject = self._subject(name, failure)
         if failure.reason == SKILL_DEFECT:
             cause = _with_cause("needs a person", failure)
             return self.reopen([subject], failure)._set(subject, parked=cause)
@@ -171,6 +171,17 @@ class Run:
         for name in targets:
             run = run._set(name, skipped=False)
         return run
+
+    def _subject(self, name: str, failure: Failure) -> str:
+        """The node that a reason applies to.
+
+        Only one that has run before the speaker will do: reopening or parking any other would
+        leave the speaker ready with nothing counted, for ever.
+        """
+        ran = self._in("success", "fail")
+        if failure.about in ran and name in reach(forward(self.graph), failure.about):
+            return failure.about
+        return name
 
     def _excuse(self, name: str, failure: Failure, *, refund: bool) -> "Run":
         node = self.nodes[name]

@@ -65,6 +65,7 @@ def violations(graph: Graph, artifacts: Collection[str] | None = None) -> list[V
         *_one_flow(nodes, onward),
         *_fail_fallback(nodes, edges, needs_fallback=isinstance(graph, OrgGraph)),
         *_role_names(graph),
+        *_pinned(graph),
     ]
     if isinstance(graph, WorkGraph) and artifacts is not None and not found:
         found += _artifacts(graph, artifacts)
@@ -176,6 +177,14 @@ def _role_names(graph: Graph) -> Iterator[Violation]:
     for name, message in problems.items():
         if message:
             yield Violation(rule="role_name", message=message, nodes=(name,))
+
+
+def _pinned(graph: Graph) -> Iterator[Violation]:
+    for node in graph.nodes if isinstance(graph, OrgGraph) else ():
+        if isinstance(node.work_graph, WorkGraph):
+            for inner in violations(node.work_graph):
+                message = f"In the work graph of {node.name}: {inner.message}"
+                yield Violation(rule=inner.rule, message=message, nodes=(node.name,))
 
 
 def _step_problem(step: str, agent: str | None) -> str | None:

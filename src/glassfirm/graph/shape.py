@@ -12,6 +12,7 @@ MAX_NODES = 200
 MAX_EDGES = 2000
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class Edge(Record):
@@ -19,8 +20,8 @@ class Edge(Record):
 
     source: Name = Field(alias="from")
     target: Name = Field(alias="to")
-    condition: Literal["success", "fail"] = "success"
-    edge_kind: Literal["forward", "backward"] = "forward"
+    condition: Annotated[Literal["success", "fail"], _ANY_CASE] = "success"
+    edge_kind: Annotated[Literal["forward", "backward"], _ANY_CASE] = "forward"
     fail_reason: Name | None = None
 
     @property
