@@ -143,13 +143,14 @@ def parse_definition(text: str) -> Definition:
     # Blank lines are put back so that YAML's errors give the file's own line numbers.
     blank = "\n" * text.count("\n", 0, len(text) - len(start))
     settings = known_keys(yaml.safe_load(blank + head) or {}, _KEYS)
-    return Definition.model_validate({**settings, "instructions": body.strip()})
+    definition = Definition.model_validate({**settings, "instructions": body.strip()})
+    if unknown := [tool for tool in definition.tools or () if tool not in TOOL_NAMES]:
+        raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
+    return definition
 
 
 def _usable(id: str, tools: tuple[str, ...]) -> tuple[str, ...]:
     """The tools, with exactly one way to end an attempt."""
-    if unknown := [tool for tool in tools if tool not in TOOL_NAMES]:
-        raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
     submission = _SUBMISSIONS.get(id, "submit_acceptance")
     if id in _SUBMISSIONS and submission not in tools:
         raise Invalid(f"{id} gives its result with {submission}. Add that to its tools.")

@@ -54,10 +54,7 @@ class Library:
         if source is None:
             return None
         with blaming(source.path):
-            agent = self._resolve(source).agent(source.id, source.scope, source.path)
-            for template in agent.work_graphs:
-                self._template_path("work", template)
-        return agent
+            return self._resolve(source).agent(source.id, source.scope, source.path)
 
     def agent(self, id: str) -> Agent:
         if agent := self.find(id):
@@ -165,6 +162,8 @@ class Library:
                 circle = " -> ".join(step.id for step in (*heirs, source))
                 raise Invalid(f"It inherits from itself: {circle}.")
             own, heirs = _parse(source), (*heirs, source)
+            for template in own.work_graphs or ():
+                self._template_path("work", template)
             replaced = self._source(source.id, below=source)
             if own.inherits:
                 parent = replaced if own.inherits == source.id else self._source(own.inherits)
