@@ -1,0 +1,1 @@
+"""Git, files, the sandbox and delivery."""

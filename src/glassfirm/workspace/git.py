@@ -1,0 +1,128 @@
+"""Running git: on our own repositories, and on a person's."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from glassfirm.errors import GlassfirmError, Invalid
+from glassfirm.workspace.locks import to_the_end
+from glassfirm.workspace.names import decode, encode
+
+IDENTITY = {
+    "GIT_AUTHOR_NAME": "Glassfirm",
+    "GIT_AUTHOR_EMAIL": "glassfirm@localhost",
+    "GIT_COMMITTER_NAME": "Glassfirm",
+    "GIT_COMMITTER_EMAIL": "glassfirm@localhost",
+}
+# An empty value turns fsmonitor off in every version; before 2.35 `false` named a program.
+_NO_PROGRAMS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=", "gc.auto=0")
+_OUR_SETTINGS = (
+    "core.quotePath=false",
+    "core.protectNTFS=false",
+    "core.fsync=loose-object,reference",
+    "core.fsyncMethod=batch",
+)
+
+
+class GitFailed(GlassfirmError):
+    """Git ended with an error."""
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    env: Mapping[str, str]
+    settings: tuple[str, ...]
+    lock: int | None = None
+    umask: int = -1
+
+    @classmethod
+    def ours(cls, repository: Path) -> "Git":
+        """Deaf to the user's and the system's configuration."""
+        env = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "GIT_DIR": str(repository),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ATTR_NOSYSTEM": "1",
+            "GIT_FLUSH": "0",
+            "LC_ALL": "C",
+        }
+        return cls(repository, env | IDENTITY, _NO_PROGRAMS + _OUR_SETTINGS, umask=0o022)
+
+    @classmethod
+    def theirs(cls, folder: Path) -> "Git":
+        """With the person's configuration, but none of their hooks."""
+        kept = ("GIT_CONFIG", "GIT_AUTHOR", "GIT_COMMITTER", "GIT_CEILING")
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(kept)
+        }
+        env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        return cls(folder, env, (*_NO_PROGRAMS, "core.splitIndex=false"))
+
+    def using(self, **env: str | Path) -> "Git":
+        return replace(self, env={**self.env, **{name: str(value) for name, value in env.items()}})
+
+    def at(self, folder: Path) -> "Git":
+        return replace(self.using(GIT_WORK_TREE=folder), cwd=folder)
+
+    def holding(self, lock: int) -> "Git":
+        return replace(self, lock=lock)
+
+    async def attempt(self, *args: str | Path, stdin: bytes = b"") -> tuple[int, bytes, str]:
+        """The exit code, the output and the complaint."""
+        try:
+            process = await asyncio.create_subprocess_exec(
+                "git",
+                *(word for setting in self.settings for word in ("-c", setting)),
+                *(encode(arg) if isinstance(arg, str) else arg for arg in args),
+                cwd=self.cwd,
+                env=self.env,
+                stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                pass_fds=() if self.lock is None else (self.lock,),
+                umask=self.umask,
+                start_new_session=True,
+            )
+        except OSError as error:
+            if error.filename == "git":
+                raise Invalid("git was not found. Install git 2.30 or later.") from None
+            raise GitFailed(f"git could not start in {self.cwd}: {error.strerror}.") from None
+        talk = asyncio.ensure_future(process.communicate(stdin or None))
+        try:
+            output, complaint = await asyncio.shield(talk)
+        except asyncio.CancelledError:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            await to_the_end(talk)
+            raise
+        return await process.wait(), output, complaint.decode(errors="replace").strip()
+
+    async def run(self, *args: str | Path, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        code, output, complaint = await self.attempt(*args, stdin=stdin)
+        if code not in ok:
+            raise GitFailed(f"git {args[0]} failed in {self.cwd}: {complaint[-2000:]}")
+        return output
+
+    async def line(self, *args: str | Path, stdin: bytes = b"") -> str:
+        return decode(await self.run(*args, stdin=stdin)).removesuffix("\n")
+
+    async def ask(self, *args: str | Path) -> str | None:
+        """The answer, or None where git says no."""
+        code, output, _ = await self.attempt(*args)
+        return None if code else decode(output).removesuffix("\n")
+
+
+def split(output: bytes) -> list[str]:
+    return decode(output).split("\0")[:-1]
+
+
+def join(names: Iterable[str]) -> bytes:
+    return encode("".join(f"{name}\0" for name in names))

@@ -1,0 +1,111 @@
+"""Which of a folder's files belong in a commit."""
+
+import os
+import stat
+from collections.abc import Set
+from pathlib import Path
+
+from glassfirm.errors import Invalid
+from glassfirm.workspace import confined
+from glassfirm.workspace.git import Git, join, split
+from glassfirm.workspace.locks import in_thread
+from glassfirm.workspace.names import folders_of, in_git, native, parents, portable
+
+LEFT_OUT = (
+    *sorted(confined.CACHES),
+    *("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp"),
+    *(".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"),
+)
+"""Ignored unless tracked, or unless a `.gitignore` says otherwise."""
+
+
+async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) -> list[str]:
+    """The files of git's work tree that are tracked or not ignored.
+
+    Git's own walk stops at a nested repository, so the walk is ours, a level at a time, and git
+    only says what is ignored.
+    """
+    folder, known = git.cwd, tracked | folders_of(tracked)
+    files: list[str] = []
+    level = [""]
+    while level:
+        found = await in_thread(_scan, folder, level, known, barred)
+        if new := [f"./{name}" for name in found if name not in known]:
+            answer = await git.run(
+                "check-ignore", "--no-index", "-z", "--stdin", stdin=join(new), ok=(0, 1)
+            )
+            for name in split(answer):
+                del found[name.removeprefix("./")]
+        files += (name for name, is_folder in found.items() if not is_folder)
+        level = [name for name, is_folder in found.items() if is_folder]
+    return files
+
+
+def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> dict[str, bool]:
+    found = {}
+    for above in level:
+        try:
+            entries = list(os.scandir(root / native(above)))
+        except OSError as error:
+            raise Invalid(
+                f"{root / native(above)} cannot be read: {error.strerror}. "
+                "Make it readable, or add it to .gitignore."
+            ) from None
+        for entry in entries:
+            name = f"{above}/{portable(entry.name)}" if above else portable(entry.name)
+            if entry.name.lower() == ".git" or name in barred:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                if name in known or not confined.is_cache(Path(entry)):
+                    found[name] = True
+            elif entry.is_file(follow_symlinks=False) or (
+                entry.is_symlink() and not confined.is_lent(root, name)
+            ):
+                found[name] = False
+    return found
+
+
+async def persons_files(ours: Git, defaults: Path, barred: Set[str]) -> list[str]:
+    """As the person's own git sees the folder, with nested repositories as plain folders."""
+    folder = ours.cwd
+    theirs = Git.theirs(folder)
+    listed = await theirs.ask("ls-files", "-z", "--cached")
+    tracked = set(listed.split("\0")[:-1]) if listed else set()
+    # A folder that an outer repository ignores as a whole is not part of it.
+    if listed is None or (not tracked and await theirs.ask("check-ignore", ".") is not None):
+        return await files_in(ours, frozenset(), barred)
+    others = await theirs.run(
+        "ls-files", "-z", "--others", "--exclude-standard", "--exclude-from", defaults
+    )
+    files, nested = await in_thread(_sort_out, folder, tracked, split(others), barred)
+    for name in nested:
+        inner = {path.removeprefix(f"{name}/") for path in barred if path.startswith(f"{name}/")}
+        found = await persons_files(ours.at(folder / native(name)), defaults, inner)
+        files += (f"{name}/{path}" for path in found)
+    return files
+
+
+def _sort_out(
+    root: Path, tracked: Set[str], others: list[str], barred: Set[str]
+) -> tuple[list[str], list[str]]:
+    """The files that are really there, and the nested repositories."""
+    names = tracked | {name.removesuffix("/") for name in others}
+    kept = folders_of(tracked)
+    closed = set(barred)
+    for name in folders_of(names):
+        path = root / native(name)
+        if path.is_symlink() or (name not in kept and confined.is_cache(path)):
+            closed.add(name)
+    files, nested = [], []
+    for name in names:
+        if in_git(name) or (closed and not closed.isdisjoint([name, *parents(name)])):
+            continue
+        try:
+            mode = os.lstat(f"{root}/{native(name)}").st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+            files.append(name)
+        elif stat.S_ISDIR(mode) and os.path.lexists(root / native(name) / ".git"):
+            nested.append(name)
+    return files, nested

@@ -1,0 +1,68 @@
+"""Taking turns, between coroutines and between processes."""
+
+import asyncio
+import fcntl
+import hashlib
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@contextmanager
+def if_free(path: Path) -> Iterator[int | None]:
+    """The lock's descriptor, or None if it is taken.
+
+    The kernel frees it when its last holder ends, however that happens. A child process that is
+    given the descriptor is a holder too, so nobody starts while a dead server's git still writes.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free = True
+        except BlockingIOError:
+            free = False
+        yield lock if free else None
+    finally:
+        os.close(lock)
+
+
+@asynccontextmanager
+async def locked(path: Path) -> AsyncIterator[int]:
+    while True:
+        with if_free(path) as lock:
+            if lock is not None:
+                yield lock
+                return
+        await asyncio.sleep(0.01)  # a blocking flock in a thread could not be cancelled
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """Await work that must not be left running: a cancellation is raised once it has ended."""
+    task = asyncio.ensure_future(work)
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        task.exception()
+        raise cancelled
+    return task.result()
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Like `asyncio.to_thread`, but the thread never outlives its caller's lock."""
+    return await to_the_end(asyncio.to_thread(function, *args, **kwargs))
+
+
+def key(*parts: object) -> str:
+    """A short file name that stands for these values."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]

@@ -1,0 +1,141 @@
+"""Three-way merges, of one file and of two commits. They need no work tree."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from glassfirm.workspace.edits import uses_crlf
+from glassfirm.workspace.git import Git, split
+from glassfirm.workspace.locks import in_thread
+from glassfirm.workspace.names import encode, folders_of
+from glassfirm.workspace.trees import (
+    EXECUTABLE,
+    FILE,
+    Blob,
+    Content,
+    Tree,
+    load,
+    store,
+    tree_of,
+)
+
+_OPENS, _CLOSES = b"<<<<<<< ours", b">>>>>>> theirs"
+_MARKER = re.compile(rb"^(?:%b|%b)\r?$" % (_OPENS, _CLOSES), re.MULTILINE)
+
+
+def has_markers(data: bytes) -> bool:
+    return _MARKER.search(data) is not None
+
+
+def is_text(content: Content) -> bool:
+    return content.mode in (FILE, EXECUTABLE) and b"\0" not in content.data[:8000]
+
+
+async def merge_file(
+    git: Git, base: Content | None, ours: Content | None, theirs: Content | None
+) -> tuple[Content | None, bool]:
+    """The result, and whether it is clean. A conflict in text has markers; any other is None."""
+    if base == ours:
+        return theirs, True
+    if theirs in (base, ours):
+        return ours, True
+    textual = all(is_text(side) for side in (base, ours, theirs) if side)
+    if not ours or not theirs:
+        kept = ours or theirs
+        assert kept
+        texts = (side.data if side else b"" for side in (ours, theirs))
+        return (Content(kept.mode, _marked(*texts)) if textual else None), False
+    mode = theirs.mode if base and base.mode == ours.mode else ours.mode
+    old, new = base.data if base else b"", theirs.data
+    if {ours.mode, theirs.mode} <= {FILE, EXECUTABLE}:
+        if new == ours.data or (base and new == old):
+            return Content(mode, ours.data), True
+        if base and old == ours.data:
+            return Content(mode, new), True
+    if not textual:
+        return None, False
+    if b"\n" in old and b"\n" in ours.data and uses_crlf(old) != uses_crlf(ours.data):
+        ending = b"\r\n" if uses_crlf(ours.data) else b"\n"
+        old, new = (re.sub(rb"\r?\n", ending, data) for data in (old, new))
+    with tempfile.TemporaryDirectory(prefix="glassfirm-") as folder:
+        paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for path, data in zip(paths, (ours.data, old, new), strict=True):
+            await in_thread(path.write_bytes, data)
+        labels = (word for path in paths for word in ("-L", path.name))
+        conflicts, merged, _ = await git.attempt("merge-file", "-p", *labels, *paths)
+    return (Content(mode, merged) if 0 <= conflicts < 128 else None), conflicts == 0
+
+
+def _marked(ours: bytes, theirs: bytes) -> bytes:
+    parts = (_OPENS, ours, b"=======", theirs, _CLOSES)
+    return b"".join(part.removesuffix(b"\n") + b"\n" for part in parts if part)
+
+
+async def merge_commits(
+    git: Git, ancestor: str | None, our_commit: str, their_commit: str
+) -> tuple[dict[str, Blob | None], list[str]]:
+    """The edits that bring their changes into our tree, and the paths that hold markers."""
+    original, theirs = await tree_of(git, our_commit), await tree_of(git, their_commit)
+    ours = dict(original)
+    base = await tree_of(git, ancestor) if ancestor else {}
+    if ancestor:
+        await _follow_renames(git, ancestor, our_commit, base, theirs)
+        await _follow_renames(git, ancestor, their_commit, base, ours)
+    result: dict[str, Blob | None] = dict(ours)
+    conflicts = []
+
+    async def set_aside(path: str, note: str, versions: dict[str, Blob | None]) -> None:
+        """Where markers cannot go into the file, keep each version and say so in markers."""
+        sides = [
+            encode(f"This side's version is in {path}~{side}." if blob else "No file on this side.")
+            for side, blob in versions.items()
+        ]
+        advice = b"Put the right version in its place, and delete what is left over.\n"
+        result.update({f"{path}~{side}": blob for side, blob in versions.items() if blob})
+        result[note] = await store(git, Content(FILE, _marked(*sides) + advice))
+        conflicts.append(note)
+
+    for path in base.keys() | theirs.keys():
+        sides = old, mine, new = base.get(path), ours.get(path), theirs.get(path)
+        if new in (old, mine):
+            continue
+        if old == mine:
+            result[path] = new
+            continue
+        contents = await load(git, sides)
+        merged, clean = await merge_file(git, *(contents[side] for side in sides))
+        if merged:
+            result[path] = await store(git, merged)
+            conflicts += [] if clean else [path]
+        else:
+            await set_aside(path, path, {"ours": mine, "theirs": new})
+    present = {path for path, blob in result.items() if blob}
+    for path in present & folders_of(present):
+        result[path] = None
+        conflicts[:] = [other for other in conflicts if other != path]
+        await set_aside(
+            path, f"{path}~conflict", {"ours": ours.get(path), "theirs": theirs.get(path)}
+        )
+    paths = original.keys() | result.keys()
+    edits = {path: result.get(path) for path in paths if result.get(path) != original.get(path)}
+    return edits, sorted(conflicts)
+
+
+async def _follow_renames(git: Git, ancestor: str, commit: str, base: Tree, other: Tree) -> None:
+    """Rename in the base and on the other side too, so that its edits follow the file."""
+    fields = split(
+        await git.run(
+            "diff-tree",
+            "-r",
+            "-z",
+            "-M",
+            "--name-status",
+            "--diff-filter=R",
+            ancestor,
+            commit,
+            "--",
+        )
+    )
+    for old, new in zip(fields[1::3], fields[2::3], strict=True):
+        if old in base and old in other and new not in other:
+            base[new], other[new] = base.pop(old), other.pop(old)

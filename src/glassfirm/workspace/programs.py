@@ -1,0 +1,66 @@
+"""Which programs a sandbox has, and whether a command failed for want of one."""
+
+import re
+
+from glassfirm.workspace.sandbox import Ran
+
+_COMMON = (
+    "python pip pytest uv ruff mypy node npm pnpm yarn tsc deno bun go cargo java mvn gcc g++ "
+    "make cmake ruby php perl git sqlite3 jq curl chromium"
+)
+SURVEY = f"""
+for name in {_COMMON}; do
+  command -v $name >/dev/null || continue
+  case $name in go) flag=version;; java) flag=-version;; *) flag=--version;; esac
+  (said=$($name $flag 2>&1) && [[ $said =~ [0-9]+\\.[0-9]+(\\.[0-9]+)? ]] &&
+    echo "has $name ${{BASH_REMATCH[0]}}") &
+done
+wait
+"""
+
+# `python -m NAME` may be a module that the goal is to write, unless it is one of these.
+_PYTHON_TOOLS = (
+    "pytest|pip|mypy|ruff|black|flake8|pylint|isort|coverage|tox|nox|nose2|build|pyright|behave"
+    "|playwright|sphinx|mkdocs|uvicorn|flask|django|pre_commit|bandit|ensurepip"
+)
+_NAME = r"([\w][\w.+-]*)"
+_NOT_INSTALLED = re.compile(
+    "|".join(
+        [
+            rf"^(?:\S+: (?:line \d+: )?)(?:exec: )?{_NAME}: (?:command )?not found$",
+            rf"^\S+: \d+: (?:exec: )?{_NAME}: not found$",
+            rf"^(?:\S*/)?env: ['‘]?{_NAME}['’]?: No such file or directory$",
+            rf"^make(?:\[\d+\])?: {_NAME}: (?:No such file or directory|Command not found)$",
+            rf"^\S.*python[\d.]*: No module named ({_PYTHON_TOOLS})$",
+            rf"^error: Failed to spawn: `{_NAME}`$",
+            r"^error: no such command: `([\w-]+)`$",
+            r"^npm (?:error|ERR!) (?:network )?request to \S+/([\w.-]+) failed",
+            r"^npm (?:error|ERR!) npx canceled due to missing packages.*\[\"(@?[^@\"]+)",
+            r"^Error: Cannot find module '\S*node_modules/(?:\.bin/)?((?:@[\w.-]+/)?[\w.-]+)",
+            rf"^\S+: (?:line )?\d+: \S*(?:venv/|node_modules/\.)bin/{_NAME}: (?:No such|not found)",
+        ]
+    ),
+    re.MULTILINE,
+)
+_SCRIPT = re.compile(r"\.(sh|py|js|mjs|ts|rb|pl)$")
+
+
+def summary(survey: Ran) -> str:
+    found = dict(re.findall(r"^has (\S+) (\S+)$", survey.output, re.MULTILINE))
+    return ", ".join(["bash", *(f"{n} {found[n]}" for n in _COMMON.split() if n in found)])
+
+
+def missing_program(ran: Ran) -> str | None:
+    """The program that is not installed; None for a script or module that a goal may create."""
+    if ran.exit_code == 0 or ran.timed_out:
+        return None
+    # Only the end counts: a suite that ran may well print such a line on its way.
+    ending = "\n".join(line[:500] for line in ran.output.splitlines()[-30:])
+    for match in _NOT_INSTALLED.finditer(ending):
+        name = next(filter(None, match.groups()))
+        ran_tests = re.search(
+            r"\b\d+ (passed|failed|passing|failing)\b|^Ran \d+ test", ending, re.M
+        )
+        if not _SCRIPT.search(name) and (ran.exit_code == 127 or not ran_tests):
+            return name
+    return None

@@ -1,0 +1,256 @@
+"""A company's git repository, and the copies that are made from it."""
+
+import itertools
+import secrets
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from glassfirm.errors import Invalid, NotFound
+from glassfirm.workspace import confined, copies, listing, merging, trees
+from glassfirm.workspace.git import Git, join, split
+from glassfirm.workspace.locks import if_free, in_thread, key, locked
+from glassfirm.workspace.names import native, portable
+
+# This file outranks every .gitattributes, so bytes go in and come out unchanged.
+_ATTRIBUTES = (
+    "* -text -crlf !eol -filter -ident !working-tree-encoding !diff !merge !conflict-marker-size\n"
+)
+
+
+@dataclass(frozen=True)
+class Merge:
+    commit: str
+    conflicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    kind: Literal["added", "modified", "deleted"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    size: int
+    link: bool
+
+
+class Repository:
+    """A bare repository, created on first use. Copies hold no `.git`: their indexes are here."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self._pool = self.path / "scratch"
+
+    async def git(self) -> Git:
+        git = Git.ours(self.path)
+        info = self.path / "info"
+        if not (info / "attributes").exists():
+            async with locked(self.path / "locks" / "init") as lock:
+                if not (info / "attributes").exists():
+                    for stale in self.path.glob("*.lock"):
+                        stale.unlink()
+                    await git.holding(lock).run("init", "--quiet", "--bare", "--template=")
+                    ignored = "\n".join(listing.LEFT_OUT) + "\n"
+                    for name, text in (("exclude", ignored), ("attributes", _ATTRIBUTES)):
+                        await in_thread(confined.write, self.path, f"info/{name}", text.encode())
+        return git
+
+    async def resolve(self, commit: str) -> str:
+        """The full id of a commit or a branch."""
+        git = await self.git()
+        plain = commit.isprintable() and not commit.startswith("-")
+        if plain and (found := await git.ask("rev-parse", "--verify", f"{commit}^{{commit}}")):
+            return found
+        raise NotFound(f"There is no commit {commit!r} in {self.path}.")
+
+    async def snapshot(self, folder: Path, exclude: Sequence[Path] = ()) -> str:
+        """A commit of a person's folder as it is now, without its ignored files."""
+        folder = folder.resolve()
+        if not folder.is_dir():
+            raise Invalid(f"There is no folder {folder}. Create it, or name another.")
+        private = [path.resolve() for path in (*exclude, self.path)]
+        if folder in private:
+            raise Invalid(f"{folder} is Glassfirm's data folder. Work in another one.")
+        barred = {portable(p.relative_to(folder)) for p in private if p.is_relative_to(folder)}
+        async with self._indexed(folder) as git:
+            names = await listing.persons_files(git, self.path / "info" / "exclude", barred)
+            return await trees.record(git, await _write_tree(git, names), (), "Snapshot")
+
+    async def checkout(self, commit: str, folder: Path) -> None:
+        """Make the folder exactly this commit; ignored files stay."""
+        commit, folder = await self.resolve(commit), folder.resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        async with self._indexed(folder) as git:
+            tracked = await trees.names_in(git, commit)
+            await in_thread(copies.make_readable, folder)
+            strays = await in_thread(copies.strays, folder, tracked, reset=True)
+            await git.run("read-tree", "--reset", "-u", commit)
+            if strays:
+                extra = set(await listing.files_in(git, tracked)) - tracked
+                await in_thread(copies.remove_all, folder, extra)
+                await in_thread(copies.drop_leftovers, folder, strays)
+
+    async def commit(self, folder: Path, parent: str, message: str) -> str:
+        """The folder as a child of `parent`, or `parent` itself if nothing changed."""
+        parent, folder = await self.resolve(parent), folder.resolve()
+        if not folder.is_dir():
+            raise NotFound(f"The working copy {folder} is gone.")
+        async with self._indexed(folder) as git:
+            await in_thread(copies.make_readable, folder)
+            names = await listing.files_in(git, await trees.names_in(git, parent))
+            tree = await _write_tree(git, names)
+            if tree == await git.line("rev-parse", f"{parent}^{{tree}}"):
+                return parent
+            return await trees.record(git, tree, [parent], message)
+
+    async def discard(self, folder: Path) -> None:
+        """Remove a working copy."""
+        folder = folder.resolve()
+        async with self._indexed(folder):
+            self._index(folder).unlink(missing_ok=True)
+            await in_thread(confined.remove, folder)
+
+    @asynccontextmanager
+    async def scratch(self, commit: str) -> AsyncIterator[Path]:
+        """A clean copy of the commit, for as long as the context lasts."""
+        commit = await self.resolve(commit)
+        for number in itertools.count():
+            with if_free(self._pool / f"{number}.lock") as lock:
+                if lock is not None:
+                    yield await self._refresh(self._pool / str(number), lock, commit)
+                    return
+
+    async def _refresh(self, slot: Path, lock: int, commit: str) -> Path:
+        # A new name for each use, so that nothing kept under the old path carries over.
+        copy = slot / f"copy-{secrets.token_hex(4)}"
+        if earlier := next(slot.glob("copy-*"), None):
+            earlier.chmod(0o755)
+            earlier.rename(copy)
+        else:
+            copy.mkdir(parents=True)
+        (slot / "index.lock").unlink(missing_ok=True)
+        git = (await self.git()).at(copy).using(GIT_INDEX_FILE=slot / "index").holding(lock)
+        strays = await in_thread(copies.strays, copy, await trees.names_in(git, commit), reset=True)
+        await in_thread(copies.remove_all, copy, strays)
+        await git.run("read-tree", "--reset", "-u", commit)
+        return copy
+
+    async def tidy(self) -> None:
+        """Drop the pooled scratch copies that are not in use."""
+        for path in list(self._pool.glob("*.lock")):
+            with if_free(path) as lock:
+                if lock is not None:
+                    await in_thread(confined.remove, path.with_suffix(""))
+
+    async def merge(self, ours: str, theirs: str, message: str) -> Merge:
+        """On a conflict, the commit has both parents and holds the markers."""
+        git, ours, theirs = await self.git(), await self.resolve(ours), await self.resolve(theirs)
+        ancestor = await git.ask("merge-base", ours, theirs)
+        if ancestor == theirs:
+            return Merge(ours)
+        if ancestor == ours:
+            return Merge(theirs)
+        edits, conflicts = await merging.merge_commits(git, ancestor, ours, theirs)
+        tree = await trees.edited(git, ours, edits)
+        return Merge(await trees.record(git, tree, [ours, theirs], message), tuple(conflicts))
+
+    async def unresolved(self, commit: str, paths: Iterable[str]) -> list[str]:
+        """Those of the paths that still hold a merge's markers."""
+        git = await self.git()
+        tree = await trees.tree_of(git, await self.resolve(commit))
+        blobs = {path: tree.get(path) for path in paths}
+        contents = await trees.load(git, blobs.values())
+        return [
+            path
+            for path, blob in blobs.items()
+            if (content := contents[blob]) and merging.has_markers(content.data)
+        ]
+
+    async def changes(self, a: str, b: str) -> list[Change]:
+        found = await trees.differences(
+            await self.git(), await self.resolve(a), await self.resolve(b)
+        )
+        return [
+            Change(path, "modified" if old and new else "added" if new else "deleted")
+            for path, (old, new) in found.items()
+        ]
+
+    async def diff(self, a: str, b: str, paths: Iterable[str] = ()) -> str:
+        git = (await self.git()).using(GIT_LITERAL_PATHSPECS="1")
+        a, b = await self.resolve(a), await self.resolve(b)
+        patch = await git.run("diff-tree", "-r", "-p", "-M", a, b, "--", *map(_relative, paths))
+        return patch.decode(errors="replace").replace("\0", "\ufffd")
+
+    async def variant(
+        self, commit: str, base: str, *, emptied: Iterable[str] = (), restored: Iterable[str] = ()
+    ) -> str:
+        """Like `commit`, with some files made empty and others as they are in `base`."""
+        git, commit = await self.git(), await self.resolve(commit)
+        now = await trees.tree_of(git, commit)
+        before = await trees.tree_of(git, await self.resolve(base))
+        empty = await trees.store(git, trees.Content(trees.FILE, b""))
+        edits: dict[str, trees.Blob | None] = {
+            # A link cannot be empty, so it becomes an empty file.
+            path: empty if now[path].mode == trees.LINK else now[path]._replace(id=empty.id)
+            for path in emptied
+            if path in now
+        }
+        edits |= {path: before.get(path) for path in restored}
+        return await trees.record(git, await trees.edited(git, commit, edits), [commit], "Variant")
+
+    async def files(self, commit: str) -> list[Entry]:
+        def parse(output: bytes) -> list[Entry]:
+            rows = (row.split("\t", 1) for row in split(output))
+            return [Entry(path, int(a.split()[3]), a.startswith(trees.LINK)) for a, path in rows]
+
+        git = await self.git()
+        return await in_thread(parse, await git.run("ls-tree", "-rlz", await self.resolve(commit)))
+
+    async def read(self, commit: str, path: str) -> bytes:
+        """A file's bytes. For a link, they are the text of its target."""
+        git, commit = await self.git(), await self.resolve(commit)
+        code, data, _ = await git.attempt("cat-file", "blob", f"{commit}:{_relative(path)}")
+        if code:
+            raise NotFound(f"There is no file {path!r} in commit {commit[:12]}.")
+        return data
+
+    async def set_branch(self, name: str, commit: str) -> None:
+        git, commit, ref = await self.git(), await self.resolve(commit), f"refs/heads/{name}"
+        if "\0" in ref or await git.ask("check-ref-format", ref) is None:
+            raise Invalid(f"{name!r} cannot be the name of a git branch.")
+        async with locked(self.path / "locks" / "branches") as lock:
+            (self.path / native(f"{ref}.lock")).unlink(missing_ok=True)
+            await git.holding(lock).run("update-ref", ref, commit)
+
+    def _index(self, folder: Path) -> Path:
+        return self.path / "indexes" / key(portable(folder))
+
+    @asynccontextmanager
+    async def _indexed(self, folder: Path) -> AsyncIterator[Git]:
+        """Git on this folder, alone. Any lock of git's that is found here is a dead one's."""
+        git, index = await self.git(), self._index(folder)
+        async with locked(index.with_suffix(".turn")) as lock:
+            index.with_suffix(".lock").unlink(missing_ok=True)
+            yield git.at(folder).using(GIT_INDEX_FILE=index).holding(lock)
+
+
+async def _write_tree(git: Git, names: list[str]) -> str:
+    """A tree of exactly these files. The index only saves reading those that did not change."""
+    if gone := set(split(await git.run("ls-files", "-z"))).difference(names):
+        await git.run("update-index", "--force-remove", "-z", "--stdin", stdin=join(gone))
+    await git.run(
+        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join(sorted(names))
+    )
+    return await git.line("write-tree")
+
+
+def _relative(path: str) -> str:
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if path.startswith("/") or ".." in parts or "\0" in path or not parts:
+        raise NotFound(f"{path!r} is not a file of the project. Give its path from the root.")
+    return "/".join(parts)

@@ -1,0 +1,86 @@
+"""Git's objects: trees as mappings from path to blob."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from glassfirm.workspace.git import Git, join, split
+from glassfirm.workspace.locks import in_thread
+
+FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+
+
+class Content(NamedTuple):
+    mode: str
+    data: bytes
+
+
+Tree = dict[str, Blob]
+
+
+async def tree_of(git: Git, commit: str) -> Tree:
+    def parse(output: bytes) -> Tree:
+        rows = (row.split("\t", 1) for row in split(output))
+        return {path: Blob(about[:6], about.rpartition(" ")[2]) for about, path in rows}
+
+    return await in_thread(parse, await git.run("ls-tree", "-rz", "--full-tree", commit))
+
+
+async def names_in(git: Git, commit: str) -> set[str]:
+    return set(split(await git.run("ls-tree", "-rz", "--name-only", commit)))
+
+
+async def differences(git: Git, a: str, b: str) -> dict[str, tuple[Blob | None, Blob | None]]:
+    """Each path that differs, as it is in `a` and in `b`."""
+    fields = split(await git.run("diff-tree", "-r", "-z", "--no-renames", a, b, "--"))
+    found = {}
+    for about, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, kind = about[1:].split()
+        found[path] = (
+            None if kind == "A" else Blob(old_mode, old),
+            None if kind == "D" else Blob(new_mode, new),
+        )
+    return found
+
+
+async def load(git: Git, blobs: Iterable[Blob | None]) -> dict[Blob | None, Content | None]:
+    """The content of each blob; None stands for an absent file on both sides."""
+    wanted = list({blob for blob in blobs if blob})
+    found: dict[Blob | None, Content | None] = {None: None}
+    if wanted:
+        asked = "".join(f"{blob.id}\n" for blob in wanted).encode()
+        output, at = await git.run("cat-file", "--batch", stdin=asked), 0
+        for blob in wanted:
+            start = output.index(b"\n", at) + 1
+            size = 0 if blob.mode == SUBMODULE else int(output[at:start].split()[2])
+            found[blob] = Content(blob.mode, output[start : start + size])
+            at = start if blob.mode == SUBMODULE else start + size + 1
+    return found
+
+
+async def store(git: Git, content: Content) -> Blob:
+    return Blob(content.mode, await git.line("hash-object", "-w", "--stdin", stdin=content.data))
+
+
+async def edited(git: Git, commit: str | None, edits: Mapping[str, Blob | None]) -> str:
+    """The id of the commit's tree with these paths set or removed."""
+    absent = Blob("0", "0" * len(await git.line("hash-object", "--stdin")))
+    rows = sorted(edits.items(), key=lambda edit: edit[1] is not None)
+    with tempfile.TemporaryDirectory(prefix="glassfirm-") as folder:
+        git = git.using(GIT_INDEX_FILE=Path(folder, "index"))
+        await git.run("read-tree", commit or "--empty")
+        listing = join(f"{' '.join(blob or absent)}\t{path}" for path, blob in rows)
+        await git.run("update-index", "-z", "--index-info", stdin=listing)
+        return await git.line("write-tree")
+
+
+async def record(git: Git, tree: str, parents: Iterable[str], message: str) -> str:
+    text = message.replace("\0", "").strip().encode(errors="replace") + b"\n"
+    lineage = (word for parent in parents for word in ("-p", parent))
+    return await git.line("commit-tree", "--no-gpg-sign", *lineage, tree, stdin=text)
