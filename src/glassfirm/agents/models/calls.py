@@ -1,6 +1,7 @@
 """One reply from a model: a slot, the request, its retries and the fallbacks."""
 
 import asyncio
+import json
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,7 @@ from glassfirm.agents.models.probe import Probe, probe
 from glassfirm.agents.models.retries import FINAL, detail_of, unavailable, wait_after
 from glassfirm.agents.models.script import load_script
 from glassfirm.agents.models.scripted import Scripted
-from glassfirm.agents.models.seam import Conversation, Emit, Provider, Tokens, storable
+from glassfirm.agents.models.seam import Conversation, Emit, Provider, Tokens, compact, storable
 from glassfirm.agents.models.slots import Slots
 from glassfirm.agents.models.spend import cost_of, listed_window, usage_of
 from glassfirm.agents.models.stream import Stream
@@ -51,6 +52,15 @@ class Models:
         """Refuse a model, or a fallback of it, that cannot work. Contacts nothing."""
         for endpoint in self._chain(name):
             endpoint.require_key()
+
+    async def load(self, name: str) -> None:
+        """Load the model's libraries and prices in a thread, so that no later call has to wait."""
+        self.check(name)
+        for endpoint in self._chain(name):
+            try:
+                await self._provider(endpoint)
+            except Failure as failure:
+                raise Invalid(str(unavailable(failure, endpoint, 1))) from None
 
     def priced(self, name: str) -> bool:
         """Whether every reply will have a cost, also one from a fallback."""
@@ -211,5 +221,8 @@ def _recordable(parts: Sequence[Part], conversation: Conversation) -> tuple[Part
             texts = {"id": call_id, "name": part.name, "arguments": part.arguments}
         else:
             texts = {"text": part.text}
-        result.append(part.model_copy(update={key: storable(text) for key, text in texts.items()}))
+        changes = {key: storable(text) for key, text in texts.items()}
+        if part.provider:
+            changes["provider"] = json.loads(storable(compact(part.provider)))
+        result.append(part.model_copy(update=changes))
     return tuple(result)

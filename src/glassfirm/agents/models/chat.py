@@ -134,7 +134,8 @@ class Reader:
         return Answer(parts, cut=self.finish in ("length", "model_length", None))
 
     def _delta(self, delta: Json) -> None:
-        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+        thought = delta.get("reasoning_content") or delta.get("reasoning")
+        if thought and isinstance(thought, str):
             self._field = "reasoning_content" if delta.get("reasoning_content") else "reasoning"
             self._thinking.append(thought)
             self._stream.add("thinking", thought)
@@ -150,7 +151,7 @@ class Reader:
 
     def _call(self, piece: Json) -> None:
         function = piece.get("function") or {}
-        call_id, name = str(piece.get("id") or ""), function.get("name")
+        call_id, name = str(piece.get("id") or ""), str(function.get("name") or "")
         index = piece.get("index")
         call = self._open.get(index)
         # Some servers give every call the same index, or none: a named piece then starts the next.
@@ -160,7 +161,7 @@ class Reader:
             call = self._open[index] = _Call()
             self._calls.append(call)
         call.id = call.id or call_id
-        call.name = call.name or name or ""
+        call.name = call.name or name
         if extra := piece.get("extra_content"):
             call.provider = {"extra_content": extra}
         if arguments := function.get("arguments"):

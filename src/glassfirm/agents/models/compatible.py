@@ -3,7 +3,6 @@
 import asyncio
 import json
 from contextlib import suppress
-from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -48,13 +47,12 @@ class Compatible:
         self, conversation: Conversation, stream: Stream, schema: Schema | None = None
     ) -> Answer:
         body = self._options | request_body(conversation, self._name, schema)
-        labels = {key: quote(value, safe="/:@ ") for key, value in conversation.headers.items()}
         reader = Reader(stream)
         try:
             async with self._client().post(
                 self._url,
                 data=compact(body).encode(errors="replace"),
-                headers=labels | self._headers,
+                headers=conversation.labels | self._headers,
                 proxy=self._proxy,
                 allow_redirects=False,
             ) as response:

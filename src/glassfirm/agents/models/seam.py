@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import quote
 
 from pydantic_core import from_json
 
@@ -24,6 +25,11 @@ class Conversation:
     tools: Sequence[ToolSpec] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
     """X-Glassfirm-Agent and its like, which say who is asking."""
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The headers, with whatever a header cannot hold percent-encoded."""
+        return {key: quote(storable(value), safe="/:@") for key, value in self.headers.items()}
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ class Stream:
     async def watched(self, idle_seconds: float) -> AsyncIterator[None]:
         """Fail after so much silence. If the request does not complete, keep what it streamed."""
 
+        timer: asyncio.TimerHandle
+
         # One timer that looks at the clock costs less than a new timer for every chunk.
         def look() -> None:
             nonlocal timer

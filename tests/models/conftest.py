@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+from glassfirm.agents.models import retries
+from glassfirm.agents.models.endpoints import KEYS
+
+
+@pytest.fixture(autouse=True)
+def no_real_providers(monkeypatch):
+    keys = {variable for variables in KEYS.values() for variable in variables}
+    for name in list(os.environ):
+        if name in keys or name.upper().endswith(("_BASE_URL", "_PROXY")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
