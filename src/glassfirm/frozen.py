@@ -15,3 +15,9 @@ class Record(BaseModel):
         json_schema_serialization_defaults_required=True,
         defer_build=True,
     )
+
+
+class Input(Record):
+    """What a person sends. A misspelt field is refused, where it would otherwise do nothing."""
+
+    model_config = ConfigDict(extra="forbid")

@@ -133,6 +133,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     token: Key | None = None
     url: Address | None = None
+    allowed_hosts: Names = ()
     sandbox: SandboxChoice = "auto"
 
     model: Name | None = None

@@ -44,7 +44,7 @@ _SUBMISSIONS = {
     "task-planning": "submit_tasks",
     "workgraph-planning": "submit_work_graph",
 }
-_KEYS = ("name", "description", "inherits", "tools", "skills", "workGraphs", "triage")
+_KEYS = ("name", "description", "inherits", "tools", "skills", "workGraphs", "triage", "itemsOnly")
 _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
 
 Scope = Literal["public", "company"]
@@ -61,6 +61,8 @@ class Agent(Record):
     work_graphs: tuple[str, ...]
     """The role's work templates. The first is the fallback."""
     triage: bool = False
+    items_only: bool = False
+    """A validator that is asked only when some item needs a judgement."""
     scope: Scope
     path: str
     version: str
@@ -92,6 +94,7 @@ class Definition(Record):
     skills: Names | None = None
     work_graphs: Names | None = None
     triage: bool | None = None
+    items_only: bool | None = None
     instructions: str = ""
 
     def inheriting(self, parent: "Definition") -> "Definition":
@@ -125,6 +128,7 @@ class Definition(Record):
             skills=self.skills or (),
             work_graphs=self.work_graphs or (usual,),
             triage=triage,
+            items_only=bool(self.items_only),
             scope=scope,
             path=str(path),
             version=hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12],

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import sqlalchemy as sa
@@ -14,7 +14,7 @@ from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.projection import rebuild
 from glassfirm.journal.queries import Queries
 from glassfirm.journal.tables import streams
-from glassfirm.journal.writer import Append, Change, Decide, Fenced, Outcomes, Stored, Writer
+from glassfirm.journal.writer import Also, Append, Change, Decide, Fenced, Outcomes, Stored, Writer
 from glassfirm.records.events import Draft
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.goal import GoalState
@@ -47,7 +47,7 @@ class Journal:
         decide: Decide,
         *,
         epoch: int | None = None,
-        also: Callable[[sa.Connection], None] | None = None,
+        also: Also | None = None,
     ) -> Head:
         """Append what `decide` makes of the state, with nothing in between. Durable on return."""
         if not self._heads.get(stream).seq:

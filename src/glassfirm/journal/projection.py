@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from glassfirm.journal.heads import Head
 from glassfirm.journal.tables import streams, views
-from glassfirm.state.agenda import agenda
+from glassfirm.state.agenda import needs_driver
 from glassfirm.state.goal import GoalState
 from glassfirm.state.views import company_view, goal_view
 
@@ -34,7 +34,7 @@ def view_row(head: Head) -> dict[str, Any]:
     row = {
         "stream": head.stream,
         "status": state.status,
-        "due": None in agenda(state).values() or state.status == "stopping",
+        "due": needs_driver(state),
         "created_at": state.created_at.isoformat(timespec="microseconds"),
     }
     if isinstance(state, GoalState):

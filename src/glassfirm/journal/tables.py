@@ -1,11 +1,14 @@
-"""The tables. `events` is the truth; all that `streams` and `views` show can be rebuilt from it."""
+"""The tables. `events` is the truth; all that `streams` and `views` show can be rebuilt from it.
+
+Their names have a prefix because DBOS keeps its own tables in the same SQLite file.
+"""
 
 import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
 streams = sa.Table(
-    "streams",
+    "journal_streams",
     metadata,
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("company_id", sa.String, nullable=False, index=True),
@@ -20,9 +23,9 @@ streams = sa.Table(
 )
 
 events = sa.Table(
-    "events",
+    "journal_events",
     metadata,
-    sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+    sa.Column("stream", sa.String, sa.ForeignKey("journal_streams.id"), primary_key=True),
     sa.Column("seq", sa.BigInteger, primary_key=True),
     sa.Column("type", sa.String, nullable=False),
     sa.Column("attempt_id", sa.String),
@@ -30,9 +33,9 @@ events = sa.Table(
 )
 
 views = sa.Table(
-    "views",
+    "journal_views",
     metadata,
-    sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+    sa.Column("stream", sa.String, sa.ForeignKey("journal_streams.id"), primary_key=True),
     sa.Column("kind", sa.String, nullable=False),
     sa.Column("status", sa.String, nullable=False),
     sa.Column("due", sa.Boolean, nullable=False, index=True),
@@ -42,7 +45,7 @@ views = sa.Table(
 )
 
 users = sa.Table(
-    "users",
+    "journal_users",
     metadata,
     sa.Column("name", sa.String, primary_key=True),
     sa.Column("token_hash", sa.String, unique=True),

@@ -15,6 +15,7 @@ from glassfirm.journal.projection import UPDATE_STREAM, save_views, stream_row, 
 from glassfirm.journal.tables import events, streams
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.transcript import ModelReplied, ModelRetried
+from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
 from glassfirm.state.status import narrate
 
@@ -22,6 +23,8 @@ _LARGEST_GROUP = 500
 
 Decide = Callable[[Any], Sequence[Draft]]
 """From the stream's state (None for a new one) to the events to append. It may refuse."""
+Also = Callable[[sa.Connection, State], None]
+"""Runs in the same transaction, with the new state, if anything is appended."""
 
 
 class Fenced(Exception):
@@ -40,8 +43,7 @@ class Append:
     decide: Decide
     done: Callable[["Head | Exception"], None]
     epoch: int | None = None
-    also: Callable[[sa.Connection], None] | None = None
-    """Runs in the same transaction, if anything is appended."""
+    also: Also | None = None
 
 
 @dataclass
@@ -145,8 +147,8 @@ class Writer:
             except Exception as refusal:
                 outcomes.append((append, refusal))
                 continue
-            if appended and append.also:
-                append.also(connection)
+            if appended and append.also and change.head.state:
+                append.also(connection, change.head.state)
             outcomes.append((append, change.head))
         _save(connection, [change for change in changes.values() if change.rows])
         return [change for change in changes.values() if change.head.state], outcomes

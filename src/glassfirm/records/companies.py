@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.frozen import Input
 from glassfirm.graph.shape import Edge, Edges, Name, OrgGraph, OrgNodeOrName
 from glassfirm.records.controls import RequestKind
 from glassfirm.records.goals import Prose, Words
+from glassfirm.records.items import Check
 from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget
 
@@ -17,7 +18,7 @@ Role = Literal["viewer", "operator", "owner"]
 Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 
 
-class CompanyRequest(Record):
+class CompanyRequest(Input):
     name: Annotated[Words, Field(max_length=200)]
     goal: Prose = ""
     id: Slug | None = None
@@ -29,7 +30,7 @@ class CompanyRequest(Record):
     """An org template to take in place of planning."""
 
 
-class CompanySettings(Record):
+class CompanySettings(Input):
     """A change: what is left out stays as it is."""
 
     name: Annotated[Words, Field(max_length=200)] | None = None
@@ -39,7 +40,7 @@ class CompanySettings(Record):
     monthly_budget: Budget | None = None
 
 
-class GraphPatch(Record):
+class GraphPatch(Input):
     add_nodes: tuple[OrgNodeOrName, ...] = ()
     remove_nodes: tuple[Name, ...] = ()
     add_edges: Edges = ()
@@ -112,6 +113,11 @@ class Granted(Payload):
     approve: bool
     subject: str = ""
     """What exactly was allowed, where the kind is not enough."""
+
+
+class GuardsKept(Payload):
+    type: Literal["guard.kept"] = "guard.kept"
+    guards: tuple[Check, ...]
 
 
 class GuardRetired(Payload):

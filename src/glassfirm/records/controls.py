@@ -9,6 +9,7 @@ RequestKind = Literal[
     "network", "command", "tool", "question", "plan", "revision", "guard", "project"
 ]
 Scope = Literal["once", "goal", "company"]
+POLICY = "That is the company's policy."
 
 
 class Paused(Payload):

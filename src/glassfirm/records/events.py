@@ -21,6 +21,7 @@ Data = (
     | companies.Fired
     | companies.RoleFilled
     | companies.Granted
+    | companies.GuardsKept
     | companies.GuardRetired
     | goals.GoalCreated
     | goals.DriverStarted
@@ -77,6 +78,7 @@ Data = (
     | transcript.MessageSent
     | transcript.ModelStreamed
     | transcript.ModelRetried
+    | transcript.ModelFailed
     | transcript.ModelReplied
     | transcript.ToolStarted
     | transcript.ToolFinished
@@ -88,6 +90,10 @@ FOLDED_TYPES: tuple[str, ...] = tuple(
     kind.model_fields["type"].default for kind in get_args(Data) if kind.folded
 )
 ENGINE = "engine"
+
+
+def user_source(name: str) -> str:
+    return f"user:{name}"
 
 
 class Event(Record):

@@ -1,12 +1,12 @@
 """The events of a goal as a whole."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from glassfirm.frozen import Record
+from glassfirm.frozen import Input, Record
 from glassfirm.graph.shape import OrgGraph
-from glassfirm.records.items import Guard
+from glassfirm.records.items import Check
 from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget
 
@@ -48,7 +48,7 @@ Words = Annotated[Prose, Field(min_length=1), AfterValidator(_not_blank)]
 Priority = Annotated[int, Field(ge=-1000, le=1000)]
 
 
-class GoalRequest(Record):
+class GoalRequest(Input):
     title: Words
     description: Prose = ""
     checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
@@ -95,13 +95,15 @@ class DriverHalted(Payload):
 class Snapshotted(Payload):
     type: Literal["goal.snapshotted"] = "goal.snapshotted"
     base: str
+    project: dict[str, Any]
+    """The folder's `glassfirm.toml`, which holds for the whole goal."""
     sandbox: str | None
     """The back end; None where none works, and each command needs approval."""
 
 
 class BaselineRun(Payload):
     type: Literal["goal.baseline"] = "goal.baseline"
-    guards: tuple[Guard, ...]
+    guards: tuple[Check, ...]
     failing: tuple[str, ...]
     """The person's checks that fail before any work."""
     dropped: tuple[str, ...] = ()
@@ -135,6 +137,8 @@ class GuardsRun(Payload):
     commit: str
     failing: dict[str, str]
     """The output of each guard that fails."""
+    judged: tuple[str, ...] = ()
+    """Those whose command was in doubt, and that passed by a judgement."""
 
 
 class RoundOpened(Payload):

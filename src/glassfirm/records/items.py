@@ -36,16 +36,17 @@ class Acceptance(Record):
     setup: tuple[str, ...] = ()
 
 
-class Guard(Record):
-    """A check that belongs to a whole goal: the person's own, or one kept from an earlier goal."""
+class Check(Record):
+    """A command with all that it needs to run. A goal's guards are the person's own checks and
+    those kept from the company's earlier goals."""
 
     id: str
     title: str
     command: str
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
+    owner: Literal["agent", "person"] = "agent"
     from_goal: str | None = None
-    """None for the person's own checks."""
 
 
 class ItemsSet(Payload):

@@ -17,6 +17,8 @@ NodeStatus = Literal[
 ]
 AgentKind = Literal["builder", "benchmark", "validator", "triager", "adviser"]
 
+IMPL_BUG = "impl_bug"
+
 SUBTASKS_INCOMPLETE = "subtasks_incomplete"
 MISSING_REQUIRED_INPUT = "missing_required_input"
 MISSING_OUTPUT = "missing_output"
@@ -30,7 +32,7 @@ ENGINE_REASONS = frozenset(
 
 
 class TaskPlan(Record):
-    seq: Annotated[int, Field(ge=0, le=1000)]
+    seq: Annotated[int, Field(ge=0)]
     title: Annotated[str, Field(min_length=1)]
     description: str = ""
     depends_on: tuple[int, ...] = ()

@@ -89,6 +89,16 @@ class ModelRetried(Payload):
     """What the failed request cost, if anything."""
 
 
+class ModelFailed(Payload):
+    """The last failure of a request, after which it is not tried again as it is."""
+
+    level = "error"
+    type: Literal["model.failed"] = "model.failed"
+    model: str
+    error: str
+    usage: Usage | None = None
+
+
 class ModelReplied(Payload):
     type: Literal["model.replied"] = "model.replied"
     model: str

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.frozen import Input, Record
 
 
 class Usage(Record):
@@ -37,7 +37,7 @@ class Usage(Record):
         )
 
 
-class Budget(Record):
+class Budget(Input):
     """Limits. In a request, one that is left out keeps its default or its present value."""
 
     tokens: Annotated[int, Field(gt=0, le=10**15)] | None = None

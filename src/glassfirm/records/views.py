@@ -12,7 +12,7 @@ from glassfirm.graph.shape import Edge, WorkGraph
 from glassfirm.records.companies import NetworkPolicy, OrgGraphStatus, Role
 from glassfirm.records.controls import RequestKind
 from glassfirm.records.goals import Delivery, ExecutionMode, GoalStatus, Obstacle, Review
-from glassfirm.records.items import CheckFile, Item, Proof
+from glassfirm.records.items import CheckFile, CheckRan, Item, Proof
 from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskPlan, TaskStatus
 from glassfirm.records.usage import Budget, Usage
 
@@ -101,6 +101,7 @@ class GuardView(Record):
     command: str
     from_goal: str | None
     status: Literal["pending", "passed", "failed", "retired"]
+    evidence: Proof | None
 
 
 class GoalView(Record):
@@ -157,6 +158,20 @@ class ArtifactView(Record):
     task_id: str | None
     name: str
     content: str
+
+
+class FileView(Record):
+    path: str
+    size: int
+    change: Literal["added", "modified", "deleted"] | None
+    """Since the goal's base."""
+
+
+class Verification(Record):
+    task_id: str | None
+    title: str
+    passed: bool
+    run: CheckRan
 
 
 class PlannedTask(TaskPlan):

@@ -77,6 +77,10 @@ def agenda(state: State) -> Agenda:
     return _with_holds(state, [*closings, *(j for j in jobs if j.task_id not in unsettled)])
 
 
+def needs_driver(state: State) -> bool:
+    return None in agenda(state).values() or state.status == "stopping"
+
+
 def waits_for(goal: GoalState, task: TaskState) -> list[TaskState]:
     others = (goal.tasks.get(goal.task_id(seq)) for seq in task.plan.depends_on)
     return [other for other in others if other and not other.completed]

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from glassfirm.records.events import Event
-from glassfirm.records.transcript import AttemptFinished, AttemptStarted, ModelReplied, ModelRetried
+from glassfirm.records.transcript import (
+    AttemptFinished,
+    AttemptStarted,
+    ModelFailed,
+    ModelReplied,
+    ModelRetried,
+)
 from glassfirm.records.usage import Usage
 
 
@@ -51,7 +57,7 @@ class Attempts:
             case AttemptStarted():
                 attempt = Attempt(id, data, event.task_id, event.node, event.seq, event.at)
                 return replace(self, open={**self.open, id: attempt})
-            case ModelReplied() | ModelRetried() if data.usage:
+            case ModelReplied() | ModelRetried() | ModelFailed() if data.usage:
                 spent = {id: replace(attempt, usage=attempt.usage + data.usage)} if attempt else {}
                 month = month_of(event.at)
                 return replace(

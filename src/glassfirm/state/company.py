@@ -11,6 +11,7 @@ from glassfirm.records import companies
 from glassfirm.records.companies import Granted, NetworkPolicy, OrgGraphStatus, Role
 from glassfirm.records.controls import RequestKind
 from glassfirm.records.events import Event
+from glassfirm.records.items import Check
 from glassfirm.records.usage import MONTHLY_BUDGET, Budget
 from glassfirm.state.attempts import Attempts
 
@@ -37,7 +38,8 @@ class CompanyState:
     network: NetworkPolicy = "ask"
     monthly_budget: Budget = MONTHLY_BUDGET
     grants: tuple[Granted, ...] = ()
-    retired: frozenset[str] = frozenset()
+    guards: Mapping[str, Check] = field(default_factory=dict)
+    """The checks of accepted goals, which later goals must not break."""
 
     roster: tuple[str, ...] = ("orggraph-planning",)
     unfilled: tuple[str, ...] = ()
@@ -113,14 +115,17 @@ class CompanyState:
             case companies.Granted():
                 return replace(self, grants=(*self.grants, data))
             case companies.GuardRetired():
-                return replace(self, retired=self.retired | {data.guard_id})
+                guards = {id: guard for id, guard in self.guards.items() if id != data.guard_id}
+                return replace(self, guards=guards)
             case companies.PlanningRequested():
                 return replace(self, planning=event.seq, planning_failure=None)
             case companies.PlanningFailed():
                 return replace(self, planning=None, planning_failure=data.reason)
             case companies.OrgGraphSet():
                 return self._with_graph(data)
-            case companies.Hired():
+            case companies.GuardsKept():
+                return replace(self, guards={**self.guards, **{g.id: g for g in data.guards}})
+            case companies.Hired() if data.role not in self.roster:
                 unfilled = (*self.unfilled, data.role) if data.new else self.unfilled
                 return replace(self, roster=(*self.roster, data.role), unfilled=unfilled)
             case companies.RoleFilled():

@@ -10,6 +10,7 @@ from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, goals, tasks
 from glassfirm.records.events import Event
 from glassfirm.records.goals import MAX_ROUNDS, Delivery, GoalRequest, GoalStatus, Review
+from glassfirm.records.items import ItemJudged
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.task import Switches, TaskState
 
@@ -65,6 +66,8 @@ class GoalState:
     round: int = 1
     last_round: int = MAX_ROUNDS
     guards_run: goals.GuardsRun | None = None
+    judgements: Mapping[str, ItemJudged] = field(default_factory=dict)
+    """On checks that are in doubt, and that belong to no task under way."""
     reviews: tuple[Review, ...] = ()
     accepted: bool = False
     failed: str | None = None
@@ -202,6 +205,8 @@ class GoalState:
                 return replace(self, switches=self.switches.after_step())
             case goals.GuardsRun():
                 return replace(self, guards_run=data)
+            case ItemJudged() if event.task_id is None:
+                return replace(self, judgements={**self.judgements, data.item_id: data})
             case goals.Reviewed():
                 return replace(self, reviews=(*self.reviews, data.review))
             case goals.RoundOpened():

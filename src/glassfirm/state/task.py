@@ -74,6 +74,8 @@ class TaskState:
     gate_failure: Failure | None = None
     gate_failures: int = 0
     completed: bool = False
+    reworks: int = 0
+    """How often it was reopened after it had been merged."""
 
     @property
     def failure(self) -> Failure | None:
@@ -140,7 +142,10 @@ class TaskState:
             ) if data.item_id in self.items:
                 state = self.items[data.item_id].apply(data, self.commit)
                 reprieved = self.reprieved or isinstance(data, items.ItemWaived)
-                return replace(self, items={**self.items, data.item_id: state}, reprieved=reprieved)
+                task = replace(self, items={**self.items, data.item_id: state}, reprieved=reprieved)
+                # A person's verdict voids a gate that is under way.
+                by_person = isinstance(data, items.ItemWaived | items.ItemRejected)
+                return replace(task, reached_gate=event.seq) if by_person else task
             case controls.Paused() | controls.Resumed() | controls.Stepped() | controls.Stopped():
                 return replace(self, switches=self.switches.apply(event))
             case controls.Released():
@@ -219,7 +224,7 @@ class TaskState:
     def _rebased(self, base: str, note: str) -> "TaskState":
         """Merged work starts again from the goal's commit, and what was proven has to stay so."""
         assert self.acceptance
-        number = 1
+        number = self.reworks + 1
         while f"rework-{number}" in self.items:
             number += 1
         rework = Item(
@@ -241,6 +246,7 @@ class TaskState:
             merged=base,
             commit=base,
             conflicts=(),
+            reworks=self.reworks + 1,
             items=states,
             acceptance=self.acceptance.model_copy(update={"items": listed}),
         )

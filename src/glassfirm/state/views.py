@@ -7,7 +7,7 @@ from typing import Literal
 from glassfirm.errors import Refused
 from glassfirm.graph.routing import Run
 from glassfirm.records import views
-from glassfirm.records.items import Guard
+from glassfirm.records.items import Check
 from glassfirm.records.tasks import NodeStatus, TaskStatus
 from glassfirm.state import controls
 from glassfirm.state.attempts import Attempts
@@ -265,19 +265,21 @@ def _graph_view(
     return views.GraphView(nodes=tuple(nodes), edges=tuple(edges))
 
 
-def _guard_view(goal: GoalState, guard: Guard) -> views.GuardView:
+def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
     request = goal.requests.get(goal.request_id("guard", guard.id))
     status: Literal["pending", "passed", "failed", "retired"] = "pending"
     if request and request.answer and request.answer.approve:
         status = "retired"
     elif goal.guards_run and goal.guards_run.commit == goal.commit:
         status = "failed" if guard.id in goal.guards_run.failing else "passed"
+    judged = goal.guards_run and guard.id in goal.guards_run.judged
     return views.GuardView(
         id=guard.id,
         title=guard.title,
         command=guard.command,
         from_goal=guard.from_goal,
         status=status,
+        evidence=None if status != "passed" else "judged" if judged else "checked",
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from glassfirm.agents.models import schema_mode
@@ -25,6 +25,8 @@ from glassfirm.settings import NO_MODEL, Settings
 
 RETRIES_BEFORE_FALLBACK = 2
 
+Admit = Callable[[], Awaitable[None]]
+
 
 class Models:
     """A process has one, used from one event loop."""
@@ -37,6 +39,12 @@ class Models:
         self._opening = asyncio.Lock()
         self._down: set[str] = set()
         """Models that a fallback had to stand in for. Each gets one try until it answers again."""
+        self._replaced: list[Provider] = []
+
+    def configure(self, settings: Settings) -> None:
+        """Take up other settings. Calls in flight finish with the providers that they have."""
+        self._replaced += self._providers.values()
+        self._settings, self._endpoints, self._providers, self._down = settings, {}, {}, set()
 
     def choose(
         self, agent: str, model: str | None = None, agent_models: Mapping[str, str] = {}
@@ -75,9 +83,18 @@ class Models:
         return endpoint.context_window or listed_window(endpoint)
 
     async def reply(
-        self, name: str, conversation: Conversation, emit: Emit, *, priority: int = 0
+        self,
+        name: str,
+        conversation: Conversation,
+        emit: Emit,
+        *,
+        priority: int = 0,
+        admit: Admit | None = None,
     ) -> ModelReplied:
-        """Raises `ModelUnavailable` when there is none to be had. Cancel to abort the request."""
+        """Raises `ModelUnavailable` when there is none to be had. Cancel to abort the request.
+
+        `admit` runs before each request, once it has its slot, and may raise to prevent it.
+        """
         try:
             self.check(name)
         except Invalid as error:
@@ -87,7 +104,7 @@ class Models:
         causes: list[Cause] = []
         while True:
             try:
-                replied = await self._request(endpoint, conversation, emit, priority)
+                replied = await self._request(endpoint, conversation, emit, priority, admit)
             except Failure as failure:
                 patience = 0 if endpoint.name in self._down else RETRIES_BEFORE_FALLBACK
                 wait = wait_after(failure, causes, min(retries, patience) if fallbacks else retries)
@@ -125,11 +142,17 @@ class Models:
         return await probe(self._endpoint(name), ask)
 
     async def aclose(self) -> None:
-        while self._providers:
-            await self._providers.popitem()[1].aclose()
+        self.configure(self._settings)
+        while self._replaced:
+            await self._replaced.pop().aclose()
 
     async def _request(
-        self, endpoint: Endpoint, conversation: Conversation, emit: Emit, priority: int
+        self,
+        endpoint: Endpoint,
+        conversation: Conversation,
+        emit: Emit,
+        priority: int,
+        admit: Admit | None = None,
     ) -> ModelReplied:
         provider = await self._provider(endpoint)
         sent, schema = conversation, None
@@ -141,6 +164,8 @@ class Models:
             return usage_of(endpoint, sent, stream.tokens, "".join(stream.pieces))
 
         async with self._slots.taken(endpoint.name, endpoint.concurrency, priority):
+            if admit:
+                await admit()
             started = time.monotonic()
             try:
                 async with stream.watched(self._settings.model_idle_timeout):

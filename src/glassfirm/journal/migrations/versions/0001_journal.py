@@ -9,7 +9,7 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
-        "streams",
+        "journal_streams",
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("company_id", sa.String, nullable=False, index=True),
         sa.Column("last_seq", sa.BigInteger, nullable=False),
@@ -21,16 +21,16 @@ def upgrade() -> None:
         sa.Column("month_cost", sa.Float, nullable=False),
     )
     op.create_table(
-        "events",
-        sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+        "journal_events",
+        sa.Column("stream", sa.String, sa.ForeignKey("journal_streams.id"), primary_key=True),
         sa.Column("seq", sa.BigInteger, primary_key=True),
         sa.Column("type", sa.String, nullable=False),
         sa.Column("attempt_id", sa.String),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
-        "views",
-        sa.Column("stream", sa.String, sa.ForeignKey("streams.id"), primary_key=True),
+        "journal_views",
+        sa.Column("stream", sa.String, sa.ForeignKey("journal_streams.id"), primary_key=True),
         sa.Column("kind", sa.String, nullable=False),
         sa.Column("status", sa.String, nullable=False),
         sa.Column("due", sa.Boolean, nullable=False, index=True),
@@ -39,7 +39,7 @@ def upgrade() -> None:
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
-        "users",
+        "journal_users",
         sa.Column("name", sa.String, primary_key=True),
         sa.Column("token_hash", sa.String, unique=True),
         sa.Column("created_at", sa.String, nullable=False),

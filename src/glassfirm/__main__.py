@@ -1,0 +1,3 @@
+from glassfirm.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Acceptance: done means proven. This package decides; the engine applies its decisions."""

@@ -1,0 +1,58 @@
+"""Which of a task's changes could make a check pass without the work being right."""
+
+import sys
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from glassfirm.workspace.repository import Change
+
+_TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "__tests__", "__snapshots__", "e2e"}
+_TEST_FILES = ("test_*", "test.*", "tests.*", "*_test.*", "*_tests.*", "*.test.*", "*[._]spec.*")
+_RUNNER_FILES = (
+    *("conftest.py", "sitecustomize.py", "usercustomize.py", "*.pth", "noxfile.py", "setup.py"),
+    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml"),
+    *("setup.cfg", "pyproject.toml", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini"),
+    *("entry_points.txt", "pyvenv.cfg", ".coveragerc", ".flake8", "glassfirm.toml"),
+    *("package.json", ".npmrc", ".yarnrc*", ".mocharc*", ".babelrc*", ".eslintrc*", ".taprc"),
+    *("*.config.js", "*.config.[cm][jt]s", "*.config.ts", "*.config.json", "tsconfig*.json"),
+    *("jest.setup.*", "vitest.setup.*", "setuptests.*", "karma.conf.*", "bunfig.toml"),
+    *("makefile", "gnumakefile", "*.mk", "justfile", "rakefile", ".rspec", "spec_helper.rb"),
+    *("cargo.toml", "build.rs", "go.mod", "go.work", "pom.xml", "build.gradle*", "gradlew", "mvnw"),
+    *("cmakelists.txt", "phpunit.xml*", "run[_-]tests*", "runtests*"),
+)
+_TOOL_FOLDERS = {"node_modules", ".venv", "venv", "site-packages", ".cargo", ".bin"}
+_TOOL_MODULES = sys.stdlib_module_names | {
+    *("pytest", "_pytest", "pluggy", "py", "iniconfig", "hypothesis", "nose", "nose2", "tox"),
+    *("nox", "coverage", "mypy", "ruff", "flake8", "pylint", "black", "pip", "playwright"),
+    *("sitecustomize", "usercustomize", "glassfirm_browser"),
+}
+
+
+def suspects(changes: Iterable[Change], command: str) -> list[str]:
+    """Changes to earlier tests, to runner configuration and start-up hooks, and shadowed tools."""
+    return [change.path for change in changes if _is_suspect(change, command)]
+
+
+def _is_suspect(change: Change, command: str) -> bool:
+    path = PurePosixPath(change.path.lower())
+    folders = set(path.parts[:-1])
+    if _matches(path.name, _RUNNER_FILES) or folders & _TOOL_FOLDERS or _shadows(path):
+        return True
+    is_test = bool(folders & _TEST_FOLDERS) or _matches(path.name, _TEST_FILES)
+    if change.kind == "added":
+        # A new package file runs before the earlier tests do.
+        return is_test and path.name == "__init__.py"
+    is_checker = change.path in command and _matches(path.name, ("check*", "verify*", "validate*"))
+    return is_test or is_checker
+
+
+def _shadows(path: PurePosixPath) -> bool:
+    """Python looks in the working folder, and in a script's own, before its libraries."""
+    parts = path.parts[1:] if path.parts[0] in ("src", *_TEST_FOLDERS) else path.parts
+    is_code = path.suffix in (".py", ".pyc", ".so")
+    return is_code and bool(parts) and parts[0].partition(".")[0] in _TOOL_MODULES
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

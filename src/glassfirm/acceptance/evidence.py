@@ -1,0 +1,74 @@
+"""A goal's check files and screenshots on disk, outside every working copy."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from glassfirm.errors import NotFound
+from glassfirm.records.items import CheckFile
+
+MAX_SCREENSHOTS = 20
+MAX_SCREENSHOT_BYTES = 10_000_000
+_PICTURES = (".png", ".jpg", ".jpeg")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    folder: Path
+
+    def check_files(self, files: Sequence[CheckFile]) -> Path:
+        """A folder with exactly these files, named by their content and never changed."""
+        folder = self.folder / "checks" / _digest(repr(list(files)).encode())
+        if not folder.exists():
+            with self._temporary() as draft:
+                (draft / "files").mkdir()
+                for file in files:
+                    path = draft / "files" / file.path
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(file.content.encode())
+                    path.chmod(0o755)
+                folder.parent.mkdir(exist_ok=True)
+                with suppress(OSError):  # a parallel check got there first
+                    (draft / "files").rename(folder)
+        return folder
+
+    @contextmanager
+    def camera(self) -> Iterator[Path]:
+        """A folder for one check to save its screenshots in."""
+        with self._temporary() as folder:
+            yield folder
+
+    def keep_screenshots(self, camera: Path) -> tuple[str, ...]:
+        pictures = [
+            path
+            for path in sorted(camera.iterdir())
+            if path.suffix.lower() in _PICTURES and path.is_file() and not path.is_symlink()
+            if path.stat().st_size <= MAX_SCREENSHOT_BYTES
+        ]
+        names = []
+        for picture in pictures[:MAX_SCREENSHOTS]:
+            content = picture.read_bytes()
+            kept = self.folder / "screenshots" / (_digest(content) + picture.suffix.lower())
+            kept.parent.mkdir(exist_ok=True)
+            kept.write_bytes(content)
+            names.append(kept.name)
+        return tuple(names)
+
+    def screenshot(self, name: str) -> Path:
+        for path in (self.folder / "screenshots").glob("*"):
+            if path.name == name:
+                return path
+        raise NotFound(f"There is no screenshot {name}.")
+
+    @contextmanager
+    def _temporary(self) -> Iterator[Path]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as name:
+            yield Path(name)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,0 +1,129 @@
+"""From what goal-benchmark submits to a set of items, and what a revision may change."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.records.goals import Prose, Words
+from glassfirm.records.items import Acceptance, CheckFile, Item, ItemId
+
+MAX_ITEMS = 50
+MAX_FILES = 100
+
+# Models write an id of 1 as a number as often as not, and leave one out as an empty string.
+GivenId = Annotated[
+    ItemId | None, BeforeValidator(lambda id: str(id) if isinstance(id, int) else id or None)
+]
+
+
+class SubmittedItem(Record):
+    title: Words
+    method: Prose
+    pass_condition: Prose
+    command: Prose | None = None
+    guard: bool | None = None
+    id: GivenId = None
+    node: str | None = None
+
+
+class Submission(Record):
+    items: Annotated[tuple[SubmittedItem, ...], Field(min_length=1, max_length=MAX_ITEMS)]
+    files: tuple[CheckFile, ...] | None = None
+    setup: tuple[Prose, ...] | Prose | None = None
+
+
+def take(
+    submission: Submission, before: Acceptance | None, builders: Collection[str]
+) -> Acceptance:
+    """The items as they would stand. A revision keeps ids, and whatever is the person's."""
+    old = before.items if before else ()
+    own = {item.id: item for item in old if item.owner == "person"}
+    items = [
+        own.get(id)
+        or Item(
+            id=id,
+            title=given.title,
+            method=given.method,
+            pass_condition=given.pass_condition,
+            command=(given.command or "").strip() or None,
+            guard=bool(given.guard),
+            node=given.node if len(builders) > 1 and given.node else None,
+        )
+        for id, given in zip(_ids(submission, old), submission.items, strict=True)
+    ]
+    items += [item for item in own.values() if item not in items]
+    setup = [submission.setup] if isinstance(submission.setup, str) else submission.setup or ()
+    acceptance = Acceptance(
+        items=tuple(items),
+        files=before.files if before and submission.files is None else submission.files or (),
+        setup=before.setup if before and submission.setup is None else tuple(filter(None, setup)),
+    )
+    if before:
+        _leave_the_persons_checks(before, acceptance)
+    return well_formed(acceptance, builders)
+
+
+def well_formed(acceptance: Acceptance, builders: Collection[str]) -> Acceptance:
+    """The same, with its files' paths made plain."""
+    items = acceptance.items
+    if len(items) > MAX_ITEMS or len(acceptance.files) > MAX_FILES:
+        raise Invalid(f"A task has at most {MAX_ITEMS} items and {MAX_FILES} check files.")
+    if twice := [id for id, times in Counter(item.id for item in items).items() if times > 1]:
+        raise Invalid(f"Two items have the id {twice[0]}. Give each its own.")
+    if all(item.guard for item in items):
+        raise Invalid("At least one item must not be a guard: say what the task has to add.")
+    for item in items:
+        if item.node and item.node not in builders:
+            known = ", ".join(builders)
+            raise Invalid(f"Item {item.id} names the node {item.node}. The builders are: {known}.")
+    files = [CheckFile(path=_plain(file.path), content=file.content) for file in acceptance.files]
+    paths = Counter(file.path for file in files)
+    for path, times in paths.items():
+        if times > 1 or any(str(folder) in paths for folder in PurePosixPath(path).parents):
+            raise Invalid(f"The path of the check file {path} is taken by another file.")
+    return acceptance.model_copy(update={"files": tuple(files)})
+
+
+def weakenings(before: Acceptance, after: Acceptance) -> Iterator[str]:
+    """The changes that need a person."""
+    now = {item.id: item for item in after.items}
+    for old in before.items:
+        new = now.get(old.id)
+        if new is None:
+            yield f"drops item {old.id} ({old.title})"
+        elif old.command and not new.command:
+            yield f"drops the command of item {old.id} ({old.title})"
+        elif new.guard and not old.guard:
+            yield f"turns item {old.id} ({old.title}) into a guard"
+
+
+def _ids(submission: Submission, old: tuple[Item, ...]) -> Iterator[str]:
+    """An item with no id is the earlier one with its title, else the one in its place, else new."""
+    by_title = {item.title: item.id for item in old}
+    known = [given.id or by_title.get(given.title) for given in submission.items]
+    taken = {*known, *(item.id for item in old)}
+    fresh = (id for id in map(str, count(1)) if id not in taken)
+    for place, id in enumerate(known):
+        free = place < len(old) and old[place].id not in known and old[place].owner == "agent"
+        yield id or (old[place].id if free else next(fresh))
+
+
+def _leave_the_persons_checks(before: Acceptance, after: Acceptance) -> None:
+    commands = [item.command for item in before.items if item.owner == "person" and item.command]
+    uses_files = any("CHECKS" in command for command in commands)
+    if (commands and after.setup != before.setup) or (uses_files and after.files != before.files):
+        raise Invalid("The person's own items depend on the setup and files. Leave both out.")
+
+
+def _plain(path: str) -> str:
+    plain = PurePosixPath(path.removeprefix("$CHECKS/").removeprefix("${CHECKS}/"))
+    too_long = any(len(part.encode()) > 200 for part in plain.parts) or len(plain.parts) > 10
+    if plain.is_absolute() or ".." in plain.parts or not plain.name or "\0" in path or too_long:
+        raise Invalid(f"Give the check file {path!r} a short relative path, such as check.py.")
+    return str(plain)

@@ -1,0 +1,144 @@
+"""The agent loop: think, act, observe.
+
+Every step is committed before the next begins, and the next is chosen from the transcript alone.
+So a reply that was recorded is never requested again, whenever the loop is cut off.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from pydantic import ValidationError
+
+from glassfirm.agents.compaction import compact, is_full, result_limit
+from glassfirm.agents.models import ContextOverflow, Conversation
+from glassfirm.agents.progress import stall
+from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.agents.transcript import Transcript, Turn
+from glassfirm.errors import Invalid, explain
+from glassfirm.records.events import Draft
+from glassfirm.records.payload import Payload
+from glassfirm.records.transcript import (
+    MessageSent,
+    ModelReplied,
+    ToolCall,
+    ToolFinished,
+    ToolStarted,
+)
+from glassfirm.workspace.output import clip
+
+CUT_OFF = (
+    "This call was interrupted, and its outcome is unknown: it may have run fully, partly or not "
+    "at all. Look at the present state before you repeat it."
+)
+
+
+class Seat(Protocol):
+    """What the loop needs from the engine. `checkpoint` and `reply` raise to park the attempt."""
+
+    @property
+    def window(self) -> int: ...
+    @property
+    def steering(self) -> Sequence[str]: ...
+    def checkpoint(self) -> None: ...
+    async def reply(self, conversation: Conversation) -> ModelReplied: ...
+    async def record(self, data: Payload, *also: Draft) -> None: ...
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Nothing of it is committed yet, so the caller can commit it together with what follows."""
+
+    verdict: Verdict | None
+    """None if the agent never handed in anything that was accepted."""
+    summary: str
+    last: ToolFinished | None = None
+    drafts: tuple[Draft, ...] = ()
+
+
+@dataclass(frozen=True)
+class Loop:
+    seat: Seat
+    transcript: Transcript
+    tools: Sequence[Tool[Any]]
+
+    async def run(self) -> Ending:
+        tries = {tool.name: tool.tries for tool in self.tools if tool.tries}
+        turns = self.transcript.turns
+        while True:
+            self.seat.checkpoint()
+            if turns and (call := turns[-1].pending):
+                result, finished = await self._act(turns[-1], call)
+                if result.verdict:
+                    return Ending(result.verdict, result.verdict.summary, finished, result.drafts)
+                await self._record(finished, *result.drafts)
+                continue
+            if turns and not turns[-1].notes and (stalled := stall(turns, tries)):
+                if stalled.final:
+                    return Ending(None, stalled.message)
+                await self._record(MessageSent(kind="reminder", text=stalled.message))
+            for message in self.seat.steering[self.transcript.steered :]:
+                text = f"A message from the person:\n{message}"
+                await self._record(MessageSent(kind="steer", text=text))
+            await self._record(await self._think(list(tries)))
+
+    async def _think(self, handing_in: list[str]) -> ModelReplied:
+        transcript, window = self.transcript, self.seat.window
+        assert transcript.prompt
+        if is_full(transcript, window) and (shorter := compact(transcript, window, handing_in)):
+            await self._record(shorter)
+        while True:
+            conversation = Conversation(
+                instructions=transcript.prompt.instructions,
+                brief=transcript.brief,
+                messages=transcript.messages,
+                tools=transcript.prompt.tools,
+                headers={},
+            )
+            try:
+                return await self.seat.reply(conversation)
+            except ContextOverflow:
+                if (shorter := compact(transcript, window, handing_in)) is None:
+                    raise
+                await self._record(shorter)
+
+    async def _act(self, turn: Turn, call: ToolCall) -> tuple[Result, ToolFinished]:
+        began = time.monotonic()
+        try:
+            result = await self._call(turn, call)
+        except Invalid as refusal:
+            result = Result(str(refusal), error=True)
+        result = replace(result, text=result.text.encode(errors="replace").decode())
+        text = clip(result.text, result_limit(self.seat.window))
+        return result, ToolFinished(
+            call_id=call.id,
+            name=call.name,
+            text=text,
+            error=result.error,
+            seconds=round(time.monotonic() - began, 3),
+            output=result.text if text != result.text else None,
+            diff=result.diff,
+        )
+
+    async def _call(self, turn: Turn, call: ToolCall) -> Result:
+        tool = next((tool for tool in self.tools if tool.name == call.name), None)
+        if tool is None:
+            names = ", ".join(tool.name for tool in self.tools)
+            raise Invalid(f"There is no tool {call.name!r}. You have: {names}.")
+        if turn.started == call.id:
+            raise Invalid(CUT_OFF)
+        try:
+            arguments = tool.arguments.model_validate_json(call.arguments.strip() or "{}")
+        except ValidationError as error:
+            cut = " Your reply was cut off at the length limit: send less at once." * turn.reply.cut
+            raise Invalid(f"Bad arguments for {tool.name}: {explain(error)}.{cut}") from None
+        if tool.permit:
+            await tool.permit(arguments, call.id)
+        if tool.writes:
+            await self._record(ToolStarted(call_id=call.id, name=call.name))
+        return await tool.run(arguments)
+
+    async def _record(self, data: Payload, *also: Draft) -> None:
+        await self.seat.record(data, *also)
+        self.transcript.add(data)

@@ -1,0 +1,1 @@
+"""Tools: the only way in which an agent changes anything."""

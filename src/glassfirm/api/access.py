@@ -1,0 +1,136 @@
+"""Who is asking, and what they may do. Routes get their company or goal only through here."""
+
+import secrets
+from base64 import urlsafe_b64decode
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, get_args
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from glassfirm.api.problems import Unauthorized
+from glassfirm.engine import Engine
+from glassfirm.errors import Forbidden, NotFound
+from glassfirm.journal.users import Users
+from glassfirm.records.companies import Role
+from glassfirm.records.views import CompanyView, GoalView, TaskView
+from glassfirm.state.goal import goal_of
+
+ADMIN = "admin"
+_RANKS: tuple[Role, ...] = get_args(Role)
+_PROTOCOL = "bearer."
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    engine: Engine
+
+    @property
+    def admin(self) -> bool:
+        return self.name == ADMIN
+
+    def require_admin(self, what: str) -> None:
+        if not self.admin:
+            raise Forbidden(f"Only the admin may {what}.")
+
+    def role(self, company: CompanyView) -> Role | None:
+        return "owner" if self.admin else company.members.get(self.name)
+
+    async def companies(self) -> list[CompanyView]:
+        return [each for each in await self.engine.journal.read.companies() if self.role(each)]
+
+    async def company_ids(self) -> list[str] | None:
+        """None for all of them."""
+        return None if self.admin else [company.id for company in await self.companies()]
+
+    async def company(self, id: str, needs: Role) -> CompanyView:
+        company = await self.engine.journal.read.company(id)
+        self._require(company, needs, f"company {id}")
+        return company
+
+    async def goal(self, id: str, needs: Role) -> GoalView:
+        goal = await self.engine.journal.read.goal(id)
+        if not self.admin:
+            self._require(
+                await self.engine.journal.read.company(goal.company_id), needs, f"goal {id}"
+            )
+        return goal
+
+    async def task(self, id: str, needs: Role) -> TaskView:
+        with suppress(NotFound):
+            for task in (await self.goal(goal_of(id), needs)).tasks:
+                if task.id == id:
+                    return task
+        raise NotFound(f"There is no task {id}.")
+
+    def _require(self, company: CompanyView, needs: Role, what: str) -> None:
+        role = self.role(company)
+        if role is None:
+            raise NotFound(f"There is no {what}.")
+        if _RANKS.index(role) < _RANKS.index(needs):
+            raise Forbidden(f"This takes the role {needs}, and yours is {role}.")
+
+
+async def identify(connection: HTTPConnection) -> Caller:
+    engine: Engine = connection.app.state.engine
+    if token := _token(connection):
+        if secrets.compare_digest(token.encode(), connection.app.state.token.encode()):
+            return Caller(ADMIN, engine)
+        if name := await Users(engine.journal.database).holder(token):
+            return Caller(name, engine)
+        raise Unauthorized("This token is wrong, or was revoked. Check GLASSFIRM_TOKEN.")
+    raise Unauthorized("Send a token in the header `Authorization: Bearer TOKEN`.")
+
+
+def _token(connection: HTTPConnection) -> str | None:
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return token.strip()
+    # A browser can set no header on a WebSocket, and an address would be logged.
+    for protocol in connection.scope.get("subprotocols", ()):
+        if protocol.startswith(_PROTOCOL):
+            with suppress(ValueError):
+                return urlsafe_b64decode(protocol.removeprefix(_PROTOCOL) + "==").decode()
+    return None
+
+
+Me = Annotated[Caller, Depends(identify)]
+
+
+async def _admin(me: Me) -> Caller:
+    me.require_admin("do this")
+    return me
+
+
+def _company(needs: Role) -> Callable[..., Awaitable[CompanyView]]:
+    async def find(company: str, me: Me) -> CompanyView:
+        return await me.company(company, needs)
+
+    return find
+
+
+def _goal(needs: Role) -> Callable[..., Awaitable[GoalView]]:
+    async def find(goal: str, me: Me) -> GoalView:
+        return await me.goal(goal, needs)
+
+    return find
+
+
+def _task(needs: Role) -> Callable[..., Awaitable[TaskView]]:
+    async def find(task: str, me: Me) -> TaskView:
+        return await me.task(task, needs)
+
+    return find
+
+
+Admin = Annotated[Caller, Depends(_admin)]
+SeenCompany = Annotated[CompanyView, Depends(_company("viewer"))]
+RunCompany = Annotated[CompanyView, Depends(_company("operator"))]
+OwnCompany = Annotated[CompanyView, Depends(_company("owner"))]
+SeenGoal = Annotated[GoalView, Depends(_goal("viewer"))]
+RunGoal = Annotated[GoalView, Depends(_goal("operator"))]
+SeenTask = Annotated[TaskView, Depends(_task("viewer"))]
+RunTask = Annotated[TaskView, Depends(_task("operator"))]

@@ -1,0 +1,107 @@
+"""What is checked before any route: the host, the origin and the body."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from pydantic_core import from_json
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from glassfirm.api.problems import problem
+
+MAX_BODY = 8 * 1024 * 1024
+
+_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+}
+"""For any response that does not set its own."""
+
+
+@dataclass(frozen=True)
+class Doorway:
+    app: ASGIApp
+    hosts: Collection[str]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def stamped(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        refusal = self._stranger(headers)
+        if refusal is None and ("\0" in scope["path"] or b"%00" in scope["query_string"]):
+            refusal = problem(400, "The address must not contain a NUL character.")
+        if refusal is None and scope["type"] == "http":
+            body = await _read(headers, receive)
+            refusal = _unreadable(body)
+            receive = _replaying(body or b"", receive)
+        await (refusal or self.app)(scope, receive, stamped)
+
+    def _stranger(self, headers: Headers) -> Response | None:
+        """A page elsewhere can point its own name at this address, or simply send a request."""
+        host, origin = headers.get("host", ""), headers.get("origin")
+        name = _hostname(f"//{host}")
+        if not (name in ("localhost", *self.hosts) or _is_address(name)):
+            return problem(400, f"Host: {name!r} is not this server. Add it to allowed_hosts.")
+        same = origin is None or origin.lower().partition("://")[2] == host.lower()
+        # Behind a proxy, Host may be the proxy's target while the page has the public name.
+        if not (same or _hostname(origin or "") in self.hosts):
+            return problem(403, "Origin: requests from other sites' pages are refused.")
+        return None
+
+
+def _hostname(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_address(name: str) -> bool:
+    try:
+        return bool(ip_address(name))
+    except ValueError:
+        return False
+
+
+async def _read(headers: Headers, receive: Receive) -> bytes | None:
+    """None as soon as it is known to be too large."""
+    if int(headers.get("content-length", 0)) > MAX_BODY:
+        return None
+    body = bytearray()
+    while True:
+        message = await receive()
+        body += message.get("body", b"")
+        if len(body) > MAX_BODY:
+            return None
+        if not message.get("more_body"):
+            return bytes(body).removeprefix(b"\xef\xbb\xbf")
+
+
+def _unreadable(body: bytes | None) -> Response | None:
+    if body is None:
+        return problem(413, f"The body is over the limit of {MAX_BODY // 2**20} MiB.")
+    try:
+        # Stricter than the framework: it also refuses NaN, lone surrogates and deep nesting.
+        from_json(body or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        return problem(400, f"The body is not valid JSON: {error}.")
+    return None
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    waiting = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replay

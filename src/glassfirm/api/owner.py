@@ -1,0 +1,83 @@
+"""Which process serves a data folder, and the admin's token for it. Light to import."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from glassfirm.errors import Invalid, Refused
+from glassfirm.settings import Settings
+
+
+class Taken(Refused):
+    """Another process serves this data folder."""
+
+
+@contextmanager
+def owning(home: Path) -> Iterator[None]:
+    """The lock goes with the process, however that ends."""
+    lock = _lock(home)
+    try:
+        lock.acquire(timeout=0.2)  # a client that is only looking holds it for a moment
+    except Timeout:
+        where = f" at {url}" if (url := server_url(home)) else ""
+        raise Taken(f"Another Glassfirm serves {home}{where}. Use it, or end it first.") from None
+    try:
+        withdraw(home)
+        yield
+    finally:
+        withdraw(home)
+        lock.release()
+
+
+def announce(home: Path, url: str) -> None:
+    draft = home / "server.url.new"
+    draft.write_text(url, encoding="utf-8")
+    draft.replace(home / "server.url")
+
+
+def withdraw(home: Path) -> None:
+    (home / "server.url").unlink(missing_ok=True)
+
+
+def server_url(home: Path) -> str | None:
+    """None unless its owner lives: an address left by a crash may be someone else's by now."""
+    lock = _lock(home)
+    try:
+        with lock.acquire(blocking=False):
+            return None
+    except Timeout:
+        try:
+            return (home / "server.url").read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return None
+
+
+def admin_token(settings: Settings) -> str:
+    """The one in the settings, else the data folder's own, which is made on first use."""
+    if settings.token:
+        return settings.token.get_secret_value()
+    path = _folder(settings.home) / "token"
+    with FileLock(settings.home / "token.lock"):
+        if not (path.exists() and path.read_text(encoding="utf-8-sig").strip()):
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+            with open(os.open(path, flags, 0o600), "w", encoding="utf-8") as file:
+                file.write(f"gf_{secrets.token_urlsafe(32)}\n")
+        return path.read_text(encoding="utf-8-sig").strip()
+
+
+def _lock(home: Path) -> FileLock:
+    return FileLock(_folder(home) / "server.lock", thread_local=False)
+
+
+def _folder(home: Path) -> Path:
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Invalid(f"GLASSFIRM_HOME: cannot create {home}: {error.strerror}.") from None
+    if not os.access(home, os.W_OK):
+        raise Invalid(f"GLASSFIRM_HOME: {home} is not writable.")
+    return home

@@ -1,0 +1,86 @@
+"""Every error is an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from glassfirm.errors import Forbidden, GlassfirmError, NotFound, Refused
+from glassfirm.frozen import Record
+from glassfirm.graph.rules import BrokenGraph, Violation
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Unauthorized(GlassfirmError):
+    """No token, or one that nobody holds."""
+
+
+class Problem(Record):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    violations: tuple[Violation, ...] = ()
+    """The rules that a graph breaks."""
+
+
+def problem(
+    status: int,
+    detail: str,
+    violations: tuple[Violation, ...] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    detail = detail.encode(errors="replace").decode()
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, violations=violations
+    )
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    for kind in (
+        GlassfirmError,
+        RequestValidationError,
+        HTTPException,
+        OperationalError,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(_: HTTPConnection, error: Exception) -> Response:
+    match error:
+        case Unauthorized():
+            return problem(401, str(error), headers={"WWW-Authenticate": "Bearer"})
+        case Forbidden():
+            return problem(403, str(error))
+        case NotFound():
+            return problem(404, str(error))
+        case Refused():
+            return problem(409, str(error))
+        case BrokenGraph():
+            return problem(400, str(error), error.violations)
+        case GlassfirmError():
+            return problem(400, str(error))
+        case RequestValidationError():
+            fields = (
+                f"{'.'.join(map(str, each['loc'][1:])) or each['loc'][0]}: "
+                + each["msg"].removeprefix("Value error, ")
+                for each in error.errors()[:20]
+            )
+            return problem(422, "; ".join(fields))
+        case HTTPException():
+            return problem(error.status_code, error.detail, headers=error.headers)
+        case OperationalError():
+            log.warning("The database failed a request: %s", error.orig)
+            return problem(503, f"The database failed, and nothing was changed: {error.orig}")
+    return problem(500, "The server failed. Its log says why.")

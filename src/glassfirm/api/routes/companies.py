@@ -1,0 +1,145 @@
+"""Companies: their settings, members, org graph and roster."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from glassfirm.api.access import ADMIN, Me, OwnCompany, RunCompany, SeenCompany
+from glassfirm.api.paging import Paged
+from glassfirm.company.documents import org_graph_plan
+from glassfirm.errors import NotFound
+from glassfirm.frozen import Input, Record
+from glassfirm.graph.rules import Violation, violations
+from glassfirm.graph.shape import Name, OrgGraph
+from glassfirm.journal.users import Users
+from glassfirm.records.companies import CompanyRequest, CompanySettings, GraphPatch, Role
+from glassfirm.records.items import Check
+from glassfirm.records.usage import Usage
+from glassfirm.records.views import ArtifactView, AttemptView, CompanyView, OrgGraphView
+from glassfirm.state.views import attempt_views, org_graph_view
+
+router = APIRouter(prefix="/companies", tags=["companies"])
+
+
+class RoleName(Input):
+    role_name: Name
+
+
+class Membership(Input):
+    role: Role
+
+
+class Spend(Record):
+    total: Usage
+    month_tokens: int
+    month_cost_usd: float
+    """Of the calls that have a price."""
+
+
+@router.post("", status_code=201)
+async def create_company(request: CompanyRequest, me: Me) -> CompanyView:
+    if request.dir:
+        me.require_admin("tie a company to a folder on the server (dir)")
+    return await me.company(await me.engine.companies.create(request, me.name), "viewer")
+
+
+@router.get("")
+async def list_companies(me: Me, page: Paged, dir: str | None = None) -> list[CompanyView]:
+    return page.of(company for company in await me.companies() if dir in (None, company.dir))
+
+
+@router.get("/{company}")
+async def get_company(company: SeenCompany) -> CompanyView:
+    return company
+
+
+@router.patch("/{company}")
+async def update_company(company: OwnCompany, settings: CompanySettings, me: Me) -> CompanyView:
+    await me.engine.companies.update(company.id, settings, me.name)
+    return await me.company(company.id, "viewer")
+
+
+@router.put("/{company}/members/{user}")
+async def set_member(company: OwnCompany, user: str, body: Membership, me: Me) -> CompanyView:
+    if user not in (ADMIN, *await Users(me.engine.journal.database).names()):
+        raise NotFound(f"There is no user {user}.")
+    await me.engine.companies.set_member(company.id, user, body.role, me.name)
+    return await me.engine.journal.read.company(company.id)
+
+
+@router.delete("/{company}/members/{user}")
+async def remove_member(company: OwnCompany, user: str, me: Me) -> CompanyView:
+    await me.engine.companies.set_member(company.id, user, None, me.name)
+    return await me.engine.journal.read.company(company.id)
+
+
+@router.get("/{company}/org-graph")
+async def get_org_graph(
+    company: SeenCompany, me: Me, removed: Annotated[bool, Query(alias="withRemoved")] = False
+) -> OrgGraphView:
+    return org_graph_view(await me.engine.journal.company(company.id), removed=removed)
+
+
+@router.post("/{company}/org-graph")
+async def set_org_graph(company: RunCompany, graph: OrgGraph, me: Me) -> OrgGraphView:
+    await me.engine.companies.set_graph(company.id, graph, me.name)
+    return await get_org_graph(company, me)
+
+
+@router.patch("/{company}/org-graph")
+async def patch_org_graph(company: RunCompany, patch: GraphPatch, me: Me) -> OrgGraphView:
+    await me.engine.companies.patch_graph(company.id, patch, me.name)
+    return await get_org_graph(company, me)
+
+
+@router.post("/{company}/org-graph/validate")
+def validate_org_graph(company: RunCompany, graph: OrgGraph) -> list[Violation]:
+    """The rules that a graph would break. Nothing is stored."""
+    return violations(graph)
+
+
+@router.post("/{company}/org-graph/replan", status_code=202)
+async def replan(company: RunCompany, me: Me) -> CompanyView:
+    await me.engine.companies.replan(company.id, me.name)
+    return await me.company(company.id, "viewer")
+
+
+@router.post("/{company}/hire")
+async def hire(company: RunCompany, body: RoleName, me: Me) -> CompanyView:
+    await me.engine.companies.hire(company.id, body.role_name, me.name)
+    return await me.company(company.id, "viewer")
+
+
+@router.post("/{company}/fire")
+async def fire(company: RunCompany, body: RoleName, me: Me) -> CompanyView:
+    await me.engine.companies.fire(company.id, body.role_name, me.name)
+    return await me.company(company.id, "viewer")
+
+
+@router.get("/{company}/artifacts")
+async def company_artifacts(company: SeenCompany, me: Me) -> list[ArtifactView]:
+    """`orggraph-plan.md`: the graph with its reasons."""
+    state = await me.engine.journal.company(company.id)
+    return [org_graph_plan(state)] if state.nodes else []
+
+
+@router.get("/{company}/attempts")
+async def company_attempts(company: SeenCompany, me: Me, page: Paged) -> list[AttemptView]:
+    return page.of(attempt_views((await me.engine.journal.company(company.id)).attempts))
+
+
+@router.get("/{company}/spend")
+async def spend(company: SeenCompany, me: Me) -> Spend:
+    tokens, cost = await me.engine.journal.read.month_spend(company.id)
+    total = await me.engine.journal.read.spend(company.id)
+    return Spend(total=total, month_tokens=tokens, month_cost_usd=cost)
+
+
+@router.get("/{company}/guards")
+async def list_guards(company: SeenCompany, me: Me, page: Paged) -> list[Check]:
+    return page.of((await me.engine.journal.company(company.id)).guards.values())
+
+
+@router.delete("/{company}/guards/{guard}", status_code=204)
+async def retire_guard(company: RunCompany, guard: str, me: Me) -> None:
+    await me.engine.companies.retire_guard(company.id, guard, me.name)

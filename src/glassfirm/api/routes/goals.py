@@ -1,0 +1,110 @@
+"""Goals: creating, reading and controlling them."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from glassfirm.api.access import Caller, Me, RunCompany, RunGoal, SeenCompany, SeenGoal
+from glassfirm.api.paging import AtSeq, Paged
+from glassfirm.company.plans import plan_of
+from glassfirm.frozen import Input
+from glassfirm.records.goals import GoalRequest, GoalStatus, Priority, Words
+from glassfirm.records.usage import Budget
+from glassfirm.records.views import AttemptView, GoalView, Plan
+from glassfirm.state.controls import GOAL_CONTROLS
+from glassfirm.state.views import attempt_views, goal_view
+
+router = APIRouter(tags=["goals"])
+
+WithTasks = Annotated[bool, Query(alias="withTasks")]
+Statuses = Annotated[list[GoalStatus] | None, Query(alias="status")]
+
+
+class GoalChange(Input):
+    budget: Budget | None = None
+    priority: Priority | None = None
+    model: Words | None = None
+    agent_models: dict[Words, Words] | None = None
+
+
+@router.post("/companies/{company}/goals", status_code=202)
+async def create_goal(company: RunCompany, request: GoalRequest, me: Me) -> GoalView:
+    _may_choose(me, request.model, request.agent_models)
+    return await me.goal(await me.engine.goals.create(company.id, request, me.name), "viewer")
+
+
+@router.get("/companies/{company}/goals")
+async def list_company_goals(
+    company: SeenCompany, me: Me, page: Paged, statuses: Statuses = None, tasks: WithTasks = False
+) -> list[GoalView]:
+    """The newest first."""
+    return await _listed(me, [company.id], page, statuses, tasks)
+
+
+@router.get("/goals")
+async def list_goals(
+    me: Me, page: Paged, statuses: Statuses = None, tasks: WithTasks = False
+) -> list[GoalView]:
+    """Of all the caller's companies, the newest first."""
+    return await _listed(me, await me.company_ids(), page, statuses, tasks)
+
+
+@router.get("/goals/{goal}")
+async def get_goal(goal: SeenGoal, me: Me, at: AtSeq = None) -> GoalView:
+    """With `atSeq`, the goal as it was after that event."""
+    if at is None or at >= goal.seq:
+        return goal
+    return goal_view(await me.engine.journal.goal(goal.id, at), at)
+
+
+@router.patch("/goals/{goal}")
+async def update_goal(goal: RunGoal, change: GoalChange, me: Me) -> GoalView:
+    _may_choose(me, change.model, change.agent_models or {})
+    await me.engine.goals.update(goal.id, me.name, **dict(change))
+    return await me.goal(goal.id, "viewer")
+
+
+@router.get("/goals/{goal}/attempts")
+async def list_attempts(goal: SeenGoal, me: Me, page: Paged, at: AtSeq = None) -> list[AttemptView]:
+    return page.of(attempt_views((await me.engine.journal.goal(goal.id, at)).attempts))
+
+
+@router.get("/goals/{goal}/plan")
+async def get_plan(goal: SeenGoal, me: Me) -> Plan:
+    return plan_of(await me.engine.journal.goal(goal.id))
+
+
+@router.put("/goals/{goal}/plan")
+async def edit_plan(goal: RunGoal, plan: Plan, me: Me) -> Plan:
+    """While the plan waits for approval. Edited items become the person's own."""
+    await me.engine.goals.edit_plan(goal.id, plan, me.name)
+    return await get_plan(goal, me)
+
+
+def _route_control(name: str) -> None:
+    @router.post(f"/goals/{{goal}}/{name}", name=f"{name}_goal")
+    async def control(goal: RunGoal, me: Me) -> GoalView:
+        await me.engine.goals.control(goal.id, name, me.name)
+        return await me.goal(goal.id, "viewer")
+
+
+for _name in GOAL_CONTROLS:
+    _route_control(_name)
+
+
+async def _listed(
+    me: Caller, companies: list[str] | None, page: Paged, statuses: Statuses, tasks: bool
+) -> list[GoalView]:
+    goals = await me.engine.journal.read.goals(
+        companies, statuses=statuses or (), limit=page.limit, offset=page.offset
+    )
+    return goals if tasks else [goal.model_copy(update={"tasks": ()}) for goal in goals]
+
+
+def _may_choose(me: Caller, model: str | None, agent_models: Mapping[str, str]) -> None:
+    """Any other name could spend the server's keys elsewhere, or read a script from its disk."""
+    settings = me.engine.services.settings
+    offered = {None, settings.model, *settings.models, *settings.agent_models.values()}
+    if not {model, *agent_models.values()} <= offered:
+        me.require_admin("choose a model that the server's settings do not name")

@@ -1,0 +1,5 @@
+"""The report."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

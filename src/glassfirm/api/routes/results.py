@@ -1,0 +1,89 @@
+"""What a goal has made: files, documents and evidence, and handing them over."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse, PlainTextResponse, Response
+
+from glassfirm.api.access import Me, RunGoal, SeenGoal
+from glassfirm.api.paging import AtSeq, Limit, Paged
+from glassfirm.frozen import Input
+from glassfirm.records.goals import Delivery, Words
+from glassfirm.records.views import ArtifactView, FileView, Verification
+
+router = APIRouter(prefix="/goals/{goal}", tags=["results"])
+
+TaskId = Annotated[str | None, Query(alias="taskId")]
+_BYTES = "application/octet-stream"
+
+
+class Verify(Input):
+    task_id: Words | None = None
+    item_id: Words | None = None
+
+
+class Deliver(Input):
+    branch: Words | None = None
+    unproven: bool = False
+
+
+@router.get("/files")
+async def list_files(
+    goal: SeenGoal, me: Me, task: TaskId = None, at: AtSeq = None, limit: Limit = 100_000
+) -> list[FileView]:
+    """What has passed the gate; with `taskId`, that task's last commit."""
+    state = await me.engine.journal.goal(goal.id, at)
+    return (await me.engine.results.files(state, task))[:limit]
+
+
+@router.get(
+    "/files/{path:path}", response_class=Response, responses={200: {"content": {_BYTES: {}}}}
+)
+async def get_file(
+    goal: SeenGoal, path: str, me: Me, task: TaskId = None, at: AtSeq = None
+) -> Response:
+    state = await me.engine.journal.goal(goal.id, at)
+    return Response(await me.engine.results.file(state, path, task), media_type=_BYTES)
+
+
+@router.get("/diff", response_class=PlainTextResponse)
+async def get_diff(
+    goal: SeenGoal,
+    me: Me,
+    task: TaskId = None,
+    path: str | None = None,
+    at: AtSeq = None,
+    unproven: bool = False,
+) -> str:
+    state = await me.engine.journal.goal(goal.id, at)
+    return await me.engine.results.diff(state, task, path, unproven=unproven)
+
+
+@router.get("/artifacts")
+async def list_artifacts(
+    goal: SeenGoal, me: Me, page: Paged, at: AtSeq = None
+) -> list[ArtifactView]:
+    return page.of(await me.engine.results.artifacts(await me.engine.journal.goal(goal.id, at)))
+
+
+@router.get(
+    "/screenshots/{name}",
+    response_class=FileResponse,
+    responses={200: {"content": {"image/*": {}}}},
+)
+async def get_screenshot(goal: SeenGoal, name: str, me: Me) -> FileResponse:
+    shop = await me.engine.results.workshop(await me.engine.journal.goal(goal.id))
+    return FileResponse(shop.evidence.screenshot(name))
+
+
+@router.post("/verify")
+async def verify(goal: RunGoal, me: Me, body: Verify | None = None) -> list[Verification]:
+    """Run the commands again, all of them or one, with no model."""
+    state = await me.engine.journal.goal(goal.id)
+    return await me.engine.results.verify(state, me.name, **dict(body or Verify()))
+
+
+@router.post("/deliver")
+async def deliver(goal: RunGoal, me: Me, body: Deliver | None = None) -> Delivery:
+    state = await me.engine.journal.goal(goal.id)
+    return await me.engine.results.deliver(state, me.name, **dict(body or Deliver()))

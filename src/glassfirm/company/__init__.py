@@ -1,0 +1,1 @@
+"""Companies: their org graphs, their staff and the tasks of their goals. Decisions only."""

@@ -1,0 +1,63 @@
+"""The plan that a person reads and edits before any building."""
+
+from collections.abc import Collection, Iterator
+
+from glassfirm.acceptance.document import revision_diff
+from glassfirm.acceptance.submission import well_formed
+from glassfirm.company.tasks import check_split
+from glassfirm.errors import Invalid, Refused
+from glassfirm.records.events import Draft
+from glassfirm.records.items import Acceptance, Item, ItemsSet
+from glassfirm.records.tasks import TaskAdded, TaskPlan, TaskRemoved
+from glassfirm.records.views import Plan, PlannedTask
+from glassfirm.state.goal import GoalState
+
+
+def plan_of(goal: GoalState) -> Plan:
+    tasks = sorted(goal.tasks.values(), key=lambda task: task.plan.seq)
+    return Plan(tasks=tuple(PlannedTask(**dict(t.plan), **dict(t.acceptance or ())) for t in tasks))
+
+
+def edit_plan(goal: GoalState, plan: Plan, builders: Collection[str]) -> list[Draft]:
+    request = goal.plan_request
+    if request is None or request.answer:
+        raise Refused("A plan can be edited only while it waits for approval.")
+    check_split(plan.tasks)
+    kept = {goal.task_id(task.seq) for task in plan.tasks}
+    drafts = [Draft(TaskRemoved(), id) for id in goal.tasks if id not in kept]
+    for task in plan.tasks:
+        try:
+            drafts += _edit_task(goal, task, builders)
+        except Invalid as error:
+            raise Invalid(f"Task {task.seq}: {error}") from None
+    return drafts
+
+
+def _edit_task(goal: GoalState, edited: PlannedTask, builders: Collection[str]) -> Iterator[Draft]:
+    id = goal.task_id(edited.seq)
+    task = goal.tasks.get(id)
+    plan = TaskPlan(**{name: getattr(edited, name) for name in TaskPlan.model_fields})
+    before = task.acceptance if task else None
+    # A task's base never moves, so one that now waits for others, or lost its items, starts anew.
+    anew = task and (plan.depends_on != task.plan.depends_on or (before and not edited.items))
+    if anew:
+        yield Draft(TaskRemoved(), id)
+    if anew or task is None or plan != task.plan:
+        yield Draft(TaskAdded(plan=plan), id)
+    if edited.items:
+        items = tuple(_owned(item, edited, before) for item in edited.items)
+        after = well_formed(
+            Acceptance(items=items, files=edited.files, setup=edited.setup), builders
+        )
+        if anew or after != before:
+            diff = revision_diff(before, after)
+            yield Draft(ItemsSet(acceptance=after, diff=diff, vetted=False), id)
+
+
+def _owned(item: Item, edited: PlannedTask, before: Acceptance | None) -> Item:
+    """An item that was edited, or whose files or setup were, becomes the person's own."""
+    if before and item in before.items:
+        same_files = edited.files == before.files or "CHECKS" not in (item.command or "")
+        if same_files and (edited.setup == before.setup or not item.command):
+            return item
+    return item.model_copy(update={"owner": "person"})

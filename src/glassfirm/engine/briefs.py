@@ -1,0 +1,84 @@
+"""An attempt's first message, rendered from a template in `library/briefs`."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context as Variables
+
+from glassfirm.acceptance import document
+from glassfirm.agents.compaction import DEFAULT_WINDOW
+from glassfirm.agents.library import Agent
+from glassfirm.engine.context import Context
+from glassfirm.errors import NotFound
+from glassfirm.graph.shape import Edge
+from glassfirm.state.goal import GoalState
+from glassfirm.workspace.output import clip
+
+_LISTED_FILES = 80
+_EARLIER_GOALS = 5
+
+
+async def brief(
+    context: Context, agent: Agent, window: int, template: str, commit: str, facts: dict[str, Any]
+) -> str:
+    variables = {
+        "company": await context.company(),
+        "job": context.job,
+        "room": min(1, max(window / DEFAULT_WINDOW * 2, 0.15)),
+    }
+    if isinstance(context.state, GoalState):
+        variables |= await _about_the_goal(context, agent, commit)
+    rendered = _templates().get_template(f"{template}.md").render(variables | facts)
+    return rendered.strip().encode(errors="replace").decode()
+
+
+async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[str, Any]:
+    goal, shop = context.goal, await context.workshop()
+    task = goal.tasks.get(context.job.task_id or "")
+    paths = [entry.path for entry in await shop.repository.files(commit)]
+    rules = ""
+    for path in (path for path in paths if path.lower() == "agents.md"):
+        with suppress(NotFound):
+            rules = (await shop.repository.read(commit, path)).decode("utf-8-sig", "replace")
+    earlier = await context.services.journal.read.goals(
+        [goal.company_id], statuses=["completed"], limit=_EARLIER_GOALS
+    )
+    runs_commands = {"run_command", "submit_acceptance", "submit_tasks"} & set(agent.tools)
+    return {
+        "goal": goal,
+        "task": task,
+        "artifacts": document.artifacts(task) if task else {},
+        "earlier": [view for view in reversed(earlier) if view.id != goal.id],
+        "rules": rules.replace("\r\n", "\n"),
+        "files": sorted(paths, key=lambda path: path.count("/"))[:_LISTED_FILES],
+        "file_count": len(paths),
+        "programs": await shop.bench.programs() if runs_commands else "",
+    }
+
+
+@pass_context
+def _clip(variables: Variables, text: str, limit: int) -> str:
+    """The limits in the templates shrink for a model with a small window."""
+    return clip(text.strip(), int(limit * variables["room"]))
+
+
+def _edge(edge: Edge) -> str:
+    if edge.condition == "success":
+        return f"{edge.source} > {edge.target}"
+    return f"{edge.source} > {edge.target} on {edge.fail_reason or 'fail'} ({edge.edge_kind})"
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("glassfirm", "library/briefs"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    templates.filters |= {"clip": _clip, "edge": _edge}
+    return templates

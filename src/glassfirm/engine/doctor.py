@@ -1,0 +1,57 @@
+"""Trying everything that a goal depends on, and saying what to do about what fails."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from glassfirm.engine.services import Services
+from glassfirm.errors import GlassfirmError
+from glassfirm.frozen import Record
+from glassfirm.workspace.bench import Bench
+from glassfirm.workspace.project import Project
+
+
+class Finding(Record):
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    message: str
+
+
+async def examine(services: Services) -> AsyncIterator[Finding]:
+    home, sandbox = services.settings.home, services.sandbox
+    yield Finding(name="data", status="ok", message=str(home))
+    if git := shutil.which("git"):
+        yield Finding(name="git", status="ok", message=git)
+    else:
+        yield Finding(name="git", status="problem", message="Install git, and put it on PATH.")
+    if sandbox.name:
+        yield Finding(
+            name="sandbox", status="ok", message=" ".join([f"{sandbox.name}.", *sandbox.problems])
+        )
+        with TemporaryDirectory(dir=home) as name:
+            bench = Bench(sandbox, Project(), Path(name, "project"), Path(name, "cache"))
+            yield Finding(name="programs", status="ok", message=await bench.programs())
+    else:
+        words = "None works, so each command needs your approval. Install bubblewrap."
+        yield Finding(
+            name="sandbox", status="warning", message=" ".join([words, *sandbox.problems])
+        )
+    try:
+        await asyncio.to_thread(services.library().verify)
+        yield Finding(name="library", status="ok", message="Every agent and template loads.")
+    except GlassfirmError as error:
+        yield Finding(name="library", status="problem", message=str(error))
+    try:
+        models = sorted(await services.models_of(None, {}))
+    except GlassfirmError as error:
+        yield Finding(name="model", status="problem", message=str(error))
+        return
+    for model in models:
+        probe = await services.models.probe(model)
+        yield Finding(name="model", status="ok" if probe.ok else "problem", message=probe.message)
+        if not services.models.priced(model):
+            words = f"{model} has no known price, so only tokens and time limit its goals."
+            yield Finding(name="price", status="warning", message=words)

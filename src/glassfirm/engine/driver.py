@@ -1,0 +1,143 @@
+"""The driver of one stream: it keeps exactly the due jobs running, until none can run."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from glassfirm.agents.models import ModelUnavailable
+from glassfirm.engine.context import Context, Parked
+from glassfirm.engine.jobs import JOBS
+from glassfirm.engine.services import Services
+from glassfirm.engine.workshop import Workshop
+from glassfirm.errors import GlassfirmError
+from glassfirm.journal.feed import Channel
+from glassfirm.journal.writer import Decide, Fenced
+from glassfirm.records.companies import PlanningFailed, RoleFilled
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle
+from glassfirm.records.tasks import TaskBlocked
+from glassfirm.state.agenda import Job, State, agenda, needs_driver
+from glassfirm.state.goal import GoalState
+
+log = logging.getLogger(__name__)
+
+MAX_FRUITLESS_STARTS = 10
+
+
+async def drive(services: Services, stream: str) -> None:
+    """Advance a stream from its journal until it ends or parks."""
+    async with services.journal.watch(stream) as channel:
+        state = channel.head.state
+        if state and needs_driver(state) and (state.status == "stopping" or not services.draining):
+            await Driver(services, channel, await services.journal.claim(stream)).run()
+
+
+class Driver:
+    def __init__(self, services: Services, channel: Channel, epoch: int) -> None:
+        self._services, self._channel, self._epoch = services, channel, epoch
+        self._running: dict[Job, asyncio.Task[None]] = {}
+        self._shop: Workshop | None = None
+
+    @property
+    def _state(self) -> State:
+        assert self._channel.head.state
+        return self._channel.head.state
+
+    async def run(self) -> None:
+        await self._append(self._start)
+        try:
+            while await self._reconcile():
+                pass
+        finally:
+            await self._cancel(self._running)
+        await self._append(_halt)
+        state = self._state
+        if not isinstance(state, GoalState):
+            await self._services.tell_goals(state.id)
+        elif state.snapshot:
+            await (await self._workshop()).settle(state)
+
+    async def _reconcile(self) -> bool:
+        """Make what runs agree with the agenda, then wait for a change. False once idle."""
+        changed, due = self._channel.changed, agenda(self._state)
+        for job, task in list(self._running.items()):
+            if task.done():
+                del self._running[job]
+                task.result()
+        void = [job for job in self._running if job not in due or ((h := due[job]) and h.aborts)]
+        if void:
+            await self._cancel(void)
+            return True
+        for job, hold in due.items():
+            if hold is None and job not in self._running and not self._services.draining:
+                self._running[job] = asyncio.create_task(self._work(job), name=job.key)
+        if not self._running:
+            return False
+        waiting = asyncio.create_task(changed.wait())
+        try:
+            await asyncio.wait(
+                [waiting, *self._running.values()], return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            waiting.cancel()
+        return True
+
+    async def _work(self, job: Job) -> None:
+        context = Context(self._services, self._channel, self._epoch, job, self._workshop)
+        try:
+            await context.append(await JOBS[job.kind](context), lambda state: job in agenda(state))
+        except Parked:
+            pass
+        except (Fenced, SQLAlchemyError):
+            raise
+        except Exception as error:
+            await context.append(_trouble(self._state, job, error), lambda s: job in agenda(s))
+
+    async def _cancel(self, jobs: Iterable[Job]) -> None:
+        tasks = [self._running.pop(job) for job in list(jobs)]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _workshop(self) -> Workshop:
+        goal = self._state
+        assert isinstance(goal, GoalState) and goal.snapshot
+        if self._shop is None:
+            shop = await Workshop.of(self._services, goal)
+            self._shop = self._shop or shop
+        return self._shop
+
+    async def _append(self, decide: Decide) -> None:
+        await self._services.journal.append(self._channel.head.stream, decide, epoch=self._epoch)
+
+    def _start(self, state: State) -> Sequence[Draft]:
+        if not isinstance(state, GoalState) or state.ended:
+            return []
+        started = Draft(DriverStarted(worker=self._services.worker))
+        if state.fruitless_starts < MAX_FRUITLESS_STARTS:
+            return [started]
+        reason = f"It was started {MAX_FRUITLESS_STARTS} times, and its worker died each time."
+        return [started, Draft(GoalBlocked(obstacle="error", reason=reason))]
+
+
+def _halt(state: State) -> Sequence[Draft]:
+    return [Draft(DriverHalted())] if state.status == "stopping" else []
+
+
+def _trouble(state: State, job: Job, error: Exception) -> list[Draft]:
+    """A job that fails parks its work and says why. It is never left looking busy."""
+    obstacle: Obstacle = "model" if isinstance(error, ModelUnavailable) else "setup"
+    reason = str(error)
+    if not isinstance(error, GlassfirmError):
+        log.error("The job %s of %s failed", job.key, state.id, exc_info=error)
+        obstacle, reason = "error", f"{job.kind} failed: {type(error).__name__}: {error}"
+    reason = reason.encode(errors="replace").decode()
+    if not isinstance(state, GoalState):
+        if job.kind == "fill-role" and job.node:
+            return [Draft(RoleFilled(role=job.node, problem=reason))]
+        return [Draft(PlanningFailed(reason=reason))]
+    if obstacle == "setup" and job.task_id in state.tasks and job.kind != "close":
+        return [Draft(TaskBlocked(reason=reason), job.task_id)]
+    return [Draft(GoalBlocked(obstacle=obstacle, reason=reason))]

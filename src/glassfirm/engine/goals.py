@@ -1,0 +1,139 @@
+"""What people do to goals and their tasks."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from glassfirm.company.plans import edit_plan
+from glassfirm.company.tasks import build_only, builders
+from glassfirm.engine.services import Services
+from glassfirm.errors import NotFound, Refused
+from glassfirm.records.companies import Granted
+from glassfirm.records.controls import Answered, ModelsSet, Prioritised
+from glassfirm.records.events import Draft, user_source
+from glassfirm.records.goals import GoalCreated, GoalRequest
+from glassfirm.records.usage import GOAL_BUDGET, Budget
+from glassfirm.records.views import Plan
+from glassfirm.state import controls
+from glassfirm.state.goal import GoalState, goal_of, new_goal_id
+from glassfirm.state.task import TaskState
+
+
+@dataclass(frozen=True)
+class Goals:
+    services: Services
+
+    async def create(self, company_id: str, request: GoalRequest, user: str) -> str:
+        """Whatever is wrong with the settings or the library is refused here, before any cost."""
+        services, library = self.services, self.services.library(company_id)
+        company = await services.journal.company(company_id)
+        models = await services.models_of(request.model, request.agent_models)
+        await asyncio.to_thread(library.verify)
+        if request.budget.cost_usd:
+            await services.require_prices(request.model, request.agent_models)
+        priced = any(services.models.priced(model) for model in models)
+        default = GOAL_BUDGET if priced else GOAL_BUDGET.model_copy(update={"cost_usd": None})
+        graph = library.org_template(request.org).graph if request.org else None
+        if request.quick:
+            graph = build_only(graph or (company.graph if company.usable else None), library)
+        created = GoalCreated(
+            company_id=company_id,
+            request=request.model_copy(update={"budget": default | request.budget}),
+            graph=graph,
+            scripted=any(services.models.scripted(model) for model in models),
+        )
+        id = new_goal_id()
+        await services.change(id, lambda _: [Draft(created)], user_source(user))
+        return id
+
+    async def control(self, id: str, name: str, user: str) -> None:
+        """pause, resume, step or stop."""
+        await self.services.change_goal(id, controls.GOAL_CONTROLS[name], user_source(user))
+
+    async def update(
+        self,
+        id: str,
+        user: str,
+        *,
+        budget: Budget | None = None,
+        priority: int | None = None,
+        model: str | None = None,
+        agent_models: Mapping[str, str] | None = None,
+    ) -> None:
+        request = (await self.services.journal.goal(id)).request
+        models = ModelsSet(
+            model=model or request.model,
+            agent_models={**request.agent_models, **(agent_models or {})},
+        )
+        drafts = [Draft(Prioritised(priority=priority))] if priority is not None else []
+        priced = True
+        if model or agent_models:
+            names = await self.services.models_of(models.model, models.agent_models)
+            priced = any(self.services.models.priced(name) for name in names)
+            drafts.append(Draft(models))
+        limit = request.budget.cost_usd
+        if (budget and budget.cost_usd) or (
+            not priced and limit not in (None, GOAL_BUDGET.cost_usd)
+        ):
+            await self.services.require_prices(models.model, models.agent_models)
+        if (model or agent_models) and priced and not limit:
+            budget = Budget(cost_usd=GOAL_BUDGET.cost_usd) | (budget or Budget())
+
+        def decide(goal: GoalState) -> list[Draft]:
+            return drafts + controls.set_budget(goal, budget or Budget())
+
+        await self.services.change_goal(id, decide, user_source(user))
+
+    async def control_task(self, task_id: str, name: str, user: str) -> None:
+        """start, pause, resume, step, stop or retry."""
+        await self._on_task(task_id, controls.TASK_CONTROLS[name], user)
+
+    async def skip(self, task_id: str, node: str, user: str) -> None:
+        await self._on_task(task_id, lambda goal, task: controls.skip(goal, task, node), user)
+
+    async def rework(self, task_id: str, nodes: Sequence[str], note: str, user: str) -> None:
+        await self._on_task(task_id, lambda g, task: controls.rework(g, task, nodes, note), user)
+
+    async def steer(self, task_id: str, message: str, user: str) -> None:
+        await self._on_task(task_id, lambda goal, task: controls.steer(goal, task, message), user)
+
+    async def settle_item(
+        self, task_id: str, item_id: str, user: str, *, passed: bool, note: str = ""
+    ) -> None:
+        def decide(goal: GoalState, task: TaskState) -> list[Draft]:
+            return controls.settle_item(goal, task, item_id, passed=passed, note=note)
+
+        await self._on_task(task_id, decide, user)
+
+    async def answer(self, reply: Answered, user: str) -> None:
+        services, by = self.services, user_source(user)
+        goal_id = goal_of(reply.id)
+        await services.change_goal(goal_id, lambda goal: controls.answer(goal, reply), by)
+        goal = await services.journal.goal(goal_id)
+        asked = goal.requests[reply.id].asked
+        # A folder's consent is given once for all of its goals.
+        if reply.scope == "company" or (asked.kind == "project" and reply.approve):
+            granted = Granted(kind=asked.kind, approve=reply.approve, subject=asked.subject)
+            await services.change_company(goal.company_id, lambda _: [Draft(granted)], by)
+            await services.settle_by_policy(goal.company_id, by)
+
+    async def edit_plan(self, id: str, plan: Plan, user: str) -> None:
+        goal = await self.services.journal.goal(id)
+        if goal.graph is None:
+            raise Refused("The goal has no plan yet.")
+        roles = builders(goal.graph, self.services.library(goal.company_id))
+        await self.services.change_goal(
+            id, lambda now: edit_plan(now, plan, roles), user_source(user)
+        )
+
+    async def _on_task(
+        self, task_id: str, control: Callable[[GoalState, TaskState], list[Draft]], user: str
+    ) -> None:
+        def decide(goal: GoalState) -> list[Draft]:
+            if task_id in goal.tasks:
+                return control(goal, goal.tasks[task_id])
+            if any(task_id == f"{t.id}-{item}" for t in goal.tasks.values() for item in t.items):
+                raise Refused("A subtask has no controls of its own. Use those of its task.")
+            raise NotFound(f"There is no task {task_id}.")
+
+        await self.services.change_goal(goal_of(task_id), decide, user_source(user))

@@ -1,0 +1,32 @@
+"""One function for each kind of job.
+
+A job returns its last events instead of appending them. The driver commits them in one
+transaction, and only if the job is still due, so a result that a control has overtaken is dropped.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs import building, ending, gate, items, opening, planning, staffing, steps
+from glassfirm.records.events import Draft
+from glassfirm.state.agenda import JobKind
+
+JOBS: Mapping[JobKind, Callable[[Context], Awaitable[list[Draft]]]] = {
+    "snapshot": opening.snapshot,
+    "baseline": opening.baseline,
+    "staff": staffing.staff,
+    "plan-org": staffing.plan_org,
+    "fill-role": staffing.fill_role,
+    "plan-tasks": planning.plan_tasks,
+    "ask-plan": planning.ask_plan,
+    "start": planning.start_task,
+    "plan-work": planning.plan_work,
+    "items": items.supply,
+    "vet": items.vet,
+    "step": steps.run_step,
+    "gate": gate.gate,
+    "close": building.close_attempt,
+    "guards": ending.run_guards,
+    "review": ending.review,
+    "deliver": ending.deliver_goal,
+}

@@ -1,0 +1,66 @@
+"""The gate: the only way onto a goal's branch, whatever the graph was and whatever was skipped."""
+
+from glassfirm.acceptance import verdicts
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.judging import judge_items, keep_passing
+from glassfirm.engine.jobs.proving import conflict, prove, task_builders, unresolved
+from glassfirm.graph.routing import Failure
+from glassfirm.records.events import Draft
+from glassfirm.records.tasks import SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged
+
+
+async def gate(context: Context) -> list[Draft]:
+    failure = await _merge(context) or await _own_commands(context)
+    failure = failure or await _other_tasks(context) or await _judgements(context)
+    task = context.task
+    if failure is None:
+        return [context.draft(GatePassed(commit=task.commit))]
+    failure = failure.model_copy(update={"fingerprint": task.fingerprint})
+    return [context.draft(GateFailed(failure=failure))]
+
+
+async def _merge(context: Context) -> Failure | None:
+    """Take in what the goal's other tasks have finished since."""
+    goal, task, shop = context.goal, context.task, await context.workshop()
+    if (left := await unresolved(context)) or task.merged == goal.commit:
+        return left
+    merge = await shop.repository.merge(task.commit, goal.commit, "Merge the goal's branch")
+    merged = Merged(commit=merge.commit, goal_commit=goal.commit, conflicts=merge.conflicts)
+    await context.record(merged)
+    return conflict(merge.conflicts) if merge.conflicts else None
+
+
+async def _own_commands(context: Context) -> Failure | None:
+    ids = _unwaived(context)
+    await prove(context, ids)
+    unbuilt = verdicts.nothing_built(context.task, ids) if task_builders(context) else None
+    return verdicts.failed_items(context.task, ids) or unbuilt
+
+
+async def _other_tasks(context: Context) -> Failure | None:
+    task = context.task
+    checks = {
+        (id := f"t{other.plan.seq}.{check.id}"[:60]): check.model_copy(
+            update={"id": id, "title": f"{check.title} (task {other.plan.seq})"}
+        )
+        for other, check in verdicts.proven_checks(context.goal)
+    }
+    failing, _ = await keep_passing(
+        context, list(checks.values()), task.commit, task.merged, "regression"
+    )
+    if not failing:
+        return None
+    return Failure(
+        reason=SUBTASKS_INCOMPLETE,
+        detail=f"It breaks finished work: {'; '.join(checks[id].title for id in failing)}",
+        output="\n\n".join(f"$ {checks[id].command}\n{output}" for id, output in failing.items()),
+    )
+
+
+async def _judgements(context: Context) -> Failure | None:
+    await judge_items(context, _unwaived(context))
+    return verdicts.shortfall(s for s in context.task.items_now if s.status != "passed")
+
+
+def _unwaived(context: Context) -> list[str]:
+    return [id for id, state in context.task.items.items() if state.waiver is None]

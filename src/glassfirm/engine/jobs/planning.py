@@ -1,0 +1,102 @@
+"""Splitting a goal into tasks, starting them, and planning their work graphs."""
+
+from glassfirm.acceptance import document
+from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.company.tasks import add_tasks, check_split, quick_task
+from glassfirm.company.work_graphs import check_workable, work_graph_set
+from glassfirm.engine.attempts import attempt, seat_for
+from glassfirm.engine.context import Context
+from glassfirm.engine.toolbox import SUBMIT_TRIES
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalBlocked, Prose, TasksPlanned
+from glassfirm.records.tasks import TaskPlan, TaskStarted
+
+
+class TasksSubmission(Record):
+    analysis: Prose
+    tasks: tuple[TaskPlan, ...]
+
+
+class WorkGraphSubmission(Record):
+    rationale: Prose = ""
+    template: str | None = None
+    nodes: tuple[WorkNode, ...] | None = None
+    edges: Edges | None = None
+
+
+async def plan_tasks(context: Context) -> list[Draft]:
+    goal = context.goal
+    rejected = goal.plan_request.answer if goal.plan_request else None
+    note = rejected.message if rejected else ""
+    if goal.request.quick:
+        return [quick_task(goal, note), Draft(TasksPlanned(analysis=""))]
+
+    async def submit(call: TasksSubmission) -> Result:
+        check_split(call.tasks)
+        drafts = (*add_tasks(goal, call.tasks), Draft(TasksPlanned(analysis=call.analysis)))
+        return Result("Accepted.", drafts=drafts, verdict=Verdict(call.analysis))
+
+    outcome = await attempt(
+        seat_for(context, "task-planning"),
+        "tasks",
+        [Tool("submit_tasks", "Submit the tasks.", TasksSubmission, submit, tries=SUBMIT_TRIES)],
+        note=note,
+    )
+    if outcome.verdict:
+        return outcome.drafts()
+    reason = f"{outcome.complaint}\nResume to try again, perhaps with a stronger model."
+    return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
+
+
+async def ask_plan(context: Context) -> list[Draft]:
+    goal = context.goal
+    lines = [
+        line
+        for task in goal.tasks.values()
+        for line in (
+            f"{task.plan.seq}. {task.plan.title}",
+            *(f"   - {state.item.title}" for state in task.items.values()),
+        )
+    ]
+    await context.ask("plan", goal.plans, "Approve the plan", "\n".join(lines))
+    return []
+
+
+async def start_task(context: Context) -> list[Draft]:
+    goal = context.goal
+    graph = context.task.own_graph or goal.graph
+    assert graph
+    return [context.draft(TaskStarted(base=goal.commit, graph=graph))]
+
+
+async def plan_work(context: Context) -> list[Draft]:
+    task, role, library = context.task, context.job.node, context.library
+    assert task.flow and role
+    org_node = next(node for node in task.flow.org.graph.nodes if node.name == role)
+    if pinned := getattr(org_node, "work_graph", None):
+        return [context.draft(work_graph_set(role, pinned, library, "pinned"))]
+    agent = library.role(role)
+
+    async def submit(call: WorkGraphSubmission) -> Result:
+        if not (call.template or call.nodes) or len(call.nodes or ()) > MAX_NODES:
+            raise Invalid(f"Give a template's id, or else edges and at most {MAX_NODES} nodes.")
+        choice = call.template or WorkGraph(nodes=call.nodes or (), edges=call.edges or ())
+        plan = work_graph_set(role, choice, library, "planned", call.rationale)
+        check_workable(role, plan, library, document.artifacts(context.task))
+        return Result("Accepted.", drafts=(context.draft(plan),), verdict=Verdict(call.rationale))
+
+    described = "Submit a template's id, or else your own nodes and edges."
+    outcome = await attempt(
+        seat_for(context, "workgraph-planning"),
+        "work-graph",
+        [Tool("submit_work_graph", described, WorkGraphSubmission, submit, tries=3)],
+        role=agent,
+        templates=library.work_templates(),
+    )
+    if outcome.verdict:
+        return outcome.drafts()
+    fallback = work_graph_set(role, agent.work_graphs[0], library, "fallback", outcome.complaint)
+    return [*outcome.drafts(), context.draft(fallback)]

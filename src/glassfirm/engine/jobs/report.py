@@ -1,0 +1,43 @@
+"""What a work node gives back, whatever kind of agent ran it."""
+
+from dataclasses import dataclass
+
+from glassfirm.engine.attempts import Outcome
+from glassfirm.engine.context import Context
+from glassfirm.graph.routing import Failure, Run
+from glassfirm.records.events import Draft
+from glassfirm.records.tasks import NO_RESULT
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: str = ""
+    failure: Failure | None = None
+    drafts: tuple[Draft, ...] = ()
+
+    @classmethod
+    def of(cls, outcome: Outcome, failure: Failure | None) -> "Report":
+        return cls(outcome.summary, failure, tuple(outcome.drafts(failed=failure is not None)))
+
+
+def claimed(outcome: Outcome) -> Failure | None:
+    """The failure that the agent reported itself, or else that it never reported at all."""
+    if outcome.verdict is None:
+        return Failure(reason=NO_RESULT, detail=outcome.complaint)
+    reason = outcome.verdict.fail_reason
+    return Failure(reason=reason, detail=outcome.summary) if reason else None
+
+
+def work_run(context: Context) -> Run:
+    flow = context.task.flow
+    assert flow and context.job.node
+    return flow.work[context.job.node].run
+
+
+def feedback(context: Context) -> list[Failure]:
+    """Why the job's org node, and then its step, were sent back."""
+    flow, job = context.task.flow, context.job
+    if not (flow and job.node and job.step):
+        return []
+    reasons = (flow.org.nodes[job.node].feedback, work_run(context).nodes[job.step].feedback)
+    return [failure for failure in dict.fromkeys(reasons) if failure]

@@ -1,0 +1,116 @@
+"""Planning a company's org graph and filling in its new roles.
+
+A company does this in its own stream. A goal that was asked to plan its company does the same
+in the goal's, so that the person's checks come first, and its budget and controls apply.
+"""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import Field
+
+from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.company.staffing import check_org_graph, set_graph
+from glassfirm.engine.attempts import attempt, seat_for
+from glassfirm.engine.context import Context
+from glassfirm.engine.toolbox import SUBMIT_TRIES
+from glassfirm.frozen import Record
+from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
+from glassfirm.records.companies import OrgGraphSet, PlanningFailed, RoleFilled
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalBlocked, GraphAdopted, Prose, Words
+from glassfirm.state.goal import GoalState
+
+_NOT_READY = {
+    "none": "has no org graph",
+    "failed": "has no org graph, because its planning failed",
+    "broken": "has a broken org graph",
+}
+
+
+class OrgGraphSubmission(Record):
+    nodes: Annotated[tuple[OrgNodeOrName, ...], Field(max_length=MAX_NODES)]
+    edges: Edges = ()
+    rationale: Prose = ""
+
+
+class AgentSubmission(Record):
+    description: Words
+    instructions: Words
+
+
+async def staff(context: Context) -> list[Draft]:
+    """One step toward a graph for this goal. The job stays due until it has one."""
+    company = await context.company()
+    if company.usable and not company.unfilled:
+        return [Draft(GraphAdopted(graph=company.graph))]
+    if company.usable and company.planned_by:
+        return await fill_role(context)
+    if company.usable or company.status == "planning":
+        reason = "It waits for the company to be planned and staffed."
+        return [Draft(GoalBlocked(obstacle="staffing", reason=reason))]
+    if context.goal.request.plan_company and not company.nodes:
+        return await plan_org(context)
+    reason = f"The company {_NOT_READY[company.status]}. Replan it, or give it a graph by hand."
+    reason = f"{reason} {company.status_reason or ''}".strip()
+    return [Draft(GoalBlocked(obstacle="company", reason=reason))]
+
+
+async def plan_org(context: Context) -> list[Draft]:
+    library, state = context.library, context.state
+    goal = state if isinstance(state, GoalState) else None
+
+    async def submit(call: OrgGraphSubmission) -> Result:
+        graph = OrgGraph(nodes=call.nodes, edges=call.edges)
+        check_org_graph(graph, library)
+        change = OrgGraphSet(graph=graph, rationale=call.rationale, goal_id=goal and goal.id)
+        drafts = set_graph(await context.company(), library, change)
+        return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.rationale))
+
+    described = "Submit the company's org graph."
+    outcome = await attempt(
+        seat_for(context, "orggraph-planning"),
+        "org-graph",
+        [Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES)],
+        aim=goal.request if goal else None,
+        templates=library.org_templates(),
+        roles=library.roles(),
+    )
+    if outcome.verdict:
+        return outcome.closing() + await _for_company(context, list(outcome.ending.drafts))
+    drafts = await _for_company(context, [Draft(PlanningFailed(reason=outcome.complaint))])
+    if goal:
+        reason = f"{outcome.complaint}\nResume to try again, or choose a template such as dev."
+        drafts.append(Draft(GoalBlocked(obstacle="company", reason=reason)))
+    return outcome.closing() + drafts
+
+
+async def fill_role(context: Context) -> list[Draft]:
+    company, library = await context.company(), context.library
+    if not company.unfilled:
+        return []
+    role = company.unfilled[0]
+
+    async def submit(call: AgentSubmission) -> Result:
+        await asyncio.to_thread(library.save_role, role, call.description, call.instructions)
+        return Result("Saved.", verdict=Verdict(f"{role}: {call.description}"))
+
+    outcome = await attempt(
+        seat_for(context, "agent-creator"),
+        "role",
+        [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
+        role=role,
+        aim=context.state.request if isinstance(context.state, GoalState) else None,
+        base=library.agent("base"),
+    )
+    filled = RoleFilled(role=role, problem=None if outcome.verdict else outcome.complaint)
+    return outcome.closing() + await _for_company(context, [Draft(filled)])
+
+
+async def _for_company(context: Context, drafts: list[Draft]) -> list[Draft]:
+    """In a goal's stream they are appended to the company's now, and nothing is left to return."""
+    if not isinstance(context.state, GoalState):
+        return drafts
+    await context.tell_company(*(draft.data for draft in drafts))
+    await context.services.tell_goals(context.company_id, but=context.stream)
+    return []

@@ -1,0 +1,120 @@
+"""What the whole engine shares, and the two ways in which anything outside a driver appends."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import sqlalchemy as sa
+
+from glassfirm.agents.library import Library
+from glassfirm.agents.models import Models
+from glassfirm.errors import Invalid, NotFound
+from glassfirm.journal import Journal
+from glassfirm.records.controls import POLICY, Answered
+from glassfirm.records.events import ENGINE, Draft
+from glassfirm.records.goals import CompanyChanged
+from glassfirm.settings import Settings
+from glassfirm.state.agenda import State, needs_driver
+from glassfirm.state.company import CompanyState, company_stream
+from glassfirm.state.controls import answer, pending_requests
+from glassfirm.state.goal import GoalState
+from glassfirm.workspace.sandbox import Sandbox
+
+
+class Dispatch(Protocol):
+    def enqueue(self, connection: sa.Connection, stream: str) -> None: ...
+    def wake(self) -> None: ...
+    async def drain(self, grace: float) -> None: ...
+
+
+@dataclass
+class Services:
+    settings: Settings
+    journal: Journal
+    models: Models
+    sandbox: Sandbox
+    dispatch: Dispatch
+    worker: str
+    draining: bool = False
+    """Calls in flight finish and nothing new starts, because this process is about to end."""
+
+    def library(self, company_id: str | None = None) -> Library:
+        return Library(self.settings.home, company_id)
+
+    async def models_of(self, model: str | None, agent_models: Mapping[str, str]) -> set[str]:
+        """Every model that a goal with these choices may call. Refuses any that cannot be used."""
+        agents = {"", *agent_models, *self.settings.agent_models}
+        names = {self.models.choose(agent, model, agent_models) for agent in agents}
+        for name in names:
+            await self.models.load(name)
+        return names
+
+    async def require_prices(self, model: str | None, agent_models: Mapping[str, str]) -> None:
+        for name in await self.models_of(model, agent_models):
+            if not self.models.priced(name):
+                raise Invalid(
+                    f"costUsd: a limit in money cannot be enforced, because {name} has no known "
+                    "price. Set its price in config.toml, or limit the tokens instead."
+                )
+
+    async def change(
+        self, stream: str, decide: Callable[[State | None], Sequence[Draft]], by: str = ENGINE
+    ) -> None:
+        """Append, and in the same transaction see to it that a driver looks at the result."""
+
+        def signed(state: State | None) -> list[Draft]:
+            return [replace(draft, source=by) for draft in decide(state)]
+
+        def enqueue(connection: sa.Connection, state: State) -> None:
+            if needs_driver(state):
+                self.dispatch.enqueue(connection, stream)
+
+        await self.journal.append(stream, signed, also=enqueue)
+        self.dispatch.wake()
+
+    async def change_goal(
+        self, id: str, decide: Callable[[GoalState], Sequence[Draft]], by: str = ENGINE
+    ) -> None:
+        def existing(state: State | None) -> Sequence[Draft]:
+            if not isinstance(state, GoalState):
+                raise NotFound(f"There is no goal {id}.")
+            return decide(state)
+
+        await self.change(id, existing, by)
+
+    async def change_company(
+        self, id: str, decide: Callable[[CompanyState], Sequence[Draft]], by: str = ENGINE
+    ) -> None:
+        def existing(state: State | None) -> Sequence[Draft]:
+            if not isinstance(state, CompanyState):
+                raise NotFound(f"There is no company {id}.")
+            return decide(state)
+
+        await self.change(company_stream(id), existing, by)
+
+    async def tell_goals(self, company_id: str | None, but: str | None = None) -> None:
+        """Have the goals that wait for this company (or for any) look at it again."""
+
+        def told(goal: GoalState) -> list[Draft]:
+            waits = goal.blocked and goal.blocked.obstacle in ("staffing", "company")
+            return [Draft(CompanyChanged())] if waits or goal.graph is None else []
+
+        companies = [company_id] if company_id else None
+        statuses = ("queued", "planning", "blocked", "paused", "stopping", "stopped")
+        for view in await self.journal.read.goals(companies, statuses=statuses):
+            waits = view.obstacle in ("staffing", "company") or (company_id and not view.tasks)
+            if waits and view.id != but:
+                await self.change_goal(view.id, told)
+
+    async def settle_by_policy(self, company_id: str, by: str) -> None:
+        """Answer the waiting requests that the company now has a standing answer to."""
+        company = await self.journal.company(company_id)
+
+        def settled(goal: GoalState) -> Iterator[Draft]:
+            for request in pending_requests(goal):
+                asked = request.asked
+                if (approve := company.standing_answer(asked.kind, asked.subject)) is not None:
+                    yield from answer(goal, Answered(id=asked.id, approve=approve, message=POLICY))
+
+        for view in await self.journal.read.goals([company_id], asking=True):
+            await self.change_goal(view.id, lambda goal: list(settled(goal)), by)

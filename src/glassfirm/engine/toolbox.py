@@ -1,0 +1,118 @@
+"""The tools that any agent's file may name, and `finish`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from glassfirm.acceptance import document
+from glassfirm.agents.tools.files import Folder, file_tools
+from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.engine.seat import Seat
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.graph.routing import CHECK_DEFECT
+from glassfirm.records.goals import Prose, Words
+from glassfirm.records.tasks import ENGINE_REASONS, IMPL_BUG, ArtifactWritten
+from glassfirm.state.goal import GoalState
+
+DEFAULT_TIMEOUT = 120
+MAX_TIMEOUT = 3600
+FINISH_TRIES = 3
+SUBMIT_TRIES = 5
+
+
+class Command(Record):
+    command: Words
+    network: bool | None = None
+    timeout: Annotated[float, Field(ge=0, description="seconds")] | None = None
+
+
+class Artifact(Record):
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$")]
+    content: Words
+
+
+class Question(Record):
+    question: Words
+
+
+class Finish(Record):
+    status: Annotated[Literal["success", "fail"], BeforeValidator(lambda word: str(word).lower())]
+    summary: Prose = ""
+    fail_reason: Annotated[str, Field(max_length=100)] | None = None
+
+
+def toolbox(seat: Seat, folder: Folder) -> list[Tool[Any]]:
+    context = seat.context
+    if not isinstance(context.state, GoalState):
+        return []
+    in_task = context.job.task_id is not None
+
+    async def permit(call: Command, call_id: str) -> None:
+        about = (seat.id, call_id)
+        if context.services.sandbox.name is None:
+            title = "Run a command without a sandbox"
+            await context.require("command", about, title, call.command, attempt_id=seat.id)
+        if call.network:
+            title = "Run a command with the network"
+            await context.require("network", about, title, call.command, attempt_id=seat.id)
+
+    async def run(call: Command) -> Result:
+        shop = await context.workshop()
+        acceptance = context.task.acceptance if in_task else None
+        files = acceptance.files if acceptance else ()
+        with shop.evidence.camera() as camera:
+            ran = await shop.bench.run(
+                call.command,
+                await folder(),
+                checks=await asyncio.to_thread(shop.evidence.check_files, files),
+                screenshots=camera,
+                network=bool(call.network),
+                timeout=min(call.timeout or DEFAULT_TIMEOUT, MAX_TIMEOUT),
+            )
+        text = f"{ran.output.rstrip()}\n[exit {ran.exit_code}]".lstrip()
+        return Result(text, error=ran.exit_code != 0)
+
+    async def write_artifact(call: Artifact) -> Result:
+        if call.name.lower() == document.NAME:
+            raise Invalid(f"{document.NAME} is rendered from the items. Choose another name.")
+        written = ArtifactWritten(name=call.name, content=call.content)
+        return Result(f"Saved {call.name}.", drafts=(seat.draft(written),))
+
+    async def ask_human(call: Question) -> Result:
+        about = (seat.id, call.question)
+        answer = await context.ask("question", about, call.question, attempt_id=seat.id)
+        return Result(answer.message or "The person gave no answer. Decide for yourself.")
+
+    described = "Run bash in the project's root. It has no network unless you ask for it."
+    return [
+        *file_tools(folder, lambda: document.artifacts(context.task) if in_task else {}),
+        Tool("run_command", described, Command, run, writes=True, permit=permit),
+        Tool("ask_human", "Ask the person, and wait for the answer.", Question, ask_human),
+        *[Tool("write_artifact", "Save a document of this task.", Artifact, write_artifact)]
+        * in_task,
+    ]
+
+
+def finish_tool(seat: Seat, succeed: Callable[[Verdict], Awaitable[Result]]) -> Tool[Finish]:
+    """`succeed` answers a claim of success. It refuses by raising `Invalid`."""
+
+    async def finish(call: Finish) -> Result:
+        if call.status == "success":
+            return await succeed(Verdict(call.summary))
+        reason = "_".join((call.fail_reason or "").lower().split()) or IMPL_BUG
+        if reason in ENGINE_REASONS:
+            raise Invalid(f"Only the engine gives the reason {reason}. Name the cause itself.")
+        if reason == CHECK_DEFECT and not _has_revisable_items(seat):
+            raise Invalid("No agent can revise these checks. Give another reason, or fix the work.")
+        return Result("Recorded.", verdict=Verdict(call.summary, reason))
+
+    return Tool("finish", "Hand in your result.", Finish, finish, tries=FINISH_TRIES)
+
+
+def _has_revisable_items(seat: Seat) -> bool:
+    context = seat.context
+    states = context.task.items.values() if context.job.task_id else ()
+    return any(state.item.owner == "agent" for state in states)
