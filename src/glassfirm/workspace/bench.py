@@ -5,12 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 
 from glassfirm.errors import Invalid
 from glassfirm.workspace import confined, lending, programs
-from glassfirm.workspace.environments import is_venv
+from glassfirm.workspace.environments import import_roots, is_venv
 from glassfirm.workspace.lending import Annex, Loan
 from glassfirm.workspace.locks import in_thread, key, locked
 from glassfirm.workspace.names import native, portable
@@ -25,9 +26,13 @@ __all__ = ["Bench", "Ran", "missing_program"]
 SETUP_SECONDS = 1800.0
 # Where package managers put what a setup fetches, under its home folder.
 _FETCHED = (
-    *(".local/bin", ".local/lib", ".local/share/uv", ".cargo/registry", ".cargo/git"),
+    *(".local/bin", ".local/share/uv", ".cargo/registry", ".cargo/git"),
     *(".cargo/bin", "go/pkg/mod", "go/bin", ".m2/repository", ".gem", ".cache/ms-playwright"),
-    *(".cache/pypoetry/virtualenvs", ".cache/node/corepack"),
+    ".cache/node/corepack",
+)
+# Only an environment in the project's folder can be pointed at each copy's code.
+_IN_THE_PROJECT = dict.fromkeys(
+    ("PIP_REQUIRE_VIRTUALENV", "POETRY_VIRTUALENVS_IN_PROJECT", "PIPENV_VENV_IN_PROJECT"), "1"
 )
 
 
@@ -91,7 +96,7 @@ class Bench:
                 setup.tree,
                 setup.home,
                 readable=[*mounts, annex.lent, self._aliases()],
-                env={**self._variables(), "PATH": path},
+                env={**self._variables(), **_IN_THE_PROJECT, "PATH": path},
                 network=self.project.setup_network,
             )
 
@@ -123,6 +128,8 @@ class Bench:
             env["PATH"] = self._path(copy, annex.home, venvs[:1] or [".venv"])
             if venvs:
                 env |= {"VIRTUAL_ENV": str(copy / native(venvs[0])), "UV_NO_SYNC": "1"}
+            elif self._editable:
+                env["PYTHONPATH"] = os.pathsep.join(str(copy / inner) for inner in self._editable)
             if not network:
                 # Otherwise they retry for a minute or more before they say what is missing.
                 env |= {"npm_config_offline": "true", "PIP_RETRIES": "0", "UV_OFFLINE": "1"}
@@ -188,6 +195,10 @@ class Bench:
             or (hidden in self.folder.parents and path.is_relative_to(self.folder))
             for hidden in (*self.sandbox.hidden, self._cache)
         )
+
+    @cached_property
+    def _editable(self) -> list[Path]:
+        return import_roots(self.sandbox.toolchains.readable, self.folder)
 
     def _variables(self) -> dict[str, str]:
         return {name: os.environ[name] for name in self.project.env if name in os.environ}

@@ -59,7 +59,9 @@ async def deliver_branch(
                     "build on work that you have not committed, commit it and deliver again.",
                     conflicts,
                 )
-            if not await theirs.ask("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"):
+            if not await theirs.configured("user.useConfigOnly=true").ask(
+                "var", "GIT_AUTHOR_IDENT"
+            ):
                 theirs = theirs.using(**IDENTITY)
             made = await trees.record(
                 theirs,

@@ -102,7 +102,10 @@ def unified_diff(name: str, old: bytes | None, new: bytes) -> str:
     if min(len(a), len(b)) > _COMPARED_LINES:
         hunks = [[("replace", 0, len(a), 0, len(b))]]
     else:
-        hunks = [[*hunk] for hunk in difflib.SequenceMatcher(None, a, b).get_grouped_opcodes()]
+        # Numbers stand in for the context, so that no change slides into it.
+        before, after = range(same_head - head), range(tail - same_tail, 0)
+        x, y = ([*before, *rows[len(before) : len(rows) - len(after)], *after] for rows in (a, b))
+        hunks = [[*hunk] for hunk in difflib.SequenceMatcher(None, x, y).get_grouped_opcodes()]
     rows = []
     for hunk in hunks:
         (_, a_start, _, b_start, _), (_, _, a_end, _, b_end) = hunk[0], hunk[-1]

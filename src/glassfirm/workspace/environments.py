@@ -4,18 +4,18 @@ The view is a folder of links to the installed packages. Whatever names the proj
 there (an editable install, a workspace link, a script's first line) is pointed at the copy.
 """
 
-import csv
 import json
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from glassfirm.workspace import confined
 from glassfirm.workspace.names import portable
 
-_SCRIPT_SIZE = 200_000
+_SCRIPT_SIZE = 1_000_000
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
@@ -85,6 +85,26 @@ def view_venv(source: Path, view: Path, origin: Path, copy: Path) -> None:
     mirror(source, view)
 
 
+def import_roots(toolchains: Iterable[Path], origin: Path) -> list[Path]:
+    """Where in the project its code is imported from, if a Python outside it has it installed."""
+    sites = (
+        "site-packages",
+        "python*/site-packages",
+        "versions/*/lib/python*/site-packages",
+        "local/lib/python*/*-packages",
+    )
+    roots = set()
+    for site in (site for tool in toolchains for pattern in sites for site in tool.glob(pattern)):
+        roots |= {place.parent for place in _own_packages(site, origin, origin).values()}
+        for entry in (*site.glob("*.pth"), *site.glob("__editable__*.py")):
+            text = os.fsdecode(_small_file(entry))
+            if entry.suffix == ".pth":
+                roots |= set(map(Path, text.splitlines()))
+            else:  # a finder, which maps each package to its folder
+                roots |= {Path(package).parent for package in re.findall(r": '(/[^']+)'", text)}
+    return sorted(root.relative_to(origin) for root in roots if root.is_relative_to(origin))
+
+
 def _leads_to_packages(parts: tuple[str, ...]) -> bool:
     return re.fullmatch(r"bin|lib(64)?(/[^/]+(/site-packages)?)?", "/".join(parts)) is not None
 
@@ -108,8 +128,8 @@ def _own_packages(site: Path, origin: Path, copy: Path) -> dict[str, Path]:
         project = Path(os.path.realpath(unquote(url.path)))
         if url.scheme != "file" or not project.is_relative_to(origin):
             continue
-        rows = csv.reader(_small_file(info / "RECORD").decode(errors="replace").splitlines())
-        for name in {row[0].partition("/")[0] for row in rows if row} - {"..", "__pycache__"}:
+        record = os.fsdecode(_small_file(info / "RECORD"))
+        for name in set(re.findall(r"^\w[\w.]*(?=[/,])", record, re.MULTILINE)) - {"__pycache__"}:
             for layout in ("src", "lib", "."):
                 if os.path.exists(place := project / layout / name):
                     found[name] = copy / place.relative_to(origin)

@@ -165,7 +165,7 @@ def search_files(root: Path, pattern: str, path: str = ".") -> str:
     found: list[str] = json.loads(ran.stdout)
     if len(found) > search.MAX_MATCHES:
         notes.append("[There are more matches. Give a narrower pattern or path.]")
-    return "\n".join([*(found[: search.MAX_MATCHES] or [f"[No match in {path}.]"]), *notes])
+    return "\n".join([*(found[: search.MAX_MATCHES] or ["[No match.]"]), *notes])
 
 
 def write_file(root: Path, path: str, content: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ _OUR_SETTINGS = (
     "core.protectNTFS=false",
     "core.fsync=loose-object,reference",
     "core.fsyncMethod=batch",
+    "checkout.workers=0",
 )
 
 
@@ -70,6 +72,12 @@ class Git:
 
     def at(self, folder: Path) -> "Git":
         return replace(self.using(GIT_WORK_TREE=folder), cwd=folder)
+
+    def configured(self, *settings: str) -> "Git":
+        return replace(self, settings=self.settings + settings)
+
+    async def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", await self.line("version"))[:2]))
 
     def holding(self, lock: int) -> "Git":
         return replace(self, lock=lock)

@@ -123,19 +123,8 @@ async def merge_commits(
 
 async def _follow_renames(git: Git, ancestor: str, commit: str, base: Tree, other: Tree) -> None:
     """Rename in the base and on the other side too, so that its edits follow the file."""
-    fields = split(
-        await git.run(
-            "diff-tree",
-            "-r",
-            "-z",
-            "-M",
-            "--name-status",
-            "--diff-filter=R",
-            ancestor,
-            commit,
-            "--",
-        )
-    )
+    renames = ("-M", "--name-status", "--diff-filter=R")
+    fields = split(await git.run("diff-tree", "-r", "-z", *renames, ancestor, commit, "--"))
     for old, new in zip(fields[1::3], fields[2::3], strict=True):
         if old in base and old in other and new not in other:
             base[new], other[new] = base.pop(old), other.pop(old)

@@ -18,6 +18,7 @@ from glassfirm.workspace.names import native, portable
 _ATTRIBUTES = (
     "* -text -crlf !eol -filter -ident !working-tree-encoding !diff !merge !conflict-marker-size\n"
 )
+_MANY_FILES = 200
 
 
 @dataclass(frozen=True)
@@ -241,7 +242,15 @@ class Repository:
 
 async def _write_tree(git: Git, names: list[str]) -> str:
     """A tree of exactly these files. The index only saves reading those that did not change."""
-    if gone := set(split(await git.run("ls-files", "-z"))).difference(names):
+    indexed = set(split(await git.run("ls-files", "-z")))
+    if len(names) - len(indexed) > _MANY_FILES and await git.version() >= (2, 37):
+        # Every file then counts as big, and goes into one pack in place of a file of its own.
+        # Before 2.37 that would make one pack for each, and with batched syncs git 2.39 loses
+        # the pack once a link or an empty file is stored beside it.
+        git = git.configured(
+            "core.bigFileThreshold=1", "pack.compression=1", "core.fsyncMethod=fsync"
+        )
+    if gone := indexed.difference(names):
         await git.run("update-index", "--force-remove", "-z", "--stdin", stdin=join(gone))
     await git.run(
         "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join(sorted(names))

@@ -8,7 +8,9 @@ import hashlib
 import os
 import re
 import stat
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +29,7 @@ _LOCK_FILE = re.compile(
     r"|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|[^/]+\.gradle(\.kts)?"
     r"|\.python-version|\.nvmrc|\.tool-versions)$"
 )
+_KEPT, _KEPT_SECONDS = 4, 2 * 3600
 _DEPTH = 4
 _LARGEST = 50_000_000
 
@@ -63,7 +66,7 @@ class Setups:
         run: Callable[[str, Setup], Awaitable[Ran]],
     ) -> None:
         self._project, self._folder, self._cache = project, folder, cache
-        self._hidden, self._run = [path for path in hidden if path != folder], run
+        self._hidden, self._run = hidden, run
         self._repository = Repository(cache / "sources.git")
         self._need_sources: set[str] = set()
 
@@ -98,8 +101,18 @@ class Setups:
             async with locked(self._cache / f"{name}.lock"):
                 if not done.exists() and (failure := await self._build(setup, locks, commit)):
                     return failure
+                await in_thread(self._drop_old)
+        done.touch()
         products = _Products.model_validate_json(done.read_bytes())
         return replace(setup, made=products.made, ignored=products.ignored)
+
+    def _drop_old(self) -> None:
+        with suppress(FileNotFoundError):  # another worker is at it too
+            used = sorted((p.stat().st_mtime, p) for p in self._cache.glob("*/products.json"))
+            for when, done in used[:-_KEPT]:
+                if time.time() - when > _KEPT_SECONDS:
+                    done.unlink()
+                    confined.remove(done.parent)
 
     async def _build(
         self, setup: Setup, locks: dict[str, trees.Content], commit: str | None
@@ -115,7 +128,7 @@ class Setups:
             tree = await trees.edited(git, await self._snapshot(), edits)
             commit = await trees.record(git, tree, (), "Sources")
         await repository.checkout(commit, setup.tree)
-        for command in self._project.setup:
+        for command in _with_a_venv(self._project.setup):
             ran = await self._run(command, setup)
             if ran.exit_code:
                 await in_thread(confined.remove, setup.root)
@@ -151,6 +164,14 @@ class Setups:
             and stat.S_ISREG(about.st_mode)
             and about.st_size <= _LARGEST
         }
+
+
+def _with_a_venv(commands: tuple[str, ...]) -> tuple[str, ...]:
+    """pip cannot write to the person's Python, so it gets an environment if it makes none."""
+    text = "\n".join(commands)
+    if re.search(r"\bpip3?\b", text) and not re.search(r"(-m|uv) +(venv|sync)|virtualenv", text):
+        return ("python3 -m venv .venv", *commands)
+    return commands
 
 
 def _digest(files: dict[str, trees.Content]) -> str:

@@ -57,6 +57,7 @@ def find_toolchains(hidden: Iterable[Path]) -> Toolchains:
     system = [*_matching(Path("/"), _SYSTEM), *_matching(Path("/etc"), _ETC)]
     tools = _matching(home, _IN_HOME)
     env = {"LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"}
+    env["GIT_CONFIG_NOSYSTEM"] = "1"  # git gives up if it sees that file and may not read it
     for default, variable in _MANAGERS.items():
         root = Path(os.environ.get(variable) or home / default)
         if root.is_absolute() and os.path.isdir(root) and not _holds_home(root):

@@ -1,0 +1,169 @@
+import errno
+import os
+from pathlib import Path
+
+import pytest
+
+from glassfirm.errors import Invalid
+from glassfirm.workspace import confined, size
+from glassfirm.workspace.delivery import deliver, deliver_branch, oversized
+from tests.workspace.folders import changed, committed, git, held, lines, put
+
+pytestmark = pytest.mark.anyio
+
+
+async def goal(repo, folder, files, modes=()):
+    base = await repo.snapshot(folder)
+    return repo, base, await changed(repo, base, files, modes), folder
+
+
+async def test_delivery_merges_with_hand_edits_and_touches_nothing_else(repo, folder):
+    committed(folder, {"a": lines(), "crlf": lines(), "d/gone": "", "same": "", "run": "x"})
+    (folder / "a").chmod(0o600)
+    (folder / "run").chmod(0o640)
+    edits = {"a": lines(l2="goal"), "crlf": lines(l2="goal"), "d": None, "新/n": "n"}
+    work = await goal(repo, folder, edits | {"link": Path("新/n")}, [("run", 0o755)])
+    put(folder, {"a": lines(l9="hand"), "crlf": lines().replace("\n", "\r\n")})
+    before = held(folder / ".git"), (folder / "same").stat().st_ctime_ns
+    for _ in range(2):
+        delivery = await deliver(*work)
+        assert delivery.problem is None
+        assert delivery.paths == ("a", "crlf", "d/gone", "link", "run", "新/n")
+        assert held(folder) == {
+            "a": lines(l2="goal", l9="hand"),
+            "crlf": lines(l2="goal").replace("\n", "\r\n"),
+            "same": "",
+            "run": "x",
+            "新/n": "n",
+            "link": Path("新/n"),
+        }
+    assert [(folder / name).stat().st_mode & 0o777 for name in ("a", "run")] == [0o600, 0o750]
+    assert (held(folder / ".git"), (folder / "same").stat().st_ctime_ns) == before
+    assert not (folder / "d").exists()
+
+
+@pytest.mark.parametrize(
+    ("edits", "meanwhile", "conflict"),
+    [
+        ({"a": lines(l2="goal")}, {"a": lines(l2="hand")}, "a"),
+        ({"a": None}, {"a": lines(l2="hand")}, "a"),
+        ({"a": "goal"}, {"a": None}, "a"),
+        ({".gitignore": "", "ignored": "goal"}, {}, "ignored"),
+        ({"d": None, "./d": "a file now"}, {}, "d"),
+        ({"new/x": "x"}, {"new": Path("../home")}, "new/x"),
+        ({"new": "x"}, {"new": Path("../home/x")}, "new"),
+        ({"new": Path("../home")}, {}, "new"),
+        ({"new": Path("/tmp")}, {}, "new"),
+        ({"new": Path(".git/hooks")}, {}, "new"),
+        ({"d/up": Path(".."), "new": Path("d/up/..")}, {}, "new"),
+        ({"new": Path("out/x")}, {"out": Path("../home")}, "new"),
+    ],
+)
+async def test_on_a_conflict_nothing_is_written(repo, folder, home, edits, meanwhile, conflict):
+    put(folder, {"a": lines(), ".gitignore": "ignored", "ignored": "i", "d/x": "", "d/ignored": ""})
+    work = await goal(repo, folder, {"0-first": "clean"} | edits)
+    put(folder, meanwhile)
+    before = held(folder)
+    delivery = await deliver(*work)
+    assert (delivery.conflicts, delivery.paths) == ((conflict,), ())
+    assert "glassfirm goal diff" in delivery.problem
+    assert (held(folder), held(home)) == (before, {})
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("fault", [Crash(), OSError(errno.ENOSPC, "No space left on device")])
+@pytest.mark.parametrize("at", ["a", "d", "f/x", "z"])
+async def test_a_delivery_cut_short_is_undone_or_finished(repo, folder, monkeypatch, fault, at):
+    put(folder, {"a": lines(), "d/x": "x", "f": "f"})
+    edits = {"a": lines(l2="goal"), "d": None, "./d": "d", "f": None, "f/x": "x", "z": "z"}
+    work = await goal(repo, folder, edits)
+    put(folder, {"a": lines(l9="hand")})
+    before, write, faults = held(folder), confined.write, [fault]
+
+    def failing(root, name, *args, **kwargs):
+        if name == at and faults:
+            raise faults.pop()
+        write(root, name, *args, **kwargs)
+
+    monkeypatch.setattr(confined, "write", failing)
+    if isinstance(fault, Crash):
+        with pytest.raises(Crash):
+            await deliver(*work)
+    else:
+        assert "No space left" in (await deliver(*work)).problem
+        assert held(folder) == before
+    assert (await deliver(*work)).problem is None
+    assert held(folder) == {"a": lines(l2="goal", l9="hand"), "d": "d", "f/x": "x", "z": "z"}
+
+
+async def test_a_branch_has_just_the_goals_changes(repo, folder):
+    committed(folder, {"top": "", "sub/a": lines(), "sub/gone": ""})
+    put(folder, {"sub/a": lines(l9="uncommitted"), "sub/staged": ""})
+    git(folder, "add", "sub/staged")
+    hooks = ["reference-transaction", "post-index-change", "pre-commit", "post-commit"]
+    for hook in hooks:
+        put(folder, {f".git/hooks/{hook}": "#!/bin/sh\ntouch hooked"})
+        (folder / ".git/hooks" / hook).chmod(0o755)
+    edits = {"a": lines(l2="goal", l9="uncommitted"), "gone": None, "新": "n"}
+    work = await goal(repo, folder / "sub", edits)
+
+    def state():
+        return held(folder), (folder / ".git/index").read_bytes(), git(folder, "rev-parse", "HEAD")
+
+    before = state()
+    for _ in range(2):
+        delivery = await deliver_branch(*work, "goal/1", "Title\n\n# Evidence")
+        assert (delivery.problem, delivery.branch) == (None, "goal/1")
+    assert state() == before
+    assert git(folder, "rev-parse", "goal/1^") == before[2]
+    assert git(folder, "ls-tree", "-rz", "--name-only", "goal/1") == "sub/a\0sub/新\0top\0"
+    assert git(folder, "show", "goal/1:sub/a") == lines(l2="goal").strip()
+    assert git(folder, "log", "-1", "--format=%B", "goal/1").startswith("Title\n\n# Evidence")
+
+
+async def test_a_branch_follows_their_line_ends_and_identity(repo, folder, home):
+    put(home, {".gitconfig": "[core]\nautocrlf=true\n[user]\nname=Grace\nemail=g@example.org"})
+    committed(folder, {"a": "1\r\n2\r\n"})
+    await deliver_branch(*await goal(repo, folder, {"a": "1\r\n2\r\n3\r\n"}), "b", "Title")
+    assert git(folder, "show", "b:a") == "1\n2\n3"
+    assert git(folder, "log", "-1", "--format=%an", "b") == "Grace"
+
+
+async def test_when_no_branch_can_be_made(repo, folder):
+    put(folder, {"a": "a"})
+    work = await goal(repo, folder, {"a": "b"})
+    assert "not in a git repository" in (await deliver_branch(*work, "b", "m")).problem
+    git(folder, "init", "-qb", "trunk")
+    assert "current branch" in (await deliver_branch(*work, "trunk", "m")).problem
+    assert (await deliver_branch(*work, "b", "m")).conflicts == ("a",)
+    committed(folder, {})
+    git(folder, "branch", "taken")
+    assert "other work" in (await deliver_branch(*work, "taken", "m")).problem
+    for name in ("-x", "a..b", "", "HEAD"):
+        with pytest.raises(Invalid):
+            await deliver_branch(*work, name, "m")
+    assert git(folder, "branch", "--format=%(refname:short)") == "taken\ntrunk"
+
+
+async def test_a_branch_in_a_repository_without_commits(repo, folder):
+    git(folder, "init", "-q")
+    await deliver_branch(*await goal(repo, folder, {"a": "a"}), "b", "Title")
+    assert git(folder, "show", "b:a") == "a"
+
+
+async def test_folders_that_need_a_confirmation(folder, home, monkeypatch):
+    assert "is your home" in await oversized(home)
+    assert "root" in await oversized(Path("/"))
+    monkeypatch.setattr(size, "MAX_FILES", 3)
+    put(folder, {f"node_modules/{n}": "" for n in range(9)} | {".gitignore": "out"})
+    assert await oversized(folder) is None
+    put(folder, {f"out/{n}": "" for n in range(9)})
+    assert "more than 3 files" in await oversized(folder)
+    git(folder, "init", "-q")
+    assert await oversized(folder) is None
+    put(folder, {"huge": ""})
+    os.truncate(folder / "huge", 2 * 10**9)
+    assert "more than 1 GB" in await oversized(folder)
