@@ -6,13 +6,18 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from pydantic_core import from_json
+from sqlalchemy.exc import OperationalError
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from glassfirm.api.problems import problem
+from glassfirm.api.access import identify
+from glassfirm.api.problems import Unauthorized, answer, problem
 
 MAX_BODY = 8 * 1024 * 1024
+MAX_VALUES = 50_000
+"""Each wrong value costs an error's worth of time and memory, on the event loop."""
 
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -40,10 +45,19 @@ class Doorway:
         refusal = self._stranger(headers)
         if refusal is None and ("\0" in scope["path"] or b"%00" in scope["query_string"]):
             refusal = problem(400, "The address must not contain a NUL character.")
-        if refusal is None and scope["type"] == "http":
-            body = await _read(headers, receive)
-            refusal = _unreadable(body)
-            receive = _replaying(body or b"", receive)
+        if refusal is None and scope["type"] == "http" and _has_body(headers):
+            request = Request(scope, receive)
+            try:
+                await identify(request)  # nothing is read for a caller who is not known
+                body = await _read(request)
+            except (Unauthorized, OperationalError) as error:
+                refusal = await answer(request, error)
+            except ClientDisconnect:
+                return  # half a request must not pass for one that has no body
+            else:
+                refusal, receive = _unreadable(body), _replaying(body or b"", receive)
+                # No cookie signs anyone in, so the label guards nothing, and curl's is wrong.
+                MutableHeaders(scope=scope)["content-type"] = "application/json"
         await (refusal or self.app)(scope, receive, stamped)
 
     def _stranger(self, headers: Headers) -> Response | None:
@@ -73,18 +87,20 @@ def _is_address(name: str) -> bool:
         return False
 
 
-async def _read(headers: Headers, receive: Receive) -> bytes | None:
+def _has_body(headers: Headers) -> bool:
+    return "transfer-encoding" in headers or int(headers.get("content-length", 0)) > 0
+
+
+async def _read(request: Request) -> bytes | None:
     """None as soon as it is known to be too large."""
-    if int(headers.get("content-length", 0)) > MAX_BODY:
+    if int(request.headers.get("content-length", 0)) > MAX_BODY:
         return None
     body = bytearray()
-    while True:
-        message = await receive()
-        body += message.get("body", b"")
+    async for chunk in request.stream():
+        body += chunk
         if len(body) > MAX_BODY:
             return None
-        if not message.get("more_body"):
-            return bytes(body).removeprefix(b"\xef\xbb\xbf")
+    return bytes(body).removeprefix(b"\xef\xbb\xbf")
 
 
 def _unreadable(body: bytes | None) -> Response | None:
@@ -92,9 +108,14 @@ def _unreadable(body: bytes | None) -> Response | None:
         return problem(413, f"The body is over the limit of {MAX_BODY // 2**20} MiB.")
     try:
         # Stricter than the framework: it also refuses NaN, lone surrogates and deep nesting.
-        from_json(body or b"{}", allow_inf_nan=False)
+        values = [from_json(body or b"{}", allow_inf_nan=False)]
     except ValueError as error:
         return problem(400, f"The body is not valid JSON: {error}.")
+    for value in values:  # it grows as it is read
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        if len(values) > MAX_VALUES:
+            return problem(413, f"The body is over the limit of {MAX_VALUES:,} JSON values.")
     return None
 
 

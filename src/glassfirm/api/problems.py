@@ -54,10 +54,10 @@ def install(app: FastAPI) -> None:
         OperationalError,
         Exception,
     ):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, answer)
 
 
-async def _answer(_: HTTPConnection, error: Exception) -> Response:
+async def answer(connection: HTTPConnection, error: Exception) -> Response:
     match error:
         case Unauthorized():
             return problem(401, str(error), headers={"WWW-Authenticate": "Bearer"})
@@ -78,6 +78,10 @@ async def _answer(_: HTTPConnection, error: Exception) -> Response:
                 for each in error.errors()[:20]
             )
             return problem(422, "; ".join(fields))
+        case HTTPException(status_code=404 | 405):
+            asked = f"{connection.scope.get('method', 'WS')} {connection.scope['path']}"
+            detail = f"There is no route {asked}. /api/openapi.json lists them."
+            return problem(error.status_code, detail, headers=error.headers)
         case HTTPException():
             return problem(error.status_code, error.detail, headers=error.headers)
         case OperationalError():

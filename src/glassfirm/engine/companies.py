@@ -1,9 +1,10 @@
 """What people do to companies."""
 
+import asyncio
 import re
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from glassfirm.company import staffing
@@ -33,32 +34,30 @@ from glassfirm.state.goal import GoalState
 @dataclass(frozen=True)
 class Companies:
     services: Services
+    _naming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def create(self, request: CompanyRequest, owner: str) -> str:
         """Returns at once; the planning goes on behind it."""
         slug = "-".join(re.findall(r"[a-z0-9]+", request.name.lower()))[:40].strip("-")
         id = request.id or f"{slug or 'company'}-{secrets.token_hex(3)}"
-        library = self.services.library(id)
-        template = library.org_template(request.org) if request.org else None
         created = CompanyCreated(
             name=request.name,
             goal=request.goal,
             description=request.description,
-            dir=str(self._folder(request.dir)) if request.dir else None,
+            dir=str(await asyncio.to_thread(self._folder, request.dir)) if request.dir else None,
             owner=owner,
         )
-        # Folders are named by id, and some file systems do not tell letter cases apart.
-        taken = {company.id.lower() for company in await self.services.journal.read.companies()}
+        drafts = [Draft(created), *await asyncio.to_thread(self._first_graph, id, request)]
 
         def decide(state: State | None) -> list[Draft]:
             if state or id.lower() in taken:
                 raise Refused(f"id: there is a company {id} already.")
-            return [Draft(created), *[Draft(PlanningRequested())] * (request.plan and not template)]
+            return drafts
 
-        await self.services.change(company_stream(id), decide, user_source(owner))
-        if template:
-            reason = f"The template {template.id}: {template.when_to_use}"
-            await self.set_graph(id, template.graph, owner, reason)
+        # Folders are named by id, and some file systems do not tell letter cases apart.
+        async with self._naming:
+            taken = {company.id.lower() for company in await self.services.journal.read.companies()}
+            await self.services.change(company_stream(id), decide, user_source(owner))
         return id
 
     async def update(self, id: str, settings: CompanySettings, user: str) -> None:
@@ -68,12 +67,10 @@ class Companies:
         await self.services.settle_by_policy(id, user_source(user))
 
     async def set_graph(self, id: str, graph: OrgGraph, user: str, rationale: str = "") -> None:
-        library, change = self.services.library(id), OrgGraphSet(graph=graph, rationale=rationale)
-        await self._change(id, lambda company: staffing.set_graph(company, library, change), user)
+        await self._redraw(id, lambda _: OrgGraphSet(graph=graph, rationale=rationale), user)
 
     async def patch_graph(self, id: str, patch: GraphPatch, user: str) -> None:
-        library = self.services.library(id)
-        await self._change(id, lambda company: staffing.patch_graph(company, library, patch), user)
+        await self._redraw(id, lambda company: staffing.patched(company, patch), user)
 
     async def replan(self, id: str, user: str) -> None:
         def decide(company: CompanyState) -> list[Draft]:
@@ -83,7 +80,7 @@ class Companies:
 
     async def hire(self, id: str, role: str, user: str) -> None:
         library = self.services.library(id)
-        await self._change(id, lambda company: staffing.hire(company, library, role), user)
+        await self._change(id, lambda company: staffing.hire(company.roster, library, role), user)
 
     async def fire(self, id: str, role: str, user: str) -> None:
         await self._change(id, lambda company: staffing.fire(company, role), user)
@@ -119,6 +116,35 @@ class Companies:
         await self.services.change_company(id, decide, user_source(user))
         await self.services.tell_goals(id)
 
+    async def _redraw(
+        self, id: str, draw: Callable[[CompanyState], OrgGraphSet], user: str
+    ) -> None:
+        """Checked beforehand, because every stream of the journal waits for a transaction."""
+        library, before = self.services.library(id), await self.services.journal.company(id)
+
+        def checked(company: CompanyState) -> OrgGraphSet:
+            change = draw(company)
+            staffing.check_org_graph(change.graph, library)
+            return change
+
+        change = await asyncio.to_thread(checked, before)
+
+        def decide(company: CompanyState) -> list[Draft]:
+            same = (company.graph, company.rationale) == (before.graph, before.rationale)
+            return staffing.set_graph(company, library, change if same else checked(company))
+
+        await self._change(id, decide, user)
+
+    def _first_graph(self, id: str, request: CompanyRequest) -> list[Draft]:
+        if not request.org:
+            return [Draft(PlanningRequested())] if request.plan else []
+        library = self.services.library(id)
+        template = library.org_template(request.org)
+        reason = f"The template {template.id}: {template.when_to_use}"
+        return staffing.set_graph(
+            None, library, OrgGraphSet(graph=template.graph, rationale=reason)
+        )
+
     def _folder(self, given: str) -> Path:
         try:
             folder = Path(given).expanduser().resolve()
@@ -127,6 +153,6 @@ class Companies:
             usable = False
         if not usable:
             raise Invalid(f"dir: {given} is not a folder. Create it first.")
-        if folder.is_relative_to(self.services.settings.home):
+        if folder.is_relative_to(self.services.settings.home.resolve()):
             raise Invalid(f"dir: {given} is inside Glassfirm's data folder. Choose another.")
         return folder

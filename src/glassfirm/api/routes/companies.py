@@ -5,11 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from glassfirm.api.access import ADMIN, Me, OwnCompany, RunCompany, SeenCompany
+from glassfirm.api.leases import end_leases
 from glassfirm.api.paging import Paged
 from glassfirm.company.documents import org_graph_plan
+from glassfirm.company.staffing import org_graph_violations
 from glassfirm.errors import NotFound
 from glassfirm.frozen import Input, Record
-from glassfirm.graph.rules import Violation, violations
+from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Name, OrgGraph
 from glassfirm.journal.users import Users
 from glassfirm.records.companies import CompanyRequest, CompanySettings, GraphPatch, Role
@@ -70,6 +72,7 @@ async def set_member(company: OwnCompany, user: str, body: Membership, me: Me) -
 @router.delete("/{company}/members/{user}")
 async def remove_member(company: OwnCompany, user: str, me: Me) -> CompanyView:
     await me.engine.companies.set_member(company.id, user, None, me.name)
+    end_leases()
     return await me.engine.journal.read.company(company.id)
 
 
@@ -93,9 +96,9 @@ async def patch_org_graph(company: RunCompany, patch: GraphPatch, me: Me) -> Org
 
 
 @router.post("/{company}/org-graph/validate")
-def validate_org_graph(company: RunCompany, graph: OrgGraph) -> list[Violation]:
+def validate_org_graph(company: RunCompany, graph: OrgGraph, me: Me) -> list[Violation]:
     """The rules that a graph would break. Nothing is stored."""
-    return violations(graph)
+    return org_graph_violations(graph, me.engine.services.library(company.id))
 
 
 @router.post("/{company}/org-graph/replan", status_code=202)

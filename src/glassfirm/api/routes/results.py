@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 
 from glassfirm.api.access import Me, RunGoal, SeenGoal
-from glassfirm.api.paging import AtSeq, Limit, Paged
+from glassfirm.api.paging import AtSeq, Limit, Offset, Page, Paged
+from glassfirm.errors import Refused
 from glassfirm.frozen import Input
 from glassfirm.records.goals import Delivery, Words
 from glassfirm.records.views import ArtifactView, FileView, Verification
@@ -29,11 +30,16 @@ class Deliver(Input):
 
 @router.get("/files")
 async def list_files(
-    goal: SeenGoal, me: Me, task: TaskId = None, at: AtSeq = None, limit: Limit = 100_000
+    goal: SeenGoal,
+    me: Me,
+    task: TaskId = None,
+    at: AtSeq = None,
+    limit: Limit = 100_000,
+    offset: Offset = 0,
 ) -> list[FileView]:
     """What has passed the gate; with `taskId`, that task's last commit."""
     state = await me.engine.journal.goal(goal.id, at)
-    return (await me.engine.results.files(state, task))[:limit]
+    return Page(limit, offset).of(await me.engine.results.files(state, task))
 
 
 @router.get(
@@ -85,5 +91,8 @@ async def verify(goal: RunGoal, me: Me, body: Verify | None = None) -> list[Veri
 
 @router.post("/deliver")
 async def deliver(goal: RunGoal, me: Me, body: Deliver | None = None) -> Delivery:
+    if body and body.branch and not (await me.company(goal.company_id, "operator")).dir:
+        # It would go to whatever repository lies around the data folder.
+        raise Refused("branch: the company has no folder (dir). Take the goal's diff instead.")
     state = await me.engine.journal.goal(goal.id)
     return await me.engine.results.deliver(state, me.name, **dict(body or Deliver()))

@@ -1,8 +1,8 @@
 """The journal over HTTP: pages of events, SSE and WebSocket, for goals and for companies."""
 
 import asyncio
-import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,28 +10,50 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, WebSocket, WebSocketDisconnect
 from fastapi.responses import Response
 from sse_starlette import EventSourceResponse
+from sse_starlette.sse import SendTimeoutError
 from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
 
 from glassfirm.api.access import Caller, Me, SeenCompany, SeenGoal, identify
+from glassfirm.api.leases import Lease
 from glassfirm.api.paging import DEFAULT_LIMIT, MAX_SEQ, Limit, SinceSeq
 from glassfirm.errors import GlassfirmError
 from glassfirm.journal.writer import Stored
 from glassfirm.records.events import Event
 from glassfirm.state.company import company_stream
 
+log = logging.getLogger(__name__)
 router = APIRouter(tags=["events"])
 
 PROTOCOL = "glassfirm"
 STALLED_SECONDS = 60
 """A client that takes nothing for this long is dropped. It can come back with its last `seq`."""
-_ACCESS_SECONDS = 1
-_POLICY_VIOLATION, _TRY_AGAIN = 1008, 1013
+_CHUNK = 64 * 1024
+_ENDED, _POLICY_VIOLATION, _TRY_AGAIN = 1000, 1008, 1013
+_SSE = "text/event-stream"
 
 
 @dataclass(frozen=True)
 class Source:
     stream: str
     authorize: Callable[[Caller], Awaitable[object]]
+
+
+class _EventStream(EventSourceResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(SendTimeoutError):  # a stalled client is no fault of the server's
+            await super().__call__(scope, receive, send)
+
+
+async def _start(
+    since: SinceSeq = 0,
+    last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0, le=MAX_SEQ)] = None,
+) -> int:
+    """A client that reconnects by itself keeps its first address, so the header wins."""
+    return since if last is None else last
+
+
+Start = Annotated[int, Depends(_start)]
 
 
 async def _of_goal(goal: SeenGoal) -> Source:
@@ -60,70 +82,94 @@ def _route(noun: str, prefix: str, find: Callable[..., Awaitable[Source]]) -> No
         )
         return Response(f"[{','.join(row.body for row in rows)}]", media_type="application/json")
 
-    @router.get(f"{prefix}/stream", name=f"{noun}_stream", response_class=EventSourceResponse)
+    @router.get(
+        f"{prefix}/stream",
+        name=f"{noun}_stream",
+        response_class=Response,
+        responses={200: {"content": {_SSE: {}}}},
+    )
     async def stream(
-        connection: HTTPConnection,
-        source: Annotated[Source, found],
-        since: SinceSeq = 0,
-        last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0, le=MAX_SEQ)] = None,
-    ) -> EventSourceResponse:
+        connection: HTTPConnection, source: Annotated[Source, found], since: Start
+    ) -> Response:
         """Replay, then live. Each event's `id` is its `seq`. A goal's closes when it has ended."""
 
         async def frames() -> AsyncIterator[bytes]:
             with suppress(GlassfirmError):
-                async with aclosing(_follow(connection, source, last or since)) as batches:
-                    async for batch in batches:
-                        yield "".join(f"id: {e.seq}\ndata: {e.body}\n\n" for e in batch).encode()
+                async with aclosing(_follow(connection, source, since)) as chunks:
+                    async for chunk in chunks:
+                        yield "".join(f"id: {e.seq}\ndata: {e.body}\n\n" for e in chunk).encode()
 
-        return EventSourceResponse(frames(), sep="\n", send_timeout=STALLED_SECONDS)
+        return _EventStream(frames(), sep="\n", send_timeout=STALLED_SECONDS)
 
-    @router.websocket(f"{prefix}/ws")
-    async def socket(
-        websocket: WebSocket, source: Annotated[Source, found], since: SinceSeq = 0
-    ) -> None:
+    @router.websocket(f"{prefix}/ws", name=f"{noun}_socket")
+    async def socket(websocket: WebSocket, source: Annotated[Source, found], since: Start) -> None:
         await websocket.accept(PROTOCOL if PROTOCOL in websocket.scope["subprotocols"] else None)
-        sending = asyncio.create_task(_send(websocket, source, since))
+        sides = [
+            asyncio.create_task(_send(websocket, source, since)),
+            asyncio.create_task(_until_closed(websocket)),
+        ]
         try:
-            while (await websocket.receive())["type"] != "websocket.disconnect":
-                pass
+            await asyncio.wait(sides, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            sending.cancel()
-            await asyncio.gather(sending, return_exceptions=True)
+            for side in sides:
+                side.cancel()
+            await asyncio.gather(*sides, return_exceptions=True)
 
 
 _route("goal", "/goals/{goal}", _of_goal)
 _route("company", "/companies/{company}", _of_company)
 
 
+async def _until_closed(websocket: WebSocket) -> None:
+    while (await websocket.receive())["type"] != "websocket.disconnect":
+        pass
+
+
 async def _send(websocket: WebSocket, source: Source, since: int) -> None:
-    code = 1000
+    code = _ENDED
     try:
-        async with aclosing(_follow(websocket, source, since)) as batches:
-            async for batch in batches:
+        async with aclosing(_follow(websocket, source, since)) as chunks:
+            async for chunk in chunks:
                 async with asyncio.timeout(STALLED_SECONDS):
-                    for event in batch:
+                    for event in chunk:
                         await websocket.send_text(event.body)
-    except WebSocketDisconnect:
-        return
+    except (WebSocketDisconnect, TimeoutError):
+        return  # it would not take a closing frame either
     except GlassfirmError:
         code = _POLICY_VIOLATION
-    except Exception:
+    except Exception as error:
+        log.warning("The stream of %s failed: %r", source.stream, error)
         code = _TRY_AGAIN
-    await websocket.close(code)
+    async with asyncio.timeout(STALLED_SECONDS):
+        await websocket.close(code)
 
 
 async def _follow(
     connection: HTTPConnection, source: Source, since: int
 ) -> AsyncGenerator[list[Stored]]:
     """Ends with an error once the caller's token or membership is revoked."""
-    checked = time.monotonic()
-    async with aclosing(
-        connection.app.state.engine.journal.follow(source.stream, since)
-    ) as batches:
-        async for batch in batches:
-            if time.monotonic() - checked > _ACCESS_SECONDS:
-                caller = await identify(connection)
-                if not caller.admin:
-                    await source.authorize(caller)
-                checked = time.monotonic()
-            yield batch
+    while True:
+        lease, caller = Lease(), await identify(connection)
+        if not caller.admin:
+            await source.authorize(caller)
+        with suppress(TimeoutError):
+            async with aclosing(caller.engine.journal.follow(source.stream, since)) as batches:
+                while batch := await lease.next(batches):
+                    for chunk in _chunks(batch):
+                        yield chunk
+                        await asyncio.sleep(0)  # a client that keeps up never makes `send` wait
+                    since = batch[-1].seq
+                return
+
+
+def _chunks(batch: list[Stored]) -> Iterator[list[Stored]]:
+    """Small writes: a stalled client's buffer stays small, and a slow one is seen to move."""
+    chunk: list[Stored] = []
+    size = 0
+    for event in batch:
+        if size >= _CHUNK:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(event)
+        size += len(event.body)
+    yield chunk

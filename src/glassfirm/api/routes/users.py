@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from glassfirm.api.access import ADMIN, Admin, Me
+from glassfirm.api.leases import end_leases
 from glassfirm.api.paging import Paged
 from glassfirm.errors import Refused
 from glassfirm.frozen import Input, Record
@@ -50,7 +51,12 @@ async def add_user(body: NewUser, me: Admin) -> UserWithToken:
 
 @router.post("/users/{user}/token")
 async def renew_token(user: str, me: Admin) -> UserWithToken:
-    return UserWithToken(name=user, token=await Users(me.engine.journal.database).renew(user))
+    """The old one stops working, also on the streams that it has open."""
+    if user == ADMIN:
+        raise Refused("The admin's token is the server's own. Change GLASSFIRM_TOKEN, and restart.")
+    token = await Users(me.engine.journal.database).renew(user)
+    end_leases()
+    return UserWithToken(name=user, token=token)
 
 
 @router.delete("/users/{user}", status_code=204)
@@ -58,8 +64,10 @@ async def remove_user(user: str, me: Admin) -> None:
     """Their memberships go too, so that a later user of that name inherits nothing."""
     if user == ADMIN:
         raise Refused("The admin cannot be removed.")
+    await renew_token(user, me)  # first, so that they create nothing more meanwhile
     for company in await me.companies():
-        if company.members.get(user) == "owner":
+        if [name for name, role in company.members.items() if role == "owner"] == [user]:
             await me.engine.companies.set_member(company.id, ADMIN, "owner", me.name)
-        await me.engine.companies.set_member(company.id, user, None, me.name)
+        if user in company.members:
+            await me.engine.companies.set_member(company.id, user, None, me.name)
     await Users(me.engine.journal.database).remove(user)
