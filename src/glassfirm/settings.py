@@ -1,6 +1,7 @@
 """Settings: a flag overrides a variable, which overrides config.toml in the data folder."""
 
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Mapping
@@ -32,6 +33,10 @@ from pydantic_settings import (
 from glassfirm.errors import Invalid
 
 CONFIG = "config.toml"
+MODEL_CHOICE = ("model", "base_url", "api_key", "tool_mode", "price")
+"""The settings that the control room chooses together."""
+
+_DATABASE = re.compile(r"([^@/?]*@)?(\[[^]@]+\]|[^@/?:,]*)(:\d{1,5})?([/?][^@]*)?")
 
 OFFERS = {
     "anthropic:claude-sonnet-5-6": ("ANTHROPIC_API_KEY",),
@@ -62,6 +67,19 @@ def _web_address(url: str) -> str:
     return parts.geturl().rstrip("/")
 
 
+def _postgresql(secret: SecretStr) -> SecretStr:
+    """No message here may quote the URL, and none that passes may be misread and quoted later."""
+    scheme, _, rest = secret.get_secret_value().strip().partition("://")
+    if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise ValueError("should start with postgresql://. Leave it unset to use SQLite")
+    if not _DATABASE.fullmatch(rest):
+        raise ValueError(
+            "should be postgresql://USER:PASSWORD@HOST:PORT/NAME. "
+            "In a password, write @ as %40, / as %2F, ? as %3F and % as %25"
+        )
+    return SecretStr(f"postgresql://{rest}")
+
+
 def _header_safe(secret: SecretStr) -> SecretStr:
     text = secret.get_secret_value().strip()
     if not (text.isascii() and text.isprintable()):
@@ -87,6 +105,7 @@ Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 Count = Annotated[int, Field(gt=0)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 ToolMode = Annotated[Literal["native", "schema"], BeforeValidator(_lower)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)]
 SandboxChoice = Annotated[Literal["auto", "bubblewrap", "nono", "none"], BeforeValidator(_lower)]
 
 
@@ -130,11 +149,18 @@ class Settings(BaseSettings):
     )
 
     home: Path = Field(default_factory=lambda: user_data_path("glassfirm", appauthor=False))
-    database_url: SecretStr | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_postgresql)] | None = None
     token: Key | None = None
     url: Address | None = None
     allowed_hosts: Names = ()
     sandbox: SandboxChoice = "auto"
+
+    work: bool = True
+    worker_timeout: Annotated[float, Field(ge=4, le=3600)] = 15
+    drain_timeout: Annotated[float, Field(ge=0, le=86400)] = 30
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower)] = "text"
+    log_level: LogLevel = "info"
+    otlp_endpoint: Address | None = None
 
     model: Name | None = None
     base_url: Address | None = None
@@ -190,6 +216,13 @@ def load_settings(**overrides: Any) -> Settings:
     if stored.model and chosen.model not in (None, stored.model):
         written.pop("price", None)
     return Settings(**(written | above))
+
+
+def with_saved_model(settings: Settings) -> Settings:
+    """These settings with the model that config.toml names, whatever the variables say."""
+    path = settings.home / CONFIG
+    stored = _stored(_given(_parsed(_read(path), path)), path)
+    return settings.model_copy(update={key: getattr(stored, key) for key in MODEL_CHOICE})
 
 
 def save_settings(home: Path, **changes: Any) -> None:

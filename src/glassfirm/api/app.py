@@ -16,6 +16,7 @@ from glassfirm.api.routes import (
     companies,
     goals,
     library,
+    operation,
     page,
     report,
     results,
@@ -26,7 +27,19 @@ from glassfirm.api.routes import (
 )
 from glassfirm.engine import Engine
 
-_MODULES = (system, users, library, companies, goals, tasks, approvals, results, report, streams)
+_MODULES = (
+    system,
+    users,
+    library,
+    operation,
+    companies,
+    goals,
+    tasks,
+    approvals,
+    results,
+    report,
+    streams,
+)
 
 
 def create_app(engine: Engine | None, token: str, hosts: Collection[str] = ()) -> FastAPI:
@@ -55,6 +68,6 @@ def openapi(app: FastAPI) -> dict[str, Any]:
     document["paths"]["/api/health"]["get"]["security"] = []
     schema = {"$ref": "#/components/schemas/Problem"}
     for path in document["paths"].values():
-        for operation in path.values():
-            operation["responses"]["4XX"]["content"] = {problems.MEDIA_TYPE: {"schema": schema}}
+        for method in path.values():
+            method["responses"]["4XX"]["content"] = {problems.MEDIA_TYPE: {"schema": schema}}
     return document

@@ -17,11 +17,11 @@ class Taken(Refused):
 
 
 @contextmanager
-def owning(home: Path) -> Iterator[None]:
+def owning(home: Path, patience: float = 0.2) -> Iterator[None]:
     """The lock goes with the process, however that ends."""
     lock = _lock(home)
     try:
-        lock.acquire(timeout=0.2)  # a client that is only looking holds it for a moment
+        lock.acquire(timeout=patience)  # a client that is only looking holds it for a moment
     except Timeout:
         where = f" at {url}" if (url := server_url(home)) else ""
         raise Taken(f"Another Glassfirm serves {home}{where}. Use it, or end it first.") from None
@@ -45,9 +45,10 @@ def withdraw(home: Path) -> None:
 
 def server_url(home: Path) -> str | None:
     """None unless its owner lives: an address left by a crash may be someone else's by now."""
-    lock = _lock(home)
+    if not (home / "server.url").exists():
+        return None
     try:
-        with lock.acquire(blocking=False):
+        with _lock(home).acquire(blocking=False):
             return None
     except Timeout:
         try:
@@ -60,20 +61,27 @@ def admin_token(settings: Settings) -> str:
     """The one in the settings, else the data folder's own, which is made on first use."""
     if settings.token:
         return settings.token.get_secret_value()
-    path = _folder(settings.home) / "token"
+    path = data_folder(settings.home) / "token"
+    if token := _stored_token(path):
+        return token
     with FileLock(settings.home / "token.lock"):
-        if not (path.exists() and path.read_text(encoding="utf-8-sig").strip()):
+        if not _stored_token(path):
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
             with open(os.open(path, flags, 0o600), "w", encoding="utf-8") as file:
                 file.write(f"gf_{secrets.token_urlsafe(32)}\n")
-        return path.read_text(encoding="utf-8-sig").strip()
+        return _stored_token(path)
+
+
+def _stored_token(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig").strip() if path.exists() else ""
 
 
 def _lock(home: Path) -> FileLock:
-    return FileLock(_folder(home) / "server.lock", thread_local=False)
+    return FileLock(data_folder(home) / "server.lock", thread_local=False)
 
 
-def _folder(home: Path) -> Path:
+def data_folder(home: Path) -> Path:
+    """Made if need be, and refused if it cannot be written."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -3,15 +3,17 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import uvicorn
 
 from glassfirm.api.app import create_app
-from glassfirm.api.owner import admin_token, announce, owning, withdraw
+from glassfirm.api.owner import Taken, admin_token, announce, owning, withdraw
 from glassfirm.engine import Engine
 from glassfirm.errors import Invalid
+from glassfirm.journal.database import check
 from glassfirm.settings import Settings
 
 _ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -35,8 +37,15 @@ class _Uvicorn(uvicorn.Server):
 async def serving(
     settings: Settings, host: str = "127.0.0.1", port: int = 0, *, work: bool = True
 ) -> AsyncIterator[Server]:
-    """On leaving, calls in flight get `engine.grace` seconds to finish. Raises `owner.Taken`."""
-    with owning(settings.home), _listen(host, port) as listener:
+    """On leaving, calls in flight get `engine.grace` seconds to finish.
+
+    On SQLite a data folder has one server, and a second raises `owner.Taken`.
+    """
+    await asyncio.to_thread(check, settings)
+    with ExitStack() as stack:
+        if not settings.database_url:
+            stack.enter_context(owning(settings.home))
+        listener = stack.enter_context(_listen(host, port))
         token = admin_token(settings)
         address = _ANY.get(host, host)
         url = f"http://{f'[{address}]' if ':' in address else address}:{listener.getsockname()[1]}"
@@ -58,18 +67,35 @@ async def serving(
                 )
             )
             running = asyncio.create_task(server.serve([listener]))
-            announce(settings.home, url)
+            announcing = None
+            if settings.database_url:
+                announcing = asyncio.create_task(_announce_in_turn(settings.home, url))
+                await asyncio.sleep(0)  # its first try
+            else:
+                announce(settings.home, url)
             try:
                 yield Server(url, token, engine)
             finally:
                 # The API goes last, so that a person can still stop what is being drained.
                 await engine.drain()
-                withdraw(settings.home)
+                if announcing:
+                    announcing.cancel()
+                else:
+                    withdraw(settings.home)
                 server.should_exit = True
                 # Streams never end by themselves. Their clients come back with their last `seq`.
                 for connection in list(server.server_state.connections):
                     connection.transport.close()
                 await running
+
+
+async def _announce_in_turn(home: Path, url: str) -> None:
+    """Of the servers that share a data folder, one at a time is the one that commands find."""
+    while True:
+        with suppress(Taken, OSError), owning(home, patience=0):
+            announce(home, url)
+            await asyncio.Event().wait()
+        await asyncio.sleep(1)
 
 
 def _listen(host: str, port: int) -> socket.socket:

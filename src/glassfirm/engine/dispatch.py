@@ -1,19 +1,25 @@
 """DBOS decides which worker drives which stream. It holds no state of the work itself.
 
 There is one workflow, with one step, that takes a stream's id. The queue runs at most one at a
-time for each stream, so a wake-up that races with a driver's exit is never lost.
+time for each stream, so a wake-up that races with a driver's exit is never lost. And since the
+journal says what is due, a workflow that goes astray can be dropped and made again.
 """
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassfirm.journal.writer import Fenced
+from glassfirm.journal.database import is_outage, is_shared, writing
+from glassfirm.journal.notices import Fenced, announce_work
+from glassfirm.journal.tables import views, workers
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +28,7 @@ _QUEUE = "streams"
 _VERSION = "1"
 """Fixed, or every upgrade would strand the workflows that are pending."""
 _DATABASE_RETRY = 1.0
+_BATCH = 500
 
 Drive = Callable[[str], Coroutine[Any, Any, None]]
 
@@ -31,14 +38,25 @@ class Dispatcher:
 
     current: ClassVar["Dispatcher"]
 
-    def __init__(self, database: sa.Engine, worker: str, drive: Drive) -> None:
+    def __init__(self, database: sa.Engine, worker: str, drive: Drive, *, work: bool) -> None:
         self._database, self._worker, self._drive = database, worker, drive
-        self._drivers: set[asyncio.Task[None]] = set()
-        self._open = False
+        self.taking = work
+        """Whether this process takes streams from the queue."""
+        self.stirred = asyncio.Event()
+        """Set when something is enqueued that this process will not take."""
+        self._drivers: dict[asyncio.Task[None], str | None] = {}
+        self._doubted: set[str] = set()
+        self._dbos: DBOS | None = None
+        self._launched = False
+        names = ("workflow_uuid", "status", "executor_id", "queue_partition_key", "updated_at")
+        schema = "dbos" if is_shared(database) else None
+        self._flows = sa.table("workflow_status", *map(sa.column, names), schema=schema).c
 
     async def start(self) -> None:
         Dispatcher.current = self
-        DBOS(
+        # Given a handler, DBOS adds none of its own, and its records go where all others do.
+        logging.getLogger("dbos").addHandler(logging.NullHandler())
+        self._dbos = DBOS(
             config={
                 "name": _NAME,
                 "system_database_engine": self._database,
@@ -52,8 +70,9 @@ class Dispatcher:
         self._client = DBOSClient(
             system_database_engine=self._database, application_name=_NAME, lazy=True
         )
-        self._open = True
+        DBOS.listen_queues([_QUEUE] if self.taking else [])
         DBOS.launch()  # on this thread, so that workflows run on this event loop
+        self._launched = True
         await asyncio.to_thread(
             DBOS.register_queue, _QUEUE, partition_concurrency=1, on_conflict="always_update"
         )
@@ -69,13 +88,72 @@ class Dispatcher:
             },
             stream,
         )
+        announce_work(connection)
 
     def wake(self) -> None:
-        if self._open:
-            DBOS.wake_queue(_QUEUE)
+        if not self.taking:
+            self.stirred.set()
+        elif is_shared(self._database):
+            # Every worker is woken at once. The busier ones let the others go first.
+            delay = min(0.02 * len(self._drivers), 0.3)
+            asyncio.get_running_loop().call_later(delay, self._poll)
+        else:
+            self._poll()
+
+    def recover(self) -> None:
+        """Give the workflows of the workers that are gone back to the queue. Blocks."""
+        flows = self._flows
+        orphaned = (
+            sa.select(flows.executor_id)
+            .distinct()
+            .where(flows.status == "PENDING", flows.executor_id.not_in(sa.select(workers.c.id)))
+        )
+        if gone := self._column(orphaned):
+            DBOS.recover_workflows(gone)
+            with writing(self._database) as connection:
+                announce_work(connection)
+
+    def enqueue_due(self, stream: str | None = None) -> None:
+        """Dispatch this stream, or any, that has something to run and is not in line. Blocks."""
+        flows = self._flows
+        # A stream that is named is being left by its driver, whose workflow is still pending.
+        statuses = ["ENQUEUED"] if stream else ["ENQUEUED", "PENDING"]
+        in_line = sa.exists().where(
+            flows.queue_partition_key == views.c.stream, flows.status.in_(statuses)
+        )
+        query = sa.select(views.c.stream).where(views.c.due, ~in_line)
+        if due := self._column(query.filter_by(stream=stream) if stream else query):
+            with writing(self._database) as connection:
+                for each in due:
+                    self.enqueue(connection, each)
+
+    async def sweep(self) -> None:
+        """Drop the workflows that are over, and put right what a failing database left undone."""
+        flows = self._flows
+        # One whose start or end DBOS could not record would bar its stream for good.
+        idle = set(await self._pending()) - set(self._drivers.values())
+        stuck, self._doubted = idle & self._doubted, idle
+        over = sa.select(flows.workflow_uuid).where(
+            flows.status.in_(["SUCCESS", "ERROR"]), flows.updated_at < int(time.time() - 2) * 1000
+        )
+
+        def tidy() -> None:
+            if stuck:
+                DBOS.delete_workflows(list(stuck))
+            self.recover()
+            self.enqueue_due()
+            while self.taking and (ids := self._column(over.limit(_BATCH))):
+                DBOS.delete_workflows(ids)
+
+        await asyncio.to_thread(tidy)
+        self.wake()
 
     async def drain(self, grace: float) -> None:
-        """Give the drivers `grace` seconds to park, then cancel them."""
+        """Take no more streams. Give the drivers `grace` seconds to park, then cancel them."""
+        self.taking = False
+        # `DBOS.destroy` would stop the queue too, but also this event loop's threads.
+        for stop in self._dbos.background_thread_stop_events if self._dbos else ():
+            stop.set()
         if self._drivers and grace:
             await asyncio.wait(self._drivers, timeout=grace)
         for driver in self._drivers:
@@ -83,32 +161,51 @@ class Dispatcher:
         await asyncio.gather(*self._drivers, return_exceptions=True)
 
     async def close(self) -> None:
-        self._open = False
         await self.drain(0)
-        await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=2)
+        with suppress(SQLAlchemyError, TimeoutError):
+            async with asyncio.timeout(5):
+                while self._launched and await self._pending():
+                    await asyncio.sleep(0.02)
+        # DBOS has made its own threads the loop's default, and ends them.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        await asyncio.to_thread(DBOS.destroy)
 
     async def run(self, stream: str) -> None:
-        if not self._open:
-            return
-        driver = asyncio.create_task(self._persist(stream))
-        self._drivers.add(driver)
-        driver.add_done_callback(self._drivers.discard)
-        await asyncio.wait([driver])
+        if self.taking:
+            driver = asyncio.create_task(self._persist(stream))
+            self._drivers[driver] = DBOS.workflow_id
+            driver.add_done_callback(self._drivers.pop)
+            await asyncio.wait([driver])
+        if not self.taking:
+            with suppress(SQLAlchemyError):  # then another worker's sweep does it
+                await asyncio.to_thread(self.enqueue_due, stream)
         # The stream's next workflow can start only once DBOS has recorded the end of this one.
         for delay in (0.01, 0.03, 0.1, 0.3):
-            asyncio.get_running_loop().call_later(delay, self.wake)
+            asyncio.get_running_loop().call_later(delay, self._poll)
 
     async def _persist(self, stream: str) -> None:
         while True:
             try:
                 return await self._drive(stream)
             except Fenced:
-                return log.warning("Another worker has taken over %s", stream)
-            except SQLAlchemyError as error:
-                log.warning("The database failed %s; trying again: %s", stream, error)
+                return log.warning("This worker no longer drives %s", stream)
+            except Exception as error:
+                if not is_outage(error):
+                    return log.exception("The driver of %s failed", stream)
                 await asyncio.sleep(_DATABASE_RETRY)
-            except Exception:
-                return log.exception("The driver of %s failed", stream)
+
+    def _poll(self) -> None:
+        if self.taking and self._launched:
+            DBOS.wake_queue(_QUEUE)
+
+    async def _pending(self) -> list[str]:
+        flows = self._flows
+        mine = (flows.status == "PENDING") & (flows.executor_id == self._worker)
+        return await asyncio.to_thread(self._column, sa.select(flows.workflow_uuid).where(mine))
+
+    def _column(self, query: sa.Executable) -> list[str]:
+        with self._database.connect() as connection:
+            return list(connection.scalars(query))
 
 
 @DBOS.step(name="advance")

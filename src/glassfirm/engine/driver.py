@@ -4,16 +4,16 @@ import asyncio
 import logging
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy.exc import SQLAlchemyError
-
 from glassfirm.agents.models import ModelUnavailable
 from glassfirm.engine.context import Context, Parked
 from glassfirm.engine.jobs import JOBS
 from glassfirm.engine.services import Services
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import GlassfirmError
+from glassfirm.journal.database import is_outage
 from glassfirm.journal.feed import Channel
-from glassfirm.journal.writer import Decide, Fenced
+from glassfirm.journal.notices import Fenced
+from glassfirm.journal.writer import Decide
 from glassfirm.records.companies import PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle
@@ -24,14 +24,30 @@ from glassfirm.state.goal import GoalState
 log = logging.getLogger(__name__)
 
 MAX_FRUITLESS_STARTS = 10
+_RETRY_SECONDS = 1.0
 
 
 async def drive(services: Services, stream: str) -> None:
     """Advance a stream from its journal until it ends or parks."""
-    async with services.journal.watch(stream) as channel:
+    journal = services.journal
+    async with journal.watch(stream) as channel:
         state = channel.head.state
-        if state and needs_driver(state) and (state.status == "stopping" or not services.draining):
-            await Driver(services, channel, await services.journal.claim(stream)).run()
+        if not state or (services.draining and state.status != "stopping"):
+            return
+        # One that is still claimed has lost its driver before that could tidy up.
+        if (due := needs_driver(state)) or await journal.read.claimed(stream):
+            epoch = await journal.claim(stream)
+            driver = Driver(services, channel, epoch)
+            if due:
+                await driver.run()
+            await driver.tidy()
+            await journal.release(stream, epoch)
+
+
+async def halt_unattended(services: Services) -> None:
+    """A stop needs no worker: where none is at work, nothing of the goal can be running."""
+    for stream in await services.journal.read.stopping_unattended():
+        await services.journal.append(stream, lambda state: _halt(state) if state else ())
 
 
 class Driver:
@@ -52,12 +68,17 @@ class Driver:
                 pass
         finally:
             await self._cancel(self._running)
-        await self._append(_halt)
+
+    async def tidy(self) -> None:
+        await self._append(_halt)  # which also stops one that was fenced before it moves a branch
         state = self._state
         if not isinstance(state, GoalState):
             await self._services.tell_goals(state.id)
         elif state.snapshot:
-            await (await self._workshop()).settle(state)
+            try:
+                await (await self._workshop()).settle(state)
+            except (GlassfirmError, OSError) as error:
+                log.warning("Could not tidy the files of %s: %s", state.id, error)
 
     async def _reconcile(self) -> bool:
         """Make what runs agree with the agenda, then wait for a change. False once idle."""
@@ -90,9 +111,12 @@ class Driver:
             await context.append(await JOBS[job.kind](context), lambda state: job in agenda(state))
         except Parked:
             pass
-        except (Fenced, SQLAlchemyError):
+        except Fenced:
             raise
         except Exception as error:
+            if is_outage(error):
+                # Only this job starts again: the others may have calls in flight.
+                return await asyncio.sleep(_RETRY_SECONDS)
             await context.append(_trouble(self._state, job, error), lambda s: job in agenda(s))
 
     async def _cancel(self, jobs: Iterable[Job]) -> None:

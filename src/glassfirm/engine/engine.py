@@ -1,35 +1,60 @@
-"""Starting and ending the engine in a process."""
+"""Starting and ending the engine in a process, and its rounds in between."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import logging
+import os
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from glassfirm.agents.models import Models
 from glassfirm.engine.companies import Companies
+from glassfirm.engine.deleting import Deleting
 from glassfirm.engine.dispatch import Dispatcher
-from glassfirm.engine.driver import drive
+from glassfirm.engine.driver import drive, halt_unattended
 from glassfirm.engine.goals import Goals
+from glassfirm.engine.logs import hide_in_logs, log_events
 from glassfirm.engine.results import Results
 from glassfirm.engine.services import Services
+from glassfirm.engine.workers import Membership, joined
+from glassfirm.errors import Invalid
 from glassfirm.journal import Journal
-from glassfirm.journal.database import connect, writing
-from glassfirm.settings import Settings
-from glassfirm.workspace.sandbox import find_sandbox
+from glassfirm.journal.database import check, connect, explained, is_outage
+from glassfirm.journal.projection import upgrade
+from glassfirm.journal.workers import BEAT, Workers, new_worker_id
+from glassfirm.settings import Settings, with_saved_model
+from glassfirm.workspace.sandbox import Sandbox, find_sandbox
 
-_LOCAL_WORKER = "local"
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 5.0
+_CHOICE = "model.chosen"
+"""A file that changes whenever a model is chosen, for the other workers to notice."""
+_OTLP_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 class Engine:
     """Everything that the API can ask for. A process has at most one."""
 
-    def __init__(self, services: Services) -> None:
-        self.services = services
-        self.journal = services.journal
+    def __init__(self, settings: Settings, journal: Journal, sandbox: Sandbox, work: bool) -> None:
+        self._dispatcher = dispatcher = Dispatcher(
+            journal.database, journal.worker, self._drive, work=work and settings.work
+        )
+        self.services = services = Services(
+            settings, journal, Models(settings), sandbox, dispatcher, journal.worker, not work
+        )
+        self.journal = journal
         self.companies = Companies(services)
         self.goals = Goals(services)
         self.results = Results(services)
-        self.grace = 30.0
+        self.deleting = Deleting(services)
+        self.workers = Workers(journal.database)
+        self.grace = settings.drain_timeout
         """Seconds that calls in flight get to finish when the engine ends."""
+        self._choice = self._last_choice()
+        self._choosing = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -38,44 +63,128 @@ class Engine:
 
         Without `work` it answers questions and records controls, but starts nothing.
         """
+        if not (settings.work or settings.database_url):
+            raise Invalid("GLASSFIRM_WORK: on SQLite there is no other worker, so it must be true.")
+        await asyncio.to_thread(check, settings)
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         sandbox = await find_sandbox(settings.sandbox, [settings.home])
-        database = connect(settings.home)
-        journal = Journal(database)
-        dispatcher = Dispatcher(database, _LOCAL_WORKER, lambda stream: drive(services, stream))
-        services = Services(settings, journal, Models(settings), sandbox, dispatcher, _LOCAL_WORKER)
-        services.draining = not work
-        engine = cls(services)
-        try:
-            await dispatcher.start()
-            await engine._pick_up()
+        worker = new_worker_id()
+        database = connect(settings, worker)
+        async with AsyncExitStack() as stack:
+            stack.callback(database.dispose)
+            with explained(database):
+                await asyncio.to_thread(upgrade, database)
+                engine = cls(settings, Journal(database, worker), sandbox, work)
+                await engine._start(stack)
             yield engine
-        finally:
-            await engine.drain()
-            await dispatcher.close()
-            await services.models.aclose()
-            await journal.close()
-            database.dispose()
 
     async def drain(self) -> None:
         """Start nothing more, and end what runs once it has had its `grace`."""
         self.services.draining = True
-        await self.services.dispatch.drain(self.grace)
+        await asyncio.gather(self._dispatcher.drain(self.grace), self._retire())
 
     def reconfigure(self, settings: Settings) -> None:
-        """Take up other models. Calls in flight finish with those that they began with."""
+        """Take up a model that was just saved, here and in every other worker."""
+        self._take_up(settings)
+        if settings.database_url:
+            self._choice = secrets.token_hex(8)
+            (settings.home / _CHOICE).write_text(self._choice, encoding="utf-8")
+
+    async def _start(self, stack: AsyncExitStack) -> None:
+        """`stack` ends each part, in the reverse order."""
+        services, dispatcher = self.services, self._dispatcher
+        self.journal.observers.append(log_events)
+        self._trace(stack)
+        membership = await stack.enter_async_context(
+            joined(services.settings, self.journal, dispatcher.wake, work=dispatcher.taking)
+        )
+        stack.push_async_callback(self.journal.close)
+        stack.push_async_callback(services.models.aclose)
+        stack.push_async_callback(dispatcher.close)
+        await dispatcher.start()
+        await services.tell_goals(None)
+        for chore, seconds, cue in (
+            (lambda: self._watch(membership), BEAT, None),
+            (self._sweep, _SWEEP_SECONDS, None),
+            (self._halt, _SWEEP_SECONDS, dispatcher.stirred),
+        ):
+            stack.callback(asyncio.create_task(_repeat(chore, seconds, cue)).cancel)
+        stack.push_async_callback(self.drain)
+
+    def _trace(self, stack: AsyncExitStack) -> None:
+        settings = self.services.settings
+        if not (settings.otlp_endpoint or any(map(os.environ.get, _OTLP_VARIABLES))):
+            return
+        try:
+            from glassfirm.engine.traces import Traces
+        except ModuleNotFoundError:
+            missing = "Traces need the extra `otel`: pip install '.[otel]' in Glassfirm's folder."
+            if settings.otlp_endpoint:
+                raise Invalid(f"GLASSFIRM_OTLP_ENDPOINT: {missing}") from None
+            log.warning(missing)  # the standard variables may be meant for other programs
+            return
+        traces = Traces(lambda: self.services.settings, self.services.worker)
+        self.journal.observers.append(traces.observe)
+        stack.push_async_callback(asyncio.to_thread, traces.close)
+
+    async def _drive(self, stream: str) -> None:
+        await self._follow_choice()
+        await drive(self.services, stream)
+
+    async def _watch(self, membership: Membership) -> None:
+        await self._follow_choice()
+        if await asyncio.to_thread(membership.evict):
+            await asyncio.to_thread(self._dispatcher.recover)
+
+    async def _sweep(self) -> None:
+        """The first one picks up whatever the last process left."""
+        if self._dispatcher.taking:
+            await self._dispatcher.sweep()
+        await self.deleting.sweep()
+
+    async def _halt(self) -> None:
+        if not self._dispatcher.taking:
+            await halt_unattended(self.services)
+
+    async def _retire(self) -> None:
+        with suppress(SQLAlchemyError):
+            await asyncio.to_thread(self.workers.retire, self.services.worker)
+
+    async def _follow_choice(self) -> None:
+        if not self.services.settings.database_url:
+            return
+        async with self._choosing:
+            if (choice := await asyncio.to_thread(self._last_choice)) != self._choice:
+                self._choice = choice
+                try:
+                    self._take_up(await asyncio.to_thread(with_saved_model, self.services.settings))
+                except Invalid as error:
+                    log.error("Could not take up the model that was chosen: %s", error)
+
+    def _last_choice(self) -> str:
+        with suppress(FileNotFoundError):
+            return (self.services.settings.home / _CHOICE).read_text(encoding="utf-8")
+        return ""
+
+    def _take_up(self, settings: Settings) -> None:
+        """Calls in flight finish with the models that they began with."""
+        hide_in_logs(settings)
         self.services.settings = settings
         self.services.models.configure(settings)
 
-    async def _pick_up(self) -> None:
-        """Dispatch whatever the last process left with something to do."""
-        services = self.services
 
-        def enqueue(streams: list[str]) -> None:
-            with writing(self.journal.database) as connection:
-                for stream in streams:
-                    services.dispatch.enqueue(connection, stream)
-
-        await asyncio.to_thread(enqueue, await self.journal.read.due())
-        await services.tell_goals(None)
-        services.dispatch.wake()
+async def _repeat(
+    chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None
+) -> None:
+    """Now, and then after each pause or cue."""
+    cue = cue or asyncio.Event()
+    while True:
+        cue.clear()
+        try:
+            await chore()
+        except Exception as error:
+            if not is_outage(error):  # which is logged where it is first met
+                log.exception("A round of the engine failed")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await cue.wait()

@@ -20,6 +20,7 @@ class Channel:
     def __init__(self, stream: str) -> None:
         self.head = Head(stream)
         self.listeners = 0
+        self.deleted = False
         self.moved = asyncio.Event()
         """Set, and then replaced, with every commit."""
         self.changed = asyncio.Event()
@@ -60,5 +61,18 @@ class Feed:
             yield channel
         finally:
             channel.listeners -= 1
-            if not channel.listeners:
+            if not channel.listeners and not channel.deleted:
                 del self.channels[stream]
+
+    def publish(self, head: Head, stored: Sequence[Stored], *, changed: bool) -> None:
+        if channel := self.channels.get(head.stream):
+            if channel.head.born in ("", head.born):
+                channel.publish(head, stored, changed=changed)
+            else:
+                self.drop(head.stream)
+
+    def drop(self, stream: str) -> None:
+        """The stream was deleted. A new one with its id gets a new channel."""
+        if channel := self.channels.pop(stream, None):
+            channel.deleted = True
+            channel.moved.set()

@@ -22,6 +22,11 @@ class Head:
     seq: int = 0
     state: State | None = None
 
+    @property
+    def born(self) -> str:
+        """Tells a stream from a deleted one that had the same id."""
+        return self.state.created_at.isoformat(timespec="microseconds") if self.state else ""
+
     def after(self, event: Event) -> "Head":
         state = self.state
         if state is None:
@@ -57,6 +62,17 @@ class Heads:
 
     def get(self, stream: str) -> Head:
         return self._heads.get(stream) or Head(stream)
+
+    def current(self, connection: sa.Connection, known: Head, seq: int, born: str) -> Head:
+        """`known` brought up to the stream's row, or a fresh fold if it is not of this stream."""
+        if known.born != born or known.seq > seq:
+            self.forget(known.stream)
+            known = Head(known.stream)
+        return known.advanced(connection, seq)
+
+    def forget(self, stream: str) -> None:
+        with self._lock:
+            self._heads.pop(stream, None)
 
     def put(self, head: Head) -> None:
         with self._lock:

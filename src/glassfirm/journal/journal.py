@@ -2,43 +2,51 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 
 import sqlalchemy as sa
+from sqlalchemy.exc import SQLAlchemyError
 
 from glassfirm.errors import NotFound
-from glassfirm.journal.database import migrate, writing
+from glassfirm.journal.database import writing
 from glassfirm.journal.feed import Channel, Feed
 from glassfirm.journal.heads import Head, Heads
-from glassfirm.journal.projection import rebuild
+from glassfirm.journal.notices import Fenced, vouch
 from glassfirm.journal.queries import Queries
 from glassfirm.journal.tables import streams
-from glassfirm.journal.writer import Also, Append, Change, Decide, Fenced, Outcomes, Stored, Writer
-from glassfirm.records.events import Draft
+from glassfirm.journal.writer import Also, Append, Change, Decide, Outcomes, Stored, Writer
+from glassfirm.records.events import Draft, Event
+from glassfirm.state.agenda import State
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.goal import GoalState
 
 log = logging.getLogger(__name__)
 
 _PAGE = 1000
+_RETRY_SECONDS = 0.5
+
+Observer = Callable[[State, Sequence[Event]], None]
+"""Gets the events that this process commits, with the state after them."""
 
 
 class Journal:
-    """Lives on one event loop."""
+    """Lives on one event loop. `projection.upgrade` has made the tables."""
 
-    def __init__(self, database: sa.Engine) -> None:
-        with writing(database) as connection:
-            if migrate(connection):
-                rebuild(connection)
-        self.database = database
+    def __init__(self, database: sa.Engine, worker: str) -> None:
+        self.database, self.worker = database, worker
+        self.observers: list[Observer] = []
         self.read = Queries(database)
         self._loop = asyncio.get_running_loop()
         self._feed = Feed()
         self._heads = Heads(pinned=self._feed.channels)
-        self._writer = Writer(database, self._heads, self._report)
+        self._writer = Writer(database, worker, self._heads, self._report)
+        self._stale: set[str] = set()
+        self._catching_up: dict[str, asyncio.Task[None]] = {}
 
     async def close(self) -> None:
+        for task in self._catching_up.values():
+            task.cancel()
         await asyncio.to_thread(self._writer.close)
 
     async def append(
@@ -78,11 +86,25 @@ class Journal:
         """Become the stream's driver. Appends with an earlier epoch are refused from now on."""
 
         def raise_epoch() -> int:
-            query = streams.update().where(streams.c.id == stream).values(epoch=streams.c.epoch + 1)
+            query = streams.update().filter_by(id=stream).returning(streams.c.epoch)
+            query = query.values(epoch=streams.c.epoch + 1, worker=self.worker)
             with writing(self.database) as connection:
-                return int(connection.execute(query.returning(streams.c.epoch)).scalar_one())
+                if (epoch := connection.scalar(query)) is None:
+                    raise Fenced(stream)  # it was deleted
+                vouch(connection, self.worker)
+                return int(epoch)
 
         return await asyncio.to_thread(raise_epoch)
+
+    async def release(self, stream: str, epoch: int) -> None:
+        """The driver is done with the stream, and with its files."""
+
+        def clear() -> None:
+            query = streams.update().filter_by(id=stream, epoch=epoch).values(worker=None)
+            with writing(self.database) as connection:
+                connection.execute(query)
+
+        await asyncio.to_thread(clear)
 
     async def head(self, stream: str, at: int | None = None) -> Head:
         """The state now, or as it was after event number `at`."""
@@ -90,10 +112,11 @@ class Journal:
         def fold() -> Head:
             known = self._heads.get(stream)
             with self.database.connect() as connection:
-                last = connection.scalar(sa.select(streams.c.last_seq).filter_by(id=stream)) or 0
+                row = sa.select(streams.c.last_seq, streams.c.created_at).filter_by(id=stream)
+                last, born = connection.execute(row).first() or (0, "")
                 if at is not None and at < last:
                     return Head(stream).advanced(connection, max(at, 1))
-                head = known.advanced(connection, last)
+                head = self._heads.current(connection, known, last, born)
             if head.state:
                 self._heads.put(head)
             return head
@@ -115,17 +138,31 @@ class Journal:
     @asynccontextmanager
     async def watch(self, stream: str) -> AsyncIterator[Channel]:
         """A channel whose head is always the latest that was committed."""
-        with self._feed.listen(stream) as channel:
-            channel.publish(await self.head(stream), (), changed=True)
-            yield channel
+        while True:
+            with self._feed.listen(stream) as channel:
+                await self._look(channel)
+                if not channel.deleted:
+                    yield channel
+                    return
+
+    def moved(self, stream: str | None) -> None:
+        """Something other than the writer has changed this stream, or with None any stream."""
+        for name in self._feed.channels.keys() & {stream} if stream else self._feed.channels:
+            self._stale.add(name)
+            if name not in self._catching_up:
+                self._catching_up[name] = asyncio.create_task(self._catch_up(name))
 
     async def follow(self, stream: str, since: int = 0) -> AsyncGenerator[list[Stored]]:
         """Every event after `since`, in batches: replay, then live, until a goal has ended."""
         async with self.watch(stream) as channel:
             while True:
                 head, moved = channel.head, channel.moved
+                if channel.deleted or not head.state:
+                    raise NotFound("It has been deleted.")
                 if since < head.seq:
                     batch = channel.since(since) or await self.read.stored(stream, since, _PAGE)
+                    if not batch:
+                        raise NotFound("It has been deleted.")
                     since = batch[-1].seq
                     yield batch
                 elif isinstance(head.state, GoalState) and head.state.ended:
@@ -133,12 +170,35 @@ class Journal:
                 else:
                     await moved.wait()
 
+    async def _catch_up(self, stream: str) -> None:
+        try:
+            while stream in self._stale:
+                self._stale.remove(stream)
+                try:
+                    if channel := self._feed.channels.get(stream):
+                        await self._look(channel)
+                except SQLAlchemyError:
+                    self._stale.add(stream)
+                    await asyncio.sleep(_RETRY_SECONDS)
+        finally:
+            del self._catching_up[stream]
+
+    async def _look(self, channel: Channel) -> None:
+        born, head = channel.head.born, await self.head(channel.head.stream)
+        if born in ("", head.born):
+            channel.publish(head, (), changed=True)
+        elif not channel.deleted:
+            self._feed.drop(head.stream)
+
     def _report(self, changes: list[Change], outcomes: Outcomes) -> None:
         def publish() -> None:
             for change in changes:
-                if channel := self._feed.channels.get(change.head.stream):
-                    channel.publish(change.head, change.stored, changed=change.view is not None)
+                self._feed.publish(change.head, change.stored, changed=change.view is not None)
             for append, outcome in outcomes:
                 append.done(outcome)
+            for observe in self.observers:
+                for change in changes:
+                    if change.head.state:
+                        observe(change.head.state, change.events)
 
         self._loop.call_soon_threadsafe(publish)

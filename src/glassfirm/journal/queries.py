@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from glassfirm.errors import NotFound
-from glassfirm.journal.tables import events, streams, views
+from glassfirm.journal.tables import deletions, events, streams, views, workers
 from glassfirm.journal.writer import Stored
 from glassfirm.records.events import Event
 from glassfirm.records.usage import Usage
@@ -21,6 +21,14 @@ Row = sa.Row[*tuple[Any, ...]]
 
 _VIEWS = sa.select(views.c.body, streams.c.last_seq, streams.c.usage, streams.c.seconds).join(
     streams
+)
+_MONTH = sa.union_all(
+    *(
+        sa.select(sa.func.sum(t.c.month_tokens), sa.func.sum(t.c.month_cost)).filter_by(
+            company_id=sa.bindparam("company"), month=sa.bindparam("month")
+        )
+        for t in (streams, deletions)
+    )
 )
 
 
@@ -90,25 +98,39 @@ class Queries:
         return [_company(row) for row in await self._rows(query)]
 
     async def spend(self, company_id: str) -> Usage:
-        """Of all time: the company's planning and its goals."""
-        query = sa.select(streams.c.usage).where(streams.c.company_id == company_id)
+        """Of all time: the company's planning and its goals, also the deleted ones."""
+        query = sa.union_all(
+            *(sa.select(t.c.usage).filter_by(company_id=company_id) for t in (streams, deletions))
+        )
         return sum(
             (Usage.model_validate_json(row.usage) for row in await self._rows(query)), Usage()
         )
 
     async def month_spend(self, company_id: str) -> tuple[int, float]:
         """Tokens, and USD where prices are known, in this calendar month (UTC)."""
-        query = sa.select(sa.func.sum(streams.c.month_tokens), sa.func.sum(streams.c.month_cost))
         month = month_of(datetime.now(UTC))
-        query = query.where(streams.c.company_id == company_id, streams.c.month == month)
-        [(tokens, cost)] = await self._rows(query)
-        return int(tokens or 0), cost or 0.0
+        sums = await self._rows(_MONTH.params(company=company_id, month=month))
+        return int(sum(row[0] or 0 for row in sums)), sum(row[1] or 0.0 for row in sums)
 
-    async def due(self) -> list[str]:
-        """The streams that have something to run."""
-        return [
-            row.stream for row in await self._rows(sa.select(views.c.stream).where(views.c.due))
-        ]
+    async def claimed(self, stream: str) -> bool:
+        """Whether its last driver has not let go of it."""
+        query = sa.select(streams.c.id).filter_by(id=stream).where(streams.c.worker.is_not(None))
+        return bool(await self._rows(query))
+
+    async def stopping_unattended(self) -> list[str]:
+        """The goals that were told to stop while no worker is there to say that they have."""
+        alive = sa.select(workers.c.id)
+        query = (
+            sa.select(streams.c.id)
+            .join(views)
+            .where(
+                views.c.due,
+                views.c.status == "stopping",
+                streams.c.worker.is_(None) | streams.c.worker.not_in(alive),
+                ~alive.where(workers.c.working).exists(),
+            )
+        )
+        return [row.id for row in await self._rows(query)]
 
     async def _rows(self, query: sa.Executable) -> Sequence[Row]:
         def read() -> Sequence[Row]:

@@ -1,5 +1,6 @@
 """The one thread that writes. It commits everyone's appends in groups."""
 
+import logging
 import queue
 import threading
 from collections.abc import Callable, Sequence
@@ -8,27 +9,32 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from glassfirm.journal.database import writing
+from glassfirm.errors import GlassfirmError, NotFound, Refused
+from glassfirm.journal.database import cause, is_outage, take_turn, writing
 from glassfirm.journal.heads import Head, Heads
+from glassfirm.journal.notices import Fenced, vouch
 from glassfirm.journal.projection import UPDATE_STREAM, save_views, stream_row, view_row
-from glassfirm.journal.tables import events, streams
+from glassfirm.journal.tables import deletions, events, streams
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.transcript import ModelReplied, ModelRetried
 from glassfirm.state.agenda import State
+from glassfirm.state.company import company_stream
 from glassfirm.state.goal import GoalState
 from glassfirm.state.status import narrate
 
+log = logging.getLogger(__name__)
+
 _LARGEST_GROUP = 500
+_QUICK_TRIES = 2
+_RETRY_SECONDS = 0.5
+_IN_DOUBT = "The database went away during the commit. Look whether it took effect."
 
 Decide = Callable[[Any], Sequence[Draft]]
 """From the stream's state (None for a new one) to the events to append. It may refuse."""
 Also = Callable[[sa.Connection, State], None]
 """Runs in the same transaction, with the new state, if anything is appended."""
-
-
-class Fenced(Exception):
-    """Another driver has claimed the stream, so this one must stop."""
 
 
 class Stored(NamedTuple):
@@ -53,6 +59,7 @@ class Change:
     head: Head
     epoch: int = 0
     new: bool = False
+    events: list[Event] = field(default_factory=list)
     stored: list[Stored] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
     view: dict[str, Any] | None = None
@@ -72,6 +79,7 @@ class Change:
             view = view_row(head)
         stored = [Stored(event.seq, event.type, event.model_dump_json()) for event in made]
         self.head, self.view = head, view
+        self.events += made
         self.stored += stored
         self.rows += [
             {"stream": head.stream, "attempt_id": event.attempt_id, **row._asdict()}
@@ -84,11 +92,19 @@ Outcomes = list[tuple[Append, Head | Exception]]
 
 
 class Writer:
+    """While the database is away or full, drivers' appends wait, and people's fail at once."""
+
     def __init__(
-        self, database: sa.Engine, heads: Heads, report: Callable[[list[Change], Outcomes], None]
+        self,
+        database: sa.Engine,
+        worker: str,
+        heads: Heads,
+        report: Callable[[list[Change], Outcomes], None],
     ) -> None:
-        self._database, self._heads, self._report = database, heads, report
+        self._database, self._worker, self._heads, self._report = database, worker, heads, report
         self._queue: queue.SimpleQueue[Append | None] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._failing = False
         self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
         self._thread.start()
 
@@ -96,49 +112,93 @@ class Writer:
         self._queue.put(append)
 
     def close(self) -> None:
-        """Commit what is waiting, then end."""
+        """Commit what is waiting, if the database lets it, then end."""
+        self._closing.set()
         self._queue.put(None)
         self._thread.join()
 
     def _run(self) -> None:
+        waiting: list[Append] = []
         while True:
-            group = [self._queue.get()]
+            if waiting:
+                self._closing.wait(_RETRY_SECONDS)
+            group = [] if waiting else [self._queue.get()]
             while not self._queue.empty() and len(group) < _LARGEST_GROUP:
                 group.append(self._queue.get())
-            if appends := [append for append in group if append]:
-                self._write(appends)
+            if appends := [*waiting, *filter(None, group)]:
+                waiting = self._write(appends)
             if None in group:
                 return
 
-    def _write(self, appends: list[Append]) -> None:
+    def _write(self, appends: list[Append], tries: int = _QUICK_TRIES) -> list[Append]:
+        """Returns those that must wait for the database."""
+        try:
+            self._commit(appends)
+        except Exception as error:
+            # A lost connection, a deadlock, or another process that has just made the same stream.
+            if tries > 1 and (is_outage(error) or isinstance(error, IntegrityError)):
+                return self._write(appends, tries - 1)
+            if is_outage(error):
+                return self._postpone(appends, error)
+            names = dict.fromkeys(append.stream for append in appends)
+            if len(names) > 1:  # one stream's trouble must not fail the others
+                apart = ([append for append in appends if append.stream == n] for n in names)
+                return [append for own in apart for append in self._write(own)]
+            self._report([], [(append, error) for append in appends])
+        return []
+
+    def _postpone(self, appends: list[Append], error: Exception) -> list[Append]:
+        if not self._failing:
+            log.error("The journal cannot be written, so work waits: %s", cause(error))
+        self._failing, closing = True, self._closing.is_set()
+        self._report([], [(append, error) for append in appends if closing or append.epoch is None])
+        return [] if closing else [append for append in appends if append.epoch is not None]
+
+    def _commit(self, appends: list[Append]) -> None:
+        changes: list[Change] = []
         try:
             with writing(self._database) as connection:
                 changes, outcomes = self._transact(connection, appends)
-        except Exception as error:
-            names = dict.fromkeys(append.stream for append in appends)
-            if len(names) == 1:
-                self._report([], [(append, error) for append in appends])
-                return
-            # One stream's trouble must not fail the others.
-            for name in names:
-                self._write([append for append in appends if append.stream == name])
-            return
+        except SQLAlchemyError:
+            if not self._landed(changes):
+                raise
+        if self._failing and any(change.rows for change in changes):
+            log.warning("The journal can be written again")
+            self._failing = False
         for change in changes:
             self._heads.put(change.head)
         self._report(changes, outcomes)
+
+    def _landed(self, changes: list[Change]) -> bool:
+        """Whether a commit that reported failure took effect all the same.
+
+        One event settles it: a transaction is whole, and an event's time is in its body.
+        """
+        row = next((row for change in changes for row in change.rows), None)
+        while row:
+            query = sa.select(events.c.body).filter_by(stream=row["stream"], seq=row["seq"])
+            try:
+                with self._database.connect() as connection:
+                    take_turn(connection, self._worker)  # that commit may still be under way
+                    return bool(connection.scalar(query) == row["body"])
+            except SQLAlchemyError:
+                if self._closing.wait(_RETRY_SECONDS):
+                    raise Refused(_IN_DOUBT) from None
+        return False
 
     def _transact(
         self, connection: sa.Connection, appends: list[Append]
     ) -> tuple[list[Change], Outcomes]:
         changes = {append.stream: Change(Head(append.stream), new=True) for append in appends}
         locked = (
-            sa.select(streams.c.id, streams.c.last_seq, streams.c.epoch)
+            sa.select(streams.c.id, streams.c.last_seq, streams.c.created_at, streams.c.epoch)
             .where(streams.c.id.in_(changes))
             .order_by(streams.c.id)
-            .with_for_update()
+            .with_for_update(key_share=True)
         )
-        for stream, seq, epoch in connection.execute(locked).all():
-            changes[stream] = Change(self._heads.get(stream).advanced(connection, seq), epoch)
+        for stream, seq, born, epoch in connection.execute(locked).all():
+            head = self._heads.current(connection, self._heads.get(stream), seq, born)
+            changes[stream] = Change(head, epoch)
         outcomes: Outcomes = []
         for append in appends:
             change = changes[append.stream]
@@ -147,11 +207,30 @@ class Writer:
             except Exception as refusal:
                 outcomes.append((append, refusal))
                 continue
+            if appended and change.new and (late := _too_late(connection, change.head)):
+                changes[append.stream] = Change(Head(append.stream), new=True)
+                outcomes.append((append, late))
+                continue
             if appended and append.also and change.head.state:
                 append.also(connection, change.head.state)
             outcomes.append((append, change.head))
-        _save(connection, [change for change in changes.values() if change.rows])
+        written = [change for change in changes.values() if change.rows]
+        _save(connection, written)
+        vouch(connection, self._worker, [change.head.stream for change in written])
         return [change for change in changes.values() if change.head.state], outcomes
+
+
+def _too_late(connection: sa.Connection, head: Head) -> GlassfirmError | None:
+    """Why a new stream cannot begin, now that its company has been deleted."""
+    assert head.state
+    if isinstance(head.state, GoalState):
+        id = head.state.company_id
+        company = sa.select(streams.c.id).filter_by(id=company_stream(id))
+        found = connection.scalar(company.with_for_update(read=True, key_share=True))
+        return None if found else NotFound(f"There is no company {id}.")
+    if connection.scalar(sa.select(deletions.c.stream).filter_by(stream=head.stream, swept=False)):
+        return Refused(f"id: the company {head.state.id} is still being deleted. Try again soon.")
+    return None
 
 
 def _save(connection: sa.Connection, changes: list[Change]) -> None:

@@ -1,4 +1,4 @@
-"""The journal, its views and the users."""
+"""The journal, its views, the users and the workers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,6 +14,8 @@ def upgrade() -> None:
         sa.Column("company_id", sa.String, nullable=False, index=True),
         sa.Column("last_seq", sa.BigInteger, nullable=False),
         sa.Column("epoch", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("worker", sa.String, index=True),
+        sa.Column("created_at", sa.String, nullable=False),
         sa.Column("usage", sa.Text, nullable=False),
         sa.Column("seconds", sa.Float, nullable=False),
         sa.Column("month", sa.String, nullable=False),
@@ -43,4 +45,25 @@ def upgrade() -> None:
         sa.Column("name", sa.String, primary_key=True),
         sa.Column("token_hash", sa.String, unique=True),
         sa.Column("created_at", sa.String, nullable=False),
+    )
+    op.create_table(
+        "journal_deletions",
+        sa.Column("stream", sa.String, nullable=False),
+        sa.Column("company_id", sa.String, nullable=False, index=True),
+        sa.Column("deleted_by", sa.String, nullable=False),
+        sa.Column("deleted_at", sa.String, nullable=False),
+        sa.Column("swept", sa.Boolean, nullable=False, index=True),
+        sa.Column("usage", sa.Text, nullable=False),
+        sa.Column("month", sa.String, nullable=False),
+        sa.Column("month_tokens", sa.BigInteger, nullable=False),
+        sa.Column("month_cost", sa.Float, nullable=False),
+    )
+    op.create_table(
+        "journal_workers",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("host", sa.String, nullable=False),
+        sa.Column("pid", sa.BigInteger, nullable=False),
+        sa.Column("working", sa.Boolean, nullable=False),
+        sa.Column("started", sa.Float, nullable=False),
+        sa.Column("heartbeat", sa.Float, nullable=False),
     )

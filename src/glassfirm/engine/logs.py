@@ -1,0 +1,111 @@
+"""The log of a server or a worker: lines of text or of JSON, with no token or key in them."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from glassfirm.journal.database import cause, is_outage
+from glassfirm.records.events import Event
+from glassfirm.records.goals import DriverStarted, GoalStatusChanged
+from glassfirm.records.transcript import ModelFailed, ModelRetried
+from glassfirm.settings import Settings
+from glassfirm.state.agenda import State
+from glassfirm.state.goal import GoalState
+
+log = logging.getLogger("glassfirm.events")
+
+_OWN_TOKEN = r"gf_[\w-]{20,}"
+_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|PASSWORD|SECRET")
+_SHORTEST_SECRET = 6
+"""Shorter ones are placeholders such as `none`, and hiding them would garble the log."""
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class Format(logging.Formatter):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._json = settings.log_format == "json"
+        self._secrets: set[str] = set()
+        self.hide(settings)
+
+    def hide(self, settings: Settings) -> None:
+        self._secrets |= {each for each in _secrets(settings) if len(each) >= _SHORTEST_SECRET}
+        longest_first = sorted(self._secrets, key=len, reverse=True)
+        self._hidden = re.compile("|".join([*map(re.escape, longest_first), _OWN_TOKEN]))
+
+    def format(self, record: logging.LogRecord) -> str:
+        at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        line = {"at": at, "level": record.levelname.lower(), "logger": record.name}
+        line |= {"message": record.getMessage(), **getattr(record, "fields", {})}
+        if record.exc_info and (error := record.exc_info[1]):
+            # An outage is no fault of the code, so where it struck is of no use.
+            line["error"] = (
+                cause(error) if is_outage(error) else self.formatException(record.exc_info)
+            )
+        line = {name: self._hidden.sub("[hidden]", text) for name, text in line.items()}
+        if self._json:
+            return json.dumps(line)
+        words = f"{at} {record.levelname:7} {line['message']}"
+        # Models write some of this, and must not be able to forge a line or steer a terminal.
+        return "\n  ".join(
+            _CONTROL.sub(lambda found: ascii(found[0])[1:-1], each)
+            for each in [words, *line.get("error", "").splitlines()]
+        )
+
+
+def configure_logs(settings: Settings) -> None:
+    """To standard error. Libraries are heard only from warnings up."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(Format(settings))
+    handler.setLevel(settings.log_level.upper())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("glassfirm").setLevel(settings.log_level.upper())
+    logging.captureWarnings(True)
+
+
+def hide_in_logs(settings: Settings) -> None:
+    """For the keys that are given while the process runs."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, Format):
+            handler.formatter.hide(settings)
+
+
+def log_events(state: State, events: Sequence[Event]) -> None:
+    """What became of goals, and what people did. Prompts and replies stay in the journal."""
+    if not log.isEnabledFor(logging.INFO):
+        return
+    ids = {"company": state.id}
+    if isinstance(state, GoalState):
+        ids = {"company": state.company_id, "goal": state.id}
+    for event in events:
+        level = logging.INFO
+        match event.data:
+            case GoalStatusChanged(status=status, reason=reason):
+                told = f"is {status}: {reason[:300]}" if reason else f"is {status}"
+            case DriverStarted(worker=worker):
+                told = f"runs on {worker}"
+            case ModelRetried(model=model, error=error) | ModelFailed(model=model, error=error):
+                told = f"{event.type} {model}: {error[:300]}"
+            case _:
+                told = f"{event.type} by {event.source}"
+                level = logging.INFO if event.source.startswith("user:") else logging.DEBUG
+        fields = ids | {"event": event.type, "source": event.source}
+        log.log(level, "%s %s", state.id, told, extra={"fields": fields})
+
+
+def _secrets(settings: Settings) -> Iterator[str]:
+    models = settings.models.values()
+    keys = [settings.token, settings.api_key, *(model.api_key for model in models)]
+    yield from (key.get_secret_value() for key in keys if key)
+    named = {model.api_key_env for model in models}
+    for name, value in os.environ.items():
+        if name in named or (_SECRET_VARIABLE.search(name) and not value.strip().isdigit()):
+            yield value.strip()
+    if settings.database_url:
+        url = urlsplit(settings.database_url.get_secret_value().replace("#", "%23"))
+        yield from (url.password or "", unquote(url.password or ""))
+        yield from parse_qs(url.query).get("password", ())
