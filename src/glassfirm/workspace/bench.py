@@ -1,6 +1,5 @@
 """The sandbox as it is set up for one person's folder."""
 
-import asyncio
 import os
 import shutil
 import tempfile
@@ -49,8 +48,7 @@ class Bench:
             sandbox.hidden,
             self._run_setup,
         )
-        self._programs: str | None = None
-        self._surveying = asyncio.Lock()
+        self._survey = programs.Survey()
 
     async def run(
         self,
@@ -75,16 +73,18 @@ class Bench:
 
     async def programs(self) -> str:
         """One line for prompts: the common programs that really run here, with their versions."""
-        async with self._surveying:
-            if self._programs is None:
-                setup = await self._setups.for_copy(self.folder) if self.project.setup else None
-                self._cache.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=self._cache) as empty:
-                    ready = setup if isinstance(setup, Setup) else None
-                    grant = await self._grant(Path(empty), ready, False, {}, {})
-                    survey = await self.sandbox.run(programs.SURVEY, grant, timeout=20)
-                self._programs = programs.summary(survey)
-            return self._programs
+        installed = await in_thread(lending.installed, self.folder)
+        own = installed or self.project.setup or self.project.mounts
+        survey = self._survey if own else programs.shared_survey(self.sandbox)
+        return await survey.summary(self.sandbox.toolchains.path, self._run_survey)
+
+    async def _run_survey(self) -> Ran:
+        setup = await self._setups.for_copy(self.folder) if self.project.setup else None
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._cache) as empty:
+            ready = setup if isinstance(setup, Setup) else None
+            grant = await self._grant(Path(empty), ready, False, {}, {})
+            return await self.sandbox.run(programs.SURVEY, grant, timeout=20)
 
     async def _run_setup(self, command: str, setup: Setup) -> Ran:
         def prepare() -> Grant:

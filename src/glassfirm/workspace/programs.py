@@ -1,8 +1,12 @@
 """Which programs a sandbox has, and whether a command failed for want of one."""
 
+import asyncio
 import re
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
-from glassfirm.workspace.sandbox import Ran
+from glassfirm.workspace.sandbox import Ran, Sandbox
 
 _COMMON = (
     "python pip pytest uv ruff mypy node npm pnpm yarn tsc deno bun go cargo java mvn gcc g++ "
@@ -45,7 +49,31 @@ _NOT_INSTALLED = re.compile(
 _SCRIPT = re.compile(r"\.(sh|py|js|mjs|ts|rb|pl)$")
 
 
-def summary(survey: Ran) -> str:
+class Survey:
+    """It takes a second or two, so it is kept until a program is installed or removed."""
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+        self._changed: list[float] | None = None
+        self._summary = ""
+
+    async def summary(self, path: Sequence[Path], run: Callable[[], Awaitable[Ran]]) -> str:
+        async with self._lock:
+            changed = [folder.stat().st_mtime for folder in path if folder.exists()]
+            if changed != self._changed:
+                self._summary, self._changed = _summary(await run()), changed
+            return self._summary
+
+
+_SHARED: WeakKeyDictionary[Sandbox, Survey] = WeakKeyDictionary()
+
+
+def shared_survey(sandbox: Sandbox) -> Survey:
+    """For all the folders that bring no programs of their own."""
+    return _SHARED.setdefault(sandbox, Survey())
+
+
+def _summary(survey: Ran) -> str:
     found = dict(re.findall(r"^has (\S+) (\S+)$", survey.output, re.MULTILINE))
     return ", ".join(["bash", *(f"{n} {found[n]}" for n in _COMMON.split() if n in found)])
 

@@ -30,6 +30,9 @@ async def snapshot(context: Context) -> list[Draft]:
             # Only agents write here, and the owner need not be someone who may open this machine.
             raise Invalid(f"{folder / FILE_NAME} may not reach outside its folder:\n{outside}")
         consents[f"Let {FILE_NAME} reach outside the folder"] = (outside, outside)
+    if project.setup and services.sandbox.name is None:
+        commands = "\n".join(project.setup)
+        consents["Run the project's setup without a sandbox"] = (commands, f"bare\n{commands}")
     for title, (detail, subject) in consents.items():
         if not (await context.ask("project", subject, title, detail, subject=subject)).approve:
             return [Draft(GoalFailed(reason=f"A person did not allow this: {title}."))]
@@ -47,7 +50,7 @@ async def baseline(context: Context) -> list[Draft]:
     commands = (*goal.request.checks, *checker.bench.project.checks)
     own = [lasting(Check(id="", title=c, command=c, owner="person"), None) for c in commands]
     checks = dict((await context.company()).guards) | {check.id: check for check in own}
-    if checker.bench.project.setup and context.services.sandbox.name:
+    if checker.bench.project.setup:
         async with checker.repository.scratch(goal.base) as copy:
             if (ran := await checker.bench.run("true", copy)).exit_code:
                 raise Invalid(ran.output)

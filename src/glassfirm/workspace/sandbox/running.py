@@ -68,7 +68,7 @@ class Launch:
 BackEnd = Callable[[Reach], Launch]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sandbox:
     name: str | None
     """None where no back end works: commands then run bare, with a clean environment."""
