@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, get_args
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -10,85 +12,22 @@ from glassfirm.frozen import Record
 from glassfirm.records import companies, controls, goals, items, tasks, transcript
 from glassfirm.records.payload import Level, Payload
 
-Data = (
-    companies.CompanyCreated
-    | companies.CompanyUpdated
-    | companies.MemberSet
-    | companies.PlanningRequested
-    | companies.PlanningFailed
-    | companies.OrgGraphSet
-    | companies.Hired
-    | companies.Fired
-    | companies.RoleFilled
-    | companies.Granted
-    | companies.GuardsKept
-    | companies.GuardRetired
-    | goals.GoalCreated
-    | goals.DriverStarted
-    | goals.DriverHalted
-    | goals.Snapshotted
-    | goals.BaselineRun
-    | goals.GraphAdopted
-    | goals.TasksPlanned
-    | goals.Reviewed
-    | goals.GuardsRun
-    | goals.RoundOpened
-    | goals.GoalAccepted
-    | goals.GoalFailed
-    | goals.Delivered
-    | goals.GoalBlocked
-    | goals.CompanyChanged
-    | goals.GoalStatusChanged
-    | tasks.TaskAdded
-    | tasks.TaskRemoved
-    | tasks.TaskStarted
-    | tasks.WorkGraphSet
-    | tasks.ArtifactWritten
-    | tasks.Committed
-    | tasks.ItemAdvanced
-    | tasks.StepFinished
-    | tasks.Merged
-    | tasks.GatePassed
-    | tasks.GateFailed
-    | tasks.TaskBlocked
-    | tasks.TaskStatusChanged
-    | tasks.NodeStatusChanged
-    | items.ItemsSet
-    | items.CheckRan
-    | items.ItemChecked
-    | items.ItemJudged
-    | items.ItemWaived
-    | items.ItemRejected
-    | controls.Paused
-    | controls.Resumed
-    | controls.Stepped
-    | controls.Stopped
-    | controls.Released
-    | controls.Retried
-    | controls.Skipped
-    | controls.Reworked
-    | controls.Steered
-    | controls.Prioritised
-    | controls.BudgetSet
-    | controls.ModelsSet
-    | controls.Asked
-    | controls.Answered
-    | transcript.AttemptStarted
-    | transcript.Prompted
-    | transcript.MessageSent
-    | transcript.ModelStreamed
-    | transcript.ModelRetried
-    | transcript.ModelFailed
-    | transcript.ModelReplied
-    | transcript.ToolStarted
-    | transcript.ToolFinished
-    | transcript.Compacted
-    | transcript.AttemptFinished
+KINDS: tuple[type[Payload], ...] = tuple(
+    dict.fromkeys(
+        kind
+        for module in (companies, goals, tasks, items, controls, transcript)
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Payload) and kind is not Payload
+    )
 )
+"""Every kind of event: each `Payload` in those modules."""
 
-FOLDED_TYPES: tuple[str, ...] = tuple(
-    kind.model_fields["type"].default for kind in get_args(Data) if kind.folded
-)
+if TYPE_CHECKING:
+    Data = Payload
+else:
+    Data = reduce(or_, KINDS)
+
+FOLDED_TYPES: tuple[str, ...] = tuple(k.model_fields["type"].default for k in KINDS if k.folded)
 ENGINE = "engine"
 
 

@@ -48,10 +48,19 @@ Words = Annotated[Prose, Field(min_length=1), AfterValidator(_not_blank)]
 Priority = Annotated[int, Field(ge=-1000, le=1000)]
 
 
+class InputFile(Input):
+    """A file that was uploaded to the company, for agents to read."""
+
+    name: Annotated[Words, Field(max_length=200)]
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    """The SHA-256 of its content."""
+
+
 class GoalRequest(Input):
     title: Words
     description: Prose = ""
     checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
+    inputs: Annotated[tuple[InputFile, ...], Field(max_length=100)] = ()
     execution_mode: ExecutionMode = "auto"
     priority: Priority = 0
     """The higher one gets a free model slot first."""
