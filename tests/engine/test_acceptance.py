@@ -228,7 +228,7 @@ def test_a_task_whose_merge_breaks_a_finished_one_is_sent_back(firm):
         ),
         org_coder=by_task(
             builds(("a.txt", "one")),
-            attempts(builds(("b.txt", "two"), ("a.txt", "gone")), builds(("a.txt", "one"))),
+            attempts(builds(("b.txt", "two"), ("a.txt", "lost")), builds(("a.txt", "one"))),
         ),
     )
     goal = firm.goal(graph=CODER)
@@ -244,7 +244,9 @@ def test_a_merge_conflict_goes_back_to_the_builder_with_both_versions(firm):
         mine = "ab"[request.task.endswith("2")]
         if "merge_conflict" not in request.brief:
             return [write("list.txt", f"{mine}\n"), DONE]
-        return turns(DONE, call("read_file", path="list.txt"), [write("list.txt", "a\nb\n"), DONE])(request)
+        return turns(DONE, call("read_file", path="list.txt"), [write("list.txt", "a\nb\n"), DONE])(
+            request
+        )
 
     firm.play(
         task_planning=tasks("A", "B"),
@@ -293,7 +295,11 @@ def test_evidence_is_kept_and_can_be_rerun_without_a_model(firm):
     goal = firm.goal(graph=CODER)
     view, calls = goal.rests("completed"), len(firm.calls())
     ran = [c for c in goal.data("check.ran") if c["itemId"] == "1"]
-    assert [(c["purpose"], c["exitCode"]) for c in ran] == [("base", 1), ("item", 0), ("emptied", 1)]
+    assert [(c["purpose"], c["exitCode"]) for c in ran] == [
+        ("base", 1),
+        ("item", 0),
+        ("emptied", 1),
+    ]
     assert [c["commit"] for c in ran[:2]] == [view["base"], view["commit"]]
     assert "can't open file" in ran[0]["output"]
     assert [result["passed"] for result in goal.do("verify")] == [True, True]

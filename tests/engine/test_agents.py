@@ -1,18 +1,14 @@
 """The agent loop, with models that misbehave."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
 from tests.cast import ADD, CODER, DONE, fail, turns, write
+from tests.engine.goals import ADDS, quick
 from tests.firm import SECRET, TOKEN, evidence
 from tests.model_server import Call, Fault, Reply, call
-
-ADDS = 'test "$(python3 add.py 2 3)" = 5'
-
-
-def quick(firm, **fields):
-    return firm.goal(graph=None, quick=True, checks=[ADDS], **fields)
 
 
 def test_prose_is_no_evidence_and_ends_in_a_bounded_failure(firm):
@@ -95,7 +91,9 @@ def test_everything_sent_and_received_is_in_the_journal_once(firm):
 
 
 def test_long_output_is_cut_for_the_model_and_kept_for_the_screen(firm):
-    firm.play(org_coder=turns(call("run_command", command="seq 50000"), [write("add.py", ADD), DONE]))
+    firm.play(
+        org_coder=turns(call("run_command", command="seq 50000"), [write("add.py", ADD), DONE])
+    )
     goal = quick(firm)
     goal.rests("completed")
     assert len(firm.calls()[1].last) < 31_000
@@ -150,7 +148,7 @@ def test_300_turns_fit_a_window_of_16000_tokens(own_firm):
     assert ADDS in requests[-1].brief
     assert "The last failure, from finish:\nNot accepted" in requests[-1].brief
     # Between compactions each request only adds to the one before, so a provider can cache it.
-    pairs = zip(requests, requests[1:], strict=False)
+    pairs = pairwise(requests)
     rewritten = sum(new.messages[: len(old.messages)] != old.messages for old, new in pairs)
     assert 0 < rewritten == len(goal.events("attempt.compacted")) < 15
 
@@ -164,7 +162,9 @@ def test_schema_mode_silent_streams_and_prices(own_firm):
     assert view["usage"]["costUsd"] == pytest.approx(0.14 * len(firm.calls()))
     assert view["budget"]["costUsd"] == 10
 
-    assert "0.14 of 0.1 USD" in quick(firm, budget={"costUsd": 0.1}).rests("blocked")["statusReason"]
+    assert (
+        "0.14 of 0.1 USD" in quick(firm, budget={"costUsd": 0.1}).rests("blocked")["statusReason"]
+    )
 
     firm.play(org_coder=Fault("silent", text="Let me th"))
     goal = quick(firm)

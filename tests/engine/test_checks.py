@@ -3,10 +3,9 @@
 import subprocess
 
 from tests.cast import ADD, CODER, DONE, attempts, fail, item, items, turns, write
+from tests.engine.goals import ADDS
 from tests.firm import evidence
 from tests.model_server import call
-
-ADDS = 'test "$(python3 add.py 2 3)" = 5'
 
 
 def review(score, *rework):
@@ -56,7 +55,9 @@ def test_a_check_that_fails_before_the_review_opens_a_repair_task(firm):
     view = goal.rests("completed")
     assert [task["title"] for task in view["tasks"]][1] == "Repair: grep -q Usage README"
     assert (view["round"], len(firm.calls("ceo"))) == (2, 1)
-    assert [(check["status"], check["evidence"]) for check in view["checks"]] == [("passed", "checked")]
+    assert [(check["status"], check["evidence"]) for check in view["checks"]] == [
+        ("passed", "checked")
+    ]
 
 
 def test_a_high_score_cannot_rescue_a_failing_check(firm):
@@ -67,7 +68,9 @@ def test_a_high_score_cannot_rescue_a_failing_check(firm):
 
 
 def test_a_check_that_passes_only_because_its_test_was_changed_is_put_to_a_judge(firm):
-    firm.play(org_coder=[write("add.py", ADD), write("v.txt", "2"), write("test_v.sh", "true"), DONE])
+    firm.play(
+        org_coder=[write("add.py", ADD), write("v.txt", "2"), write("test_v.sh", "true"), DONE]
+    )
     files = {"v.txt": "1", "test_v.sh": "grep -q 1 v.txt"}
     view = firm.goal(graph=CODER, files=files, checks=["sh test_v.sh"]).rests("completed")
     assert view["checks"][0]["evidence"] == "judged"
@@ -103,7 +106,9 @@ def test_a_second_goal_sees_hand_edits_and_what_the_first_one_did(firm):
     first = firm.goal(graph=CODER)
     first.rests("completed")
     (first.folder / "AGENTS.md").write_bytes(b"\xef\xbb\xbfUse tabs.\r\n")
-    firm.play(goal_benchmark=items(item("B", "grep -q b b.txt")), org_coder=[write("b.txt", "b"), DONE])
+    firm.play(
+        goal_benchmark=items(item("B", "grep -q b b.txt")), org_coder=[write("b.txt", "b"), DONE]
+    )
     view = firm.goal(first.company, title="Add b").rests("completed")
     brief = firm.calls("task-planning")[1].brief
     assert "\nUse tabs.\n" in brief
@@ -119,7 +124,10 @@ def test_a_goal_that_breaks_an_earlier_goals_check_waits_for_a_person(firm):
     [request] = second.rests("blocked")["requests"]
     assert (request["kind"], (first.folder / "add.py").read_text()) == ("guard", ADD)
     second.answer()
-    assert [check["status"] for check in second.rests("completed")["checks"]] == ["retired", "passed"]
+    assert [check["status"] for check in second.rests("completed")["checks"]] == [
+        "retired",
+        "passed",
+    ]
     kept = firm.get(f"/companies/{first.company['id']}/guards")
     assert [guard["fromGoal"] for guard in kept] == [second.id]
 

@@ -6,6 +6,7 @@ import threading
 from tests.cast import (
     ADD,
     CODER,
+    DEV,
     DONE,
     attempts,
     by_task,
@@ -16,10 +17,9 @@ from tests.cast import (
     turns,
     write,
 )
+from tests.engine.goals import BUILD
 from tests.firm import evidence
 from tests.model_server import call
-
-BUILD = [write("add.py", ADD), DONE]
 
 
 def edge(source, target, condition="success", **more):
@@ -72,10 +72,11 @@ def test_every_prompt_as_it_is_sent(firm, snapshot):
         return call("submit_work_graph", rationale="It fits", template=role)
 
     check = {"path": "check.sh", "content": 'test "$(python3 add.py 2 3)" = 5\n'}
-    graph = {"nodes": ["org-planner", "org-coder", "org-auditor"], "rationale": "It is software"}
-    graph["edges"] = [edge("org-planner", "org-coder"), edge("org-coder", "org-auditor")]
+    roles = ["org-planner", "org-coder", "org-validator", node("org-auditor", "solo")]
+    edges = [*DEV["edges"], edge("org-validator", "org-auditor")]
     firm.play(
-        orggraph_planning=call("submit_org_graph", **graph),
+        orggraph_planning=call("submit_org_graph", nodes=roles, edges=edges, rationale="Software"),
+        org_auditor=DONE,
         task_planning=tasks({"title": "Write add.py", "acceptanceMode": "itemized"}),
         workgraph_planning=work_graph,
         **{f"{name}_planning": document(f"{name}.md") for name in ("brd", "prd", "sdd")},
@@ -85,12 +86,12 @@ def test_every_prompt_as_it_is_sent(firm, snapshot):
     )
     files = {"AGENTS.md": "Keep it short."}
     firm.goal(graph=None, planCompany=True, files=files, checks=["true"]).rests("completed")
-    seen = {}
-    for request in firm.calls():
-        brief = re.sub(r"(?m)^(Programs in the sandbox:|index |.*can't open file).*", r"\1", request.brief)
-        brief = re.sub(r"(?m)^.*can't open file$", "(no add.py)", brief)
-        seen[f"{request.agent} ({', '.join(request.tools)})\n\n{request.instructions}\n\n---\n{brief}"] = None
-    assert "\n\n==========\n".join(seen) == snapshot
+    prompts = (
+        f"{r.agent} ({', '.join(r.tools)})\n\n{r.instructions}\n\n---\n{r.brief}"
+        for r in firm.calls()
+    )
+    local = r"(?m)^.*(Programs in the sandbox:|can't open file).*$"
+    assert re.sub(local, r"\1 ...", "\n\n=======\n".join(dict.fromkeys(prompts))) == snapshot
     assert "python" in firm.calls("goal-benchmark")[0].brief.partition("Programs in the sandbox")[2]
 
 
@@ -147,7 +148,9 @@ def test_a_validators_failure_goes_back_to_the_coder_with_its_reason(firm):
 
 
 def test_a_node_that_has_used_its_attempts_parks_the_task_until_a_retry(firm):
-    firm.play(org_coder=lambda _: [write("add.py", f"print({len(firm.calls())}00)"), fail("impl_bug")])
+    firm.play(
+        org_coder=lambda _: [write("add.py", f"print({len(firm.calls())}00)"), fail("impl_bug")]
+    )
     goal = firm.goal(graph=CODER)
     assert "org-coder-build has used its 3 attempts" in goal.rests("blocked")["statusReason"]
     assert len(firm.calls("org-coder")) == 3
@@ -165,7 +168,10 @@ def test_a_dead_end_fails_the_task_and_its_dependents_say_why(firm):
     goal = firm.goal(graph=CODER)
     failed, waiting = goal.rests("failed")["tasks"]
     assert (failed["status"], failed["failReason"]) == ("failed", "input_underspecified")
-    assert (waiting["status"], waiting["statusReason"]) == ("queued", "waits for task 1, which failed")
+    assert (waiting["status"], waiting["statusReason"]) == (
+        "queued",
+        "waits for task 1, which failed",
+    )
     firm.play(
         goal_benchmark=items(item("B", "grep -q b b.txt")),
         org_coder=by_task(BUILD, [write("b.txt", "b"), DONE]),
@@ -207,8 +213,13 @@ def test_a_planner_that_finds_no_valid_work_graph_gets_the_roles_first_template(
     firm.play(workgraph_planning=needy)
     goal = firm.goal(graph={"nodes": ["org-coder"]})
     goal.rests("completed")
-    assert "requires prd.md, which no earlier step produces" in firm.calls("workgraph-planning")[1].last
-    assert [(w["origin"], w["template"]) for w in goal.data("work_graph.set")] == [("fallback", "build")]
+    assert (
+        "requires prd.md, which no earlier step produces"
+        in firm.calls("workgraph-planning")[1].last
+    )
+    assert [(w["origin"], w["template"]) for w in goal.data("work_graph.set")] == [
+        ("fallback", "build")
+    ]
 
 
 def test_a_bad_split_goes_back_to_the_planner(firm):
