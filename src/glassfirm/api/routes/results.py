@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 
 from glassfirm.api.access import Me, RunGoal, SeenGoal
 from glassfirm.api.paging import AtSeq, Limit, Offset, Page, Paged
-from glassfirm.errors import Refused
+from glassfirm.errors import NotFound, Refused
 from glassfirm.frozen import Input
 from glassfirm.records.goals import Delivery, Words
 from glassfirm.records.views import ArtifactView, FileView, Verification
@@ -62,6 +62,8 @@ async def get_diff(
     unproven: bool = False,
 ) -> str:
     state = await me.engine.journal.goal(goal.id, at)
+    if task and task not in state.tasks:
+        raise NotFound(f"taskId: there is no task {task}.")
     return await me.engine.results.diff(state, task, path, unproven=unproven)
 
 

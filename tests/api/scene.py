@@ -1,0 +1,44 @@
+"""A company in which every kind of id in a route's path is real."""
+
+from tests.cast import CODER, tasks
+
+
+def finished(firm, **fields):
+    firm.play(task_planning=tasks({"title": "Write add.py", "acceptanceMode": "itemized"}))
+    goal = firm.goal(graph=CODER, **fields)
+    goal.rests("completed")
+    return goal
+
+
+def waiting(firm, company):
+    """A goal whose plan waits for approval."""
+    goal = firm.goal(company, plan=True)
+    goal.until(lambda view: view["requests"] and view["status"] == "blocked")
+    return goal
+
+
+def ids(goal, asking, user):
+    """By the names that the routes give them."""
+    company = goal.company["id"]
+    return {
+        "company": company,
+        "goal": goal.id,
+        "task": f"{goal.id}-t1",
+        "approval": asking.view()["requests"][0]["id"],
+        "guard": goal.firm.get(f"/companies/{company}/guards")[0]["id"],
+        "user": user,
+        "agent": "org-coder",
+        "path": "add.py",
+    }
+
+
+def in_safe_order(routes):
+    """Reading first and removing last, the parts before the whole, so that the ids stay real."""
+
+    def harm(route):
+        method, path = route
+        removes = method == "DELETE" or path.endswith(("/fire", "{approval}"))
+        whole = path.endswith(("/users/{user}", "/companies/{company}"))
+        return removes, method == "DELETE", removes and whole, method not in ("GET", "WS"), route
+
+    return sorted(routes, key=harm)
