@@ -3,14 +3,39 @@ import pytest
 from tests.cast import cast
 from tests.firm import Firm
 from tests.model_server import ModelServer
+from tests.postgres import Postgres
 
 UNFINISHED = ["queued", "planning", "running", "blocked"]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database",
+        choices=["sqlite", "postgresql"],
+        default="sqlite",
+        help="what `firm` and `own_firm` run on; postgresql adds a separate worker process",
+    )
+
+
 @pytest.fixture(scope="session")
-def shared_firm(tmp_path_factory):
+def postgres():
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def new_database(request):
+    """Gives the settings for an empty database of the kind that `--database` names."""
+    if request.config.getoption("--database") == "sqlite":
+        return dict
+    cluster = request.getfixturevalue("postgres")
+    return lambda: {"database_url": cluster.database()}
+
+
+@pytest.fixture(scope="session")
+def shared_firm(tmp_path_factory, new_database):
     with ModelServer(cast()) as model:
-        firm = Firm(tmp_path_factory.mktemp("firm"), model).start()
+        firm = Firm(tmp_path_factory.mktemp("firm"), model, **new_database()).start()
         yield firm
         firm.kill()
 
@@ -31,13 +56,13 @@ def firm(shared_firm):
 
 
 @pytest.fixture
-def own_firm(tmp_path):
+def own_firm(tmp_path, new_database):
     """Starts a server with these settings for one test, which may kill and restart it."""
-    firms = []
+    firms, database = [], new_database()
     with ModelServer(cast()) as model:
 
         def start(**settings):
-            firms.append(Firm(tmp_path, model, **settings).start())
+            firms.append(Firm(tmp_path, model, **database | settings).start())
             return firms[-1]
 
         yield start

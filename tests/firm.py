@@ -1,4 +1,7 @@
-"""A real `glassfirm serve` process for tests, and a client for it."""
+"""A real `glassfirm serve` process for tests, and a client for it.
+
+On PostgreSQL the server only serves, and a `glassfirm worker` process runs the goals.
+"""
 
 import json
 import os
@@ -26,29 +29,45 @@ def environment(home, model, **settings):
     return inherited | own | {"SOME_SECRET": SECRET}
 
 
+def launch(env, log, *arguments):
+    with log.open("a") as written:
+        command = [sys.executable, "-m", "glassfirm", *arguments]
+        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=written, text=True)
+
+
+def announced(process, pattern, log):
+    found = next((m for line in process.stdout if (m := re.search(pattern, line))), None)
+    assert found, log.read_text()
+    return found[0]
+
+
 class Firm:
-    def __init__(self, root, model, **settings):
+    def __init__(self, root, model, *, workers=1, **settings):
+        self.workers, self._headcount = [], workers if "database_url" in settings else 0
+        """The worker processes, each with its `id`."""
+        settings = ({"work": False} if "database_url" in settings else {}) | settings
         self.root, self.home, self.model = Path(root), Path(root) / "home", model
         self.env = environment(self.home, model, **settings)
         self.log = self.root / "server.log"
         self.process = None
 
     def start(self):
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "glassfirm", "serve", "--port", "0"],
-                env=self.env,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        found = next(
-            (m for line in self.process.stdout if (m := re.search(r"http://[\d.:]+", line))), None
-        )
-        assert found, self.log.read_text()
-        self.url = found[0]
+        self.process = launch(self.env, self.log, "serve", "--port", "0")
+        try:
+            self.add_workers(self._headcount)
+            self.url = announced(self.process, r"http://[\d.:]+", self.log)
+        except BaseException:
+            self._end_processes()
+            raise
         self.http = self.client(TOKEN)
         return self
+
+    def add_workers(self, count=1):
+        new = [launch(self.env, self.log, "worker") for _ in range(count)]
+        self.workers += new
+        for worker in new:
+            worker.id = announced(worker, r"(?<=^Worker )\S+", self.log)
+        return new
 
     def client(self, token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -58,8 +77,15 @@ class Firm:
 
     def kill(self):
         self.http.close()
-        self.process.kill()
-        self.process.communicate()
+        self._end_processes()
+
+    def _end_processes(self):
+        processes, self.workers = [*self.workers, self.process], []
+        for process in processes:
+            process.kill()
+        for process in processes:
+            process.wait()
+            process.stdout.close()
 
     def restart(self):
         self.kill()

@@ -35,9 +35,7 @@ class Deleting:
     services: Services
 
     async def goal(self, id: str, user: str) -> None:
-        company_id = (await self.services.journal.read.goal(id)).company_id
         await self._delete(id, user)
-        await self.services.tell_goals(company_id)  # some may have been waiting for this one
 
     async def company(self, id: str, user: str) -> None:
         await self._delete(company_stream(id), user)

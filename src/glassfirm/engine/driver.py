@@ -38,9 +38,14 @@ async def drive(services: Services, stream: str) -> None:
         if (due := needs_driver(state)) or await journal.read.claimed(stream):
             epoch = await journal.claim(stream)
             driver = Driver(services, channel, epoch)
-            if due:
-                await driver.run()
-            await driver.tidy()
+            try:
+                if due:
+                    await driver.run()
+                await driver.tidy()
+            except Exception as error:
+                if not (is_outage(error) or isinstance(error, Fenced)):
+                    await journal.release(stream, epoch)  # or it could never be deleted
+                raise
             await journal.release(stream, epoch)
 
 

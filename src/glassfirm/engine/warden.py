@@ -1,5 +1,4 @@
-"""Kills its parent, a worker, once the worker's badge is gone. Run as a script, with no imports
-of ours.
+"""A script that kills its parent, a worker, once the worker's badge is gone.
 
 A frozen worker cannot end itself, yet it may hold the lock on a repository and have a command
 running in a working copy. Both end with it.
