@@ -15,6 +15,7 @@ from glassfirm.api.routes import (
     approvals,
     companies,
     goals,
+    insight,
     library,
     operation,
     page,
@@ -39,6 +40,7 @@ _MODULES = (
     results,
     report,
     streams,
+    insight,
 )
 
 

@@ -1,0 +1,97 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import type { JournalEvent } from "@/api/types";
+import { shortCommit } from "@/format";
+import { useRoom } from "@/goal/room";
+import { t } from "@/i18n";
+import type { IconName } from "@/ui/icons";
+import type { Tone } from "@/ui/looks";
+
+const props = defineProps<{ event: JournalEvent }>();
+const { tasks } = useRoom();
+const task = computed(() => tasks.value.find(({ id }) => id === props.event.taskId));
+
+const told = computed((): [Tone, IconName, string, string?] | undefined => {
+  const { data, source } = props.event;
+  const facts = { n: task.value?.seq, who: source.replace(/^user:/, "") };
+  switch (data.type) {
+    case "gate.passed":
+      return ["good", "checked", t("activity.gatePassed", facts), shortCommit(data.commit)];
+    case "gate.failed":
+      return [
+        "bad",
+        "rework",
+        t("activity.gateFailed", facts),
+        `${data.failure.reason}: ${data.failure.detail}`,
+      ];
+    case "task.blocked":
+      return ["warn", "blocked", t("activity.blocked", facts), data.reason];
+    case "goal.round":
+      return ["accent", "retry", t("plan.round", { n: data.round }), data.reason];
+    case "goal.reviewed":
+      return ["judge", "judged", t("activity.reviewed", data.review)];
+    case "goal.accepted":
+      return ["good", "success", t("activity.accepted"), shortCommit(data.commit)];
+    case "goal.failed":
+      return ["bad", "failure", t("status.failed"), data.reason];
+    case "goal.delivered": {
+      const { problem, branch, folder, proven } = data.delivery;
+      if (problem) return ["warn", "alert", t("activity.notDelivered"), problem];
+      return [
+        proven ? "good" : "warn",
+        "deliver",
+        t(proven ? "goal.delivered" : "goal.deliveredUnproven"),
+        branch ?? folder,
+      ];
+    }
+    case "control.steer":
+      return ["accent", "user", t("activity.steered", facts), data.message];
+    case "control.skip":
+      return ["accent", "skip", t("activity.skipped", facts), data.node];
+    case "control.rework":
+      return ["accent", "rework", t("activity.reworked", facts), data.note];
+    case "control.retry":
+      return ["accent", "retry", t("activity.retried", facts)];
+    case "item.waived":
+    case "item.rejected": {
+      const title = task.value?.items.find(({ id }) => id === data.itemId)?.title ?? data.itemId;
+      return [
+        "warn",
+        "waived",
+        t(data.type === "item.waived" ? "activity.waived" : "activity.rejected", facts),
+        [title, data.note].filter(Boolean).join(": "),
+      ];
+    }
+    default:
+      return undefined;
+  }
+});
+</script>
+
+<template>
+  <p v-if="told" class="milestone row top tinted" :class="told[0]">
+    <Icon :name="told[1]" :size="14" />
+    <span class="prewrap grow">
+      <strong>{{ told[2] }}</strong>
+      <span class="detail">{{ told[3] }}</span>
+    </span>
+  </p>
+</template>
+
+<style scoped>
+.milestone {
+  margin: 6px 14px 0;
+  padding: 5px 10px;
+  border-radius: 7px;
+  font-size: 12px;
+}
+.icon {
+  margin-top: 2px;
+}
+strong {
+  margin-right: 8px;
+}
+.detail {
+  color: var(--text);
+}
+</style>

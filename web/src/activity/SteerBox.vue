@@ -1,0 +1,95 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import { api } from "@/api/client";
+import { useRoom } from "@/goal/room";
+import { t } from "@/i18n";
+import { useSubmit } from "@/ui/submit";
+
+const { tasks, task, denied, act } = useRoom();
+const message = ref("");
+const picked = ref<string>();
+const open = computed(() => tasks.value.filter(({ controls }) => !controls.steer));
+const target = computed(
+  () =>
+    task.value ??
+    (picked.value
+      ? tasks.value.find(({ id }) => id === picked.value)
+      : (open.value.find(({ status }) => status === "running") ?? open.value[0])),
+);
+const why = computed(
+  () => denied.value ?? (target.value ? target.value.controls.steer : t("activity.nobodyToSteer")),
+);
+
+const { busy, error, submit } = useSubmit(async () => {
+  if (!target.value || why.value || !message.value.trim()) return;
+  await act(
+    api.POST("/api/tasks/{task}/steer", {
+      params: { path: { task: target.value.id } },
+      body: { message: message.value },
+    }),
+  );
+  [message.value, picked.value] = ["", undefined];
+});
+
+function enter(event: KeyboardEvent) {
+  // While an input method is composing, Enter picks a character.
+  if (event.isComposing) return;
+  event.preventDefault();
+  void submit();
+}
+</script>
+
+<template>
+  <form class="stack tight" @submit.prevent="submit">
+    <Notice v-if="error" tone="bad" role="alert">{{ error }}</Notice>
+    <div class="row tight box">
+      <select
+        v-if="!task && open.length > 1"
+        :value="target?.id"
+        :aria-label="$t('activity.steerWhich')"
+        @change="picked = ($event.target as HTMLSelectElement).value"
+      >
+        <option v-for="{ id, seq } in open" :key="id" :value="id">
+          {{ $t("goal.task", { n: seq }) }}
+        </option>
+      </select>
+      <!-- Typing fixes the task, so that a message never goes to one that began meanwhile. -->
+      <textarea
+        v-model="message"
+        rows="1"
+        :disabled="!!why && !message"
+        :aria-label="$t('activity.steer')"
+        :placeholder="why ?? $t('activity.steerHint')"
+        @input="picked = message ? target?.id : undefined"
+        @keydown.enter.exact="enter"
+      />
+      <Btn type="submit" icon="send" :primary="!!message" :label="$t('activity.send')" :why :busy />
+    </div>
+  </form>
+</template>
+
+<style scoped>
+form {
+  flex: none;
+  padding: 10px 12px;
+  border-top: 1px solid var(--line);
+}
+.box {
+  align-items: flex-end;
+}
+select {
+  flex: none;
+  width: auto;
+}
+textarea {
+  min-height: 30px;
+  max-height: 140px;
+  padding-block: 4px;
+  resize: none;
+}
+textarea:placeholder-shown {
+  height: 30px;
+  overflow: hidden;
+  white-space: nowrap;
+}
+</style>

@@ -1,0 +1,46 @@
+import type { Attempt, EventType, JournalEvent } from "@/api/types";
+
+/** What the engine and people did between the agents' attempts. */
+export const MILESTONES: EventType[] = [
+  "gate.passed",
+  "gate.failed",
+  "task.blocked",
+  "goal.round",
+  "goal.reviewed",
+  "goal.accepted",
+  "goal.failed",
+  "goal.delivered",
+  "control.steer",
+  "control.skip",
+  "control.rework",
+  "control.retry",
+  "item.waived",
+  "item.rejected",
+];
+
+export interface Entry {
+  seq: number;
+  taskId: string | null;
+  node: string | null;
+  attempt?: Attempt;
+  /** Which attempt at the same step it is. */
+  number?: number;
+  event?: JournalEvent;
+}
+
+export function feedOf(attempts: Attempt[], milestones: JournalEvent[]): Entry[] {
+  const counts = new Map<string, number>();
+  const numbered = attempts.map((attempt) => {
+    const { taskId, node, step, agent } = attempt;
+    const place = JSON.stringify([taskId, node, step, agent]);
+    counts.set(place, (counts.get(place) ?? 0) + 1);
+    return { seq: attempt.firstSeq, taskId, node, attempt, number: counts.get(place) };
+  });
+  const told = milestones.map((event) => ({
+    seq: event.seq,
+    taskId: event.taskId,
+    node: event.node,
+    event,
+  }));
+  return [...numbered, ...told].sort((a, b) => a.seq - b.seq);
+}

@@ -1,0 +1,85 @@
+import type { EventType, JournalEvent, Schemas } from "@/api/types";
+
+export type Note = {
+  seq: number;
+  data: Schemas[
+    "MessageSent" | "ModelRetried" | "ModelFailed" | "Compacted" | "Asked" | "Answered"];
+};
+
+export interface Turn {
+  number: number;
+  /** Of the reply; none while it is still being streamed. */
+  seq?: number;
+  /** What the agent was told, or what befell it, since the turn before. */
+  notes: Note[];
+  reply?: Schemas["ModelReplied"];
+  streamed: Schemas["ModelStreamed"][];
+  results: Record<string, Schemas["ToolFinished"]>;
+}
+
+/** All that a transcript needs, but for streamed text, most of which has been superseded. */
+export const RECORDED: EventType[] = [
+  "attempt.prompted",
+  "attempt.message",
+  "attempt.compacted",
+  "model.replied",
+  "model.retried",
+  "model.failed",
+  "tool.finished",
+  "request.asked",
+  "request.answered",
+];
+
+/** One attempt's events, in order, as turns. */
+export function turnsOf(events: JournalEvent[]): Turn[] {
+  const fresh = (number: number): Turn => ({ number, notes: [], streamed: [], results: {} });
+  const turns: Turn[] = [];
+  let next = fresh(1);
+  for (const { seq, data } of events) {
+    if (data.type === "model.replied") {
+      turns.push({ ...next, seq, reply: data, streamed: [] });
+      next = fresh(turns.length + 1);
+    } else if (data.type === "model.streamed") {
+      const last = next.streamed.at(-1);
+      if (last?.kind === data.kind) last.text += data.text;
+      else next.streamed.push({ ...data });
+    } else if (data.type === "tool.finished") {
+      if (turns.length) turns.at(-1)!.results[data.callId] = data;
+    } else if (data.type !== "attempt.prompted" && RECORDED.includes(data.type)) {
+      next.notes.push({ seq, data } as Note);
+      if (data.type === "model.retried") next.streamed = [];
+    }
+  }
+  return next.notes.length || next.streamed.length ? [...turns, next] : turns;
+}
+
+export interface Sent {
+  role: "system" | "user" | "assistant" | "tool";
+  text: string;
+}
+
+/** What the model was sent for the reply at `seq`, or for the next one. As the agent loop has it. */
+export function promptAt(events: JournalEvent[], seq = Infinity) {
+  const before = events.filter((event) => event.seq < seq).map((event) => event.data);
+  const prompt = before.find((data) => data.type === "attempt.prompted");
+  const compacted = before.findLast((data) => data.type === "attempt.compacted");
+  if (!prompt) return undefined;
+  const messages: Sent[] = [
+    { role: "system", text: prompt.instructions },
+    { role: "user", text: [prompt.brief, compacted?.summary].filter(Boolean).join("\n\n") },
+  ];
+  let turn = 0;
+  for (const data of before) {
+    if (data.type === "model.replied") turn++;
+    if (turn > 0 && turn <= (compacted?.replies ?? 0)) continue;
+    if (data.type === "attempt.message") messages.push({ role: "user", text: data.text });
+    if (data.type === "tool.finished") messages.push({ role: "tool", text: data.text });
+    if (data.type === "model.replied") {
+      const parts = data.parts.map((part) =>
+        part.kind === "tool_call" ? `${part.name}(${part.arguments})` : part.text,
+      );
+      messages.push({ role: "assistant", text: parts.join("\n\n") });
+    }
+  }
+  return { messages, tools: prompt.tools };
+}

@@ -1,0 +1,35 @@
+import createClient from "openapi-fetch";
+import { t } from "@/i18n";
+import type { paths } from "./schema";
+import { token } from "./token";
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** 0 when the server did not answer. */
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** `fetch` with the token. Anything but success is thrown, in the server's own words. */
+export async function send(request: Request): Promise<Response> {
+  request.headers.set("Authorization", `Bearer ${token.value}`);
+  const response = await fetch(request).catch(() => {
+    throw new ApiError(t("app.unreachable"), 0);
+  });
+  if (response.ok) return response;
+  if (response.status === 401) token.value = "";
+  const problem = await response.json().catch(() => ({}));
+  throw new ApiError(problem.detail ?? `HTTP ${response.status}`, response.status);
+}
+
+export const api = createClient<paths>({ baseUrl: location.origin, fetch: send });
+
+/** The body of an answer. `send` has already thrown if there is none. */
+export async function data<T>(answer: Promise<{ data?: T }>): Promise<T> {
+  return (await answer).data as T;
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);

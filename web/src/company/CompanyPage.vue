@@ -1,0 +1,184 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import AttemptRow from "@/activity/AttemptRow.vue";
+import { api, data } from "@/api/client";
+import { useJournal } from "@/api/journal";
+import { useLoad } from "@/api/load";
+import { compact, money, tokensOf } from "@/format";
+import GoalRows from "@/home/GoalRows.vue";
+import { lacks, useTrail } from "@/shell/session";
+import Markdown from "@/text/Markdown.vue";
+import CompanySettings from "./CompanySettings.vue";
+import GoalForm from "./GoalForm.vue";
+import OrgPanel from "./OrgPanel.vue";
+import Roster from "./Roster.vue";
+
+const GOALS_AT_ONCE = 20;
+const { id } = defineProps<{ id: string }>();
+const params = { path: { company: id } };
+const journal = useJournal("companies", id);
+const shown = ref(GOALS_AT_ONCE);
+
+const {
+  value: own,
+  error,
+  reload,
+} = useLoad(async () => {
+  const company = await data(api.GET("/api/companies/{company}", { params }));
+  const [org, documents, attempts, guards] = await Promise.all([
+    data(api.GET("/api/companies/{company}/org-graph", { params })),
+    data(api.GET("/api/companies/{company}/artifacts", { params })),
+    data(api.GET("/api/companies/{company}/attempts", { params })),
+    data(api.GET("/api/companies/{company}/guards", { params })),
+  ]);
+  journal.saw(company.seq);
+  return { company, org, documents, attempts, guards };
+}, [journal.changes]);
+// Goals have journals of their own, so the company's stream says nothing of them.
+const { value: work } = useLoad(
+  async () => {
+    const query = { withTasks: true, limit: shown.value + 1 };
+    const [goals, spend] = await Promise.all([
+      data(api.GET("/api/companies/{company}/goals", { params: { ...params, query } })),
+      data(api.GET("/api/companies/{company}/spend", { params })),
+    ]);
+    return { goals, spend };
+  },
+  [shown],
+  3000,
+);
+
+const company = computed(() => own.value?.company);
+const dialog = ref<"goal" | "settings">();
+const monthCost = computed(() => {
+  const spend = work.value?.spend;
+  return spend && (spend.total.costUsd !== null || spend.monthCostUsd > 0)
+    ? spend.monthCostUsd
+    : null;
+});
+const retire = (guard: string) =>
+  api.DELETE("/api/companies/{company}/guards/{guard}", {
+    params: { path: { company: id, guard } },
+  });
+useTrail(() => [{ label: company.value?.name ?? "" }]);
+</script>
+
+<template>
+  <main v-if="!own || !company" class="page"><Loading :error /></main>
+  <main v-else class="page">
+    <div class="row top wrap">
+      <div class="grow">
+        <h1>{{ company.name }}</h1>
+        <p class="muted clamp">{{ company.goal || company.description }}</p>
+        <small v-if="company.dir" class="row tight muted">
+          <Icon name="folder" :size="13" />
+          <code class="clip">{{ company.dir }}</code>
+        </small>
+      </div>
+      <Btn icon="settings" :why="lacks(company, 'owner')" @click="dialog = 'settings'">
+        {{ $t("company.settings") }}
+      </Btn>
+      <Btn icon="plus" primary :why="lacks(company)" @click="dialog = 'goal'">
+        {{ $t("company.newGoal") }}
+      </Btn>
+    </div>
+    <Notice v-if="lacks(company)">{{ lacks(company) }}</Notice>
+    <Notice v-if="error" tone="warn">{{ error }}</Notice>
+    <OrgPanel :company :org="own.org" @changed="reload" />
+    <div class="with-side">
+      <div class="stack sections">
+        <section class="stack tight">
+          <h2>{{ $t("company.goals") }}</h2>
+          <GoalRows v-if="work?.goals.length" :goals="work.goals.slice(0, shown)" />
+          <div v-else-if="work" class="card">
+            <Empty icon="target" :title="$t('company.noGoals')">
+              {{ $t("company.noGoalsHint") }}
+            </Empty>
+          </div>
+          <Btn v-if="work && work.goals.length > shown" ghost @click="shown += GOALS_AT_ONCE">
+            {{ $t("app.showEarlier") }}
+          </Btn>
+        </section>
+        <section v-if="own.documents.length || own.attempts.length" class="stack tight">
+          <h2>{{ $t("company.plan") }}</h2>
+          <div class="card divided">
+            <Markdown v-if="own.org.rationale" class="padded" :text="own.org.rationale" />
+            <Fold
+              v-for="{ name, content } in own.documents"
+              :key="name"
+              :title="name"
+              class="entry"
+            >
+              <Markdown :text="content" />
+            </Fold>
+            <AttemptRow
+              v-for="attempt in own.attempts"
+              :key="attempt.id"
+              :attempt
+              :journal
+              :opened="attempt.status === 'running'"
+            />
+          </div>
+        </section>
+      </div>
+      <div class="stack sections">
+        <section v-if="work" class="stack tight">
+          <h2>{{ $t("company.spend") }}</h2>
+          <div class="card padded stack">
+            <div class="columns">
+              <Meter
+                :label="$t('company.monthTokens')"
+                :used="work.spend.monthTokens"
+                :limit="company.monthlyBudget.tokens"
+                :format="compact"
+              />
+              <Meter
+                :label="
+                  $t(
+                    work.spend.total.costUsd === null && monthCost
+                      ? 'company.monthKnownCost'
+                      : 'company.monthCost',
+                  )
+                "
+                :used="monthCost"
+                :limit="company.monthlyBudget.costUsd"
+                :format="money"
+              />
+            </div>
+            <small class="muted">
+              {{
+                $t("company.allTime", {
+                  tokens: compact(tokensOf(work.spend.total)),
+                  cost: money(work.spend.total.costUsd),
+                })
+              }}
+            </small>
+          </div>
+        </section>
+        <Roster :company @changed="reload" />
+        <section v-if="own.guards.length" class="stack tight">
+          <h2>{{ $t("company.guards") }}</h2>
+          <Fold class="card entry" :title="$t('company.guardCount', own.guards.length)">
+            <div v-for="guard in own.guards" :key="guard.id" class="row">
+              <span class="grow clip" :title="guard.command">{{ guard.title }}</span>
+              <Btn small :why="lacks(company)" @click="retire(guard.id)">
+                {{ $t("company.retire") }}
+              </Btn>
+            </div>
+          </Fold>
+        </section>
+      </div>
+    </div>
+    <GoalForm v-if="dialog === 'goal'" :company @close="dialog = undefined" />
+    <CompanySettings v-if="dialog === 'settings'" :company @close="dialog = undefined" />
+  </main>
+</template>
+
+<style scoped>
+.sections {
+  gap: 24px;
+}
+.fold.entry {
+  padding-block: 4px;
+}
+</style>

@@ -1,0 +1,38 @@
+<script setup lang="ts">
+import { reactive, ref } from "vue";
+import { api } from "@/api/client";
+import type { Company, Schemas } from "@/api/types";
+import BudgetFields from "@/goal/BudgetFields.vue";
+
+const props = defineProps<{ company: Company }>();
+const { id, name, goal, description, network, monthlyBudget } = props.company;
+const form = reactive({ name, goal, description, network });
+const change = ref<Schemas["Budget-Input"]>({});
+const save = () =>
+  api.PATCH("/api/companies/{company}", {
+    params: { path: { company: id } },
+    body: {
+      ...form,
+      monthlyBudget: Object.values(change.value).some(Boolean) ? change.value : null,
+    },
+  });
+</script>
+
+<template>
+  <FormDialog :title="$t('company.settings')" :confirm="$t('app.save')" :action="save">
+    <Field :label="$t('company.name')">
+      <input v-model="form.name" required maxlength="200" />
+    </Field>
+    <Field :label="$t('company.purpose')"><textarea v-model="form.goal" /></Field>
+    <Field :label="$t('form.details')"><textarea v-model="form.description" /></Field>
+    <Field :label="$t('company.network')">
+      <select v-model="form.network">
+        <option v-for="policy in ['ask', 'allow', 'deny']" :key="policy" :value="policy">
+          {{ $t(`company.policy.${policy}`) }}
+        </option>
+      </select>
+    </Field>
+    <h3>{{ $t("company.monthlyBudget") }}</h3>
+    <BudgetFields v-model="change" :now="monthlyBudget" timeless />
+  </FormDialog>
+</template>

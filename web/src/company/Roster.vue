@@ -1,0 +1,95 @@
+<script setup lang="ts">
+import { ref } from "vue";
+import { api, data } from "@/api/client";
+import { useLoad } from "@/api/load";
+import type { Company } from "@/api/types";
+import { lacks } from "@/shell/session";
+import { useSubmit } from "@/ui/submit";
+
+const props = defineProps<{ company: Company }>();
+const emit = defineEmits<{ changed: [] }>();
+const params = { path: { company: props.company.id } };
+const { value: agents } = useLoad(
+  () => data(api.GET("/api/agents", { params: { query: { companyId: props.company.id } } })),
+  [() => props.company.seq],
+);
+const isRole = (id: string) => id.startsWith("org-");
+const about = (id: string) => agents.value?.find((agent) => agent.id === id)?.description;
+const role = ref("");
+const leaving = ref("");
+
+const {
+  busy,
+  error,
+  submit: hire,
+} = useSubmit(async () => {
+  await api.POST("/api/companies/{company}/hire", {
+    params,
+    body: { roleName: role.value.trim() },
+  });
+  role.value = "";
+  emit("changed");
+});
+async function fire() {
+  await api.POST("/api/companies/{company}/fire", { params, body: { roleName: leaving.value } });
+  emit("changed");
+}
+</script>
+
+<template>
+  <section class="stack tight">
+    <h2>{{ $t("company.roster") }}</h2>
+    <div class="card divided">
+      <div v-for="id in company.agents" :key="id" class="entry row">
+        <div class="grow">
+          <strong>{{ id }}</strong>
+          <small class="muted clamp">{{ about(id) }}</small>
+        </div>
+        <Btn
+          v-if="isRole(id)"
+          ghost
+          small
+          :why="lacks(company)"
+          :aria-label="$t('company.fireRole', { name: id })"
+          @click="leaving = id"
+        >
+          {{ $t("company.fire") }}
+        </Btn>
+      </div>
+      <form class="entry stack tight" @submit.prevent="hire">
+        <div class="row">
+          <input
+            v-model="role"
+            list="roles"
+            required
+            placeholder="org-…"
+            :aria-label="$t('company.role')"
+            :disabled="!!lacks(company)"
+          />
+          <Btn type="submit" :busy :why="lacks(company)">{{ $t("company.hire") }}</Btn>
+        </div>
+        <datalist id="roles">
+          <option
+            v-for="{ id, description } in agents?.filter(
+              ({ id }) => isRole(id) && !company.agents.includes(id),
+            )"
+            :key="id"
+            :value="id"
+          >
+            {{ description }}
+          </option>
+        </datalist>
+        <Notice v-if="error" tone="bad" role="alert">{{ error }}</Notice>
+      </form>
+    </div>
+    <FormDialog
+      v-if="leaving"
+      :title="$t('company.fireRole', { name: leaving })"
+      :confirm="$t('company.fire')"
+      :action="fire"
+      @close="leaving = ''"
+    >
+      <p>{{ $t("company.fireHint") }}</p>
+    </FormDialog>
+  </section>
+</template>

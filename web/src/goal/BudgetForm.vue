@@ -1,0 +1,30 @@
+<script setup lang="ts">
+import { ref } from "vue";
+import { api } from "@/api/client";
+import type { Goal, Schemas } from "@/api/types";
+import { duration, money, tokensOf, whole } from "@/format";
+import BudgetFields from "./BudgetFields.vue";
+
+const { goal } = defineProps<{ goal: Goal }>();
+const budget = ref<Schemas["Budget-Input"]>({});
+const save = () =>
+  api.PATCH("/api/goals/{goal}", {
+    params: { path: { goal: goal.id } },
+    body: { budget: budget.value },
+  });
+</script>
+
+<template>
+  <FormDialog :title="$t('goal.budget')" :confirm="$t('app.save')" :action="save">
+    <p class="muted">
+      {{
+        $t("goal.spent", {
+          tokens: whole(tokensOf(goal.usage)),
+          cost: money(goal.usage.costUsd),
+          time: duration(goal.seconds),
+        })
+      }}
+    </p>
+    <BudgetFields v-model="budget" :now="goal.budget" />
+  </FormDialog>
+</template>

@@ -1,0 +1,160 @@
+<script setup lang="ts">
+import { useNow } from "@vueuse/core";
+import { computed, ref, watch } from "vue";
+import { compact, duration, money, tokensOf } from "@/format";
+import { lacks } from "@/shell/session";
+import BudgetForm from "./BudgetForm.vue";
+import { controlGoal, GOAL_CONTROLS, ICONS } from "./controls";
+import Obstacle from "./Obstacle.vue";
+import { useRoom } from "./room";
+import { tell } from "@/ui/toast";
+
+const { id, goal, company, until, moment, denied, act, reload, error } = useRoom();
+const budgeting = ref(false);
+
+// The server counts time at each event. Between events, the clock runs on here.
+const now = useNow({ interval: 1000 });
+const heard = ref(Date.now());
+watch(moment, () => (heard.value = Date.now()));
+const seconds = computed(() => {
+  const ticking = !until.value && ["planning", "running"].includes(goal.value.status);
+  return Math.round(
+    goal.value.seconds + (ticking ? Math.max(0, +now.value - heard.value) / 1000 : 0),
+  );
+});
+</script>
+
+<template>
+  <div class="head">
+    <div class="row wrap line">
+      <div class="grow title">
+        <h1 class="clip" :title="goal.title">{{ goal.title }}</h1>
+        <div class="row tight wrap">
+          <span role="status" class="row" data-goal-status><Status :status="goal.status" /></span>
+          <span class="chip" :title="$t('goal.roundHint')">
+            <span
+              v-for="n in goal.lastRound"
+              :key="n"
+              class="pip"
+              :class="{ reached: n <= goal.round }"
+            />
+            {{ $t("goal.round", { n: goal.round, all: goal.lastRound }) }}
+          </span>
+          <span v-if="goal.scripted" class="chip" :title="$t('goal.scriptedHint')">
+            <Icon name="script" :size="12" />
+            {{ $t("goal.scripted") }}
+          </span>
+          <span v-if="goal.base && !goal.sandbox" class="chip tinted warn">
+            {{ $t("goal.noSandbox") }}
+          </span>
+          <span
+            v-if="goal.delivery && !goal.delivery.problem"
+            class="chip"
+            :title="goal.delivery.branch ?? goal.delivery.folder"
+          >
+            <Icon name="deliver" :size="12" />
+            {{ $t(goal.delivery.proven ? "goal.delivered" : "goal.deliveredUnproven") }}
+          </span>
+        </div>
+      </div>
+      <nav class="pills" :aria-label="$t('goal.views')">
+        <RouterLink :to="{ path: `/goals/${id}`, query: $route.query }">
+          <Icon name="room" :size="13" />
+          {{ $t("goal.room") }}
+        </RouterLink>
+        <RouterLink :to="{ path: `/goals/${id}/board`, query: $route.query }">
+          <Icon name="board" :size="13" />
+          {{ $t("goal.board") }}
+        </RouterLink>
+      </nav>
+      <button
+        type="button"
+        class="row meters"
+        :title="denied ?? $t('goal.changeBudget')"
+        :aria-disabled="!!denied"
+        @click="denied ? tell(denied) : (budgeting = true)"
+      >
+        <Meter
+          :label="$t(goal.usage.estimated ? 'goal.estimatedTokens' : 'app.tokens')"
+          :used="tokensOf(goal.usage)"
+          :limit="goal.budget.tokens"
+          :format="compact"
+        />
+        <Meter
+          :label="$t('app.cost')"
+          :used="goal.usage.costUsd"
+          :limit="goal.budget.costUsd"
+          :format="money"
+        />
+        <Meter
+          :label="$t('app.time')"
+          :used="seconds"
+          :limit="goal.budget.seconds"
+          :format="duration"
+        />
+      </button>
+      <div class="row tight" role="group" :aria-label="$t('goal.controls')">
+        <Btn
+          v-for="name in GOAL_CONTROLS"
+          :key="name"
+          :icon="ICONS[name]"
+          :primary="name === 'resume'"
+          :why="denied ?? goal.controls[name]"
+          @click="act(controlGoal(id, name))"
+        >
+          <span class="words" :class="name">{{ $t(`goal.do.${name}`) }}</span>
+        </Btn>
+      </div>
+    </div>
+    <Notice v-if="error" tone="warn">{{ error }}</Notice>
+    <Notice v-if="company && lacks(company)">{{ lacks(company) }}</Notice>
+    <Obstacle :goal :denied @changed="reload" />
+    <BudgetForm v-if="budgeting" :goal @close="((budgeting = false), reload())" />
+  </div>
+</template>
+
+<style scoped>
+.head {
+  flex: none;
+  border-bottom: 1px solid var(--line);
+  background: var(--panel);
+}
+.line {
+  gap: 8px 14px;
+  padding: 9px 14px 10px 16px;
+}
+.title {
+  display: grid;
+  gap: 4px;
+  min-width: 260px;
+}
+h1 {
+  font-size: 16px;
+  letter-spacing: -0.01em;
+}
+.pip {
+  width: 6px;
+  height: 6px;
+  margin-right: -1px;
+  border-radius: 50%;
+  background: var(--line-strong);
+}
+.pip:last-of-type {
+  margin-right: 2px;
+}
+.reached {
+  background: var(--accent);
+}
+.meters {
+  gap: 14px;
+  padding: 4px 8px;
+  border-radius: 8px;
+}
+.meters:hover {
+  background: var(--hover);
+}
+.head > .notice {
+  padding-inline: 16px;
+  border-radius: 0;
+}
+</style>

@@ -1,0 +1,113 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import { api } from "@/api/client";
+import type { Company, Schemas } from "@/api/types";
+import { t } from "@/i18n";
+import { lacks, me } from "@/shell/session";
+import Plain from "@/text/Plain.vue";
+import PlanEditor from "./PlanEditor.vue";
+
+const props = defineProps<{
+  request: Schemas["RequestView"];
+  company?: Company;
+  denied?: string;
+}>();
+const emit = defineEmits<{ changed: [] }>();
+const message = ref("");
+const scope = ref<NonNullable<Schemas["Answer"]["scope"]>>("once");
+const editing = ref(false);
+const kind = computed(() => props.request.kind);
+const question = computed(() => kind.value === "question");
+
+const cannotApprove = computed(() => {
+  if (props.denied) return props.denied;
+  if (["command", "project"].includes(kind.value) && !me.value?.admin)
+    return t("request.adminOnly");
+  return question.value && !message.value.trim() ? t("request.typeAnswer") : undefined;
+});
+
+async function settle(approve: boolean) {
+  const body = { approve, message: message.value, scope: scope.value };
+  await api.POST("/api/approvals/{approval}", {
+    params: { path: { approval: props.request.id } },
+    body,
+  });
+  emit("changed");
+}
+</script>
+
+<template>
+  <div class="request stack tight" role="group" :aria-label="$t(`request.kind.${kind}`)">
+    <div class="row">
+      <span class="chip tinted warn">
+        <Icon :name="question ? 'question' : 'waived'" :size="12" />
+        {{ $t(`request.kind.${kind}`) }}
+      </span>
+      <small class="muted clip">{{ request.node }}</small>
+    </div>
+    <strong class="prewrap">{{ request.title }}</strong>
+    <!-- Never folded: nobody should approve what they cannot see. -->
+    <Plain v-if="request.detail" :text="request.detail" :lines="1e6" />
+    <div class="row wrap tight">
+      <textarea
+        v-model="message"
+        class="grow"
+        rows="1"
+        :disabled="!!denied"
+        :aria-label="$t(question ? 'request.yourAnswer' : 'request.note')"
+        :placeholder="
+          $t(
+            question ? 'request.yourAnswer' : kind === 'plan' ? 'request.planNote' : 'request.note',
+          )
+        "
+      />
+      <select
+        v-if="['network', 'command', 'tool'].includes(kind)"
+        v-model="scope"
+        :aria-label="$t('request.appliesTo')"
+        :disabled="!!denied"
+      >
+        <option value="once">{{ $t("request.once") }}</option>
+        <option value="goal">{{ $t("request.forGoal") }}</option>
+        <option value="company" :disabled="!!lacks(company, 'owner')">
+          {{ $t("request.forCompany") }}
+        </option>
+      </select>
+      <span class="row tight">
+        <Btn v-if="kind === 'plan'" icon="edit" :why="denied" @click="editing = true">
+          {{ $t("request.editPlan") }}
+        </Btn>
+        <Btn :why="denied" @click="settle(false)">
+          {{ $t(question ? "request.decline" : "request.reject") }}
+        </Btn>
+        <Btn primary :why="cannotApprove" @click="settle(true)">
+          {{ $t(question ? "request.answer" : "request.approve") }}
+        </Btn>
+      </span>
+    </div>
+    <PlanEditor
+      v-if="editing"
+      :goal-id="request.goalId"
+      @close="editing = false"
+      @saved="emit('changed')"
+    />
+  </div>
+</template>
+
+<style scoped>
+.request {
+  padding: 10px 12px;
+  border: 1px solid color-mix(in srgb, var(--warn) 35%, var(--panel));
+  border-radius: 9px;
+  background: color-mix(in srgb, var(--warn) 3%, var(--panel));
+}
+.request > .row > textarea {
+  min-width: 130px;
+  min-height: 30px;
+  padding-block: 4px;
+  resize: none;
+}
+.request > .row > select {
+  width: auto;
+}
+</style>

@@ -1,0 +1,18 @@
+import { api } from "@/api/client";
+
+export const GOAL_CONTROLS = ["pause", "resume", "step", "stop"] as const;
+export const TASK_CONTROLS = ["start", "pause", "resume", "step", "stop", "retry"] as const;
+export const ICONS = {
+  start: "play",
+  pause: "pause",
+  resume: "play",
+  step: "step",
+  stop: "stop",
+  retry: "retry",
+} as const;
+
+export const controlGoal = (goal: string, name: (typeof GOAL_CONTROLS)[number]) =>
+  api.POST(`/api/goals/{goal}/${name}`, { params: { path: { goal } } });
+
+export const controlTask = (task: string, name: (typeof TASK_CONTROLS)[number]) =>
+  api.POST(`/api/tasks/{task}/${name}`, { params: { path: { task } } });

@@ -1,0 +1,70 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import type { Schemas } from "@/api/types";
+import { me } from "@/shell/session";
+import CompanyForm from "./CompanyForm.vue";
+import ModelForm from "./ModelForm.vue";
+
+const props = defineProps<{ server: Schemas["ServerView"] }>();
+const emit = defineEmits<{ changed: [] }>();
+const changing = ref(false);
+const choosing = computed(() => changing.value || !props.server.model);
+
+function saved() {
+  changing.value = false;
+  emit("changed");
+}
+</script>
+
+<template>
+  <main class="page narrow">
+    <div class="stack tight">
+      <h1>{{ $t("home.welcome") }}</h1>
+      <p class="muted">{{ $t("home.pitch") }}</p>
+    </div>
+    <section class="card padded stack">
+      <div class="row">
+        <span class="step tinted" :class="choosing ? 'accent' : 'good'">
+          <template v-if="choosing">1</template>
+          <Icon v-else name="check" :size="13" />
+        </span>
+        <h2 class="grow">{{ $t("home.chooseModel") }}</h2>
+        <code v-if="!choosing" class="clip muted">{{ server.model }}</code>
+        <Btn v-if="!choosing && me?.admin" small @click="changing = true">
+          {{ $t("home.change") }}
+        </Btn>
+      </div>
+      <ModelForm v-if="choosing" :server @saved="saved" />
+    </section>
+    <section class="card padded stack">
+      <div class="row">
+        <span class="step tinted" :class="choosing ? 'muted' : 'accent'">2</span>
+        <h2>{{ $t("home.createCompany") }}</h2>
+      </div>
+      <CompanyForm v-if="!choosing" />
+    </section>
+    <p class="muted">
+      {{ $t("home.tryDemo") }}
+      <code>glassfirm demo</code>
+    </p>
+  </main>
+</template>
+
+<style scoped>
+.page {
+  gap: 16px;
+  padding-top: 6vh;
+}
+.card {
+  padding: 16px 20px;
+}
+.step {
+  display: grid;
+  flex: none;
+  place-items: center;
+  width: 24px;
+  height: 24px;
+  border-radius: 50%;
+  font-weight: 650;
+}
+</style>

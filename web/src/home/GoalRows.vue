@@ -1,0 +1,53 @@
+<script setup lang="ts">
+import type { Company, Goal } from "@/api/types";
+import { compact, date, money, tokensOf } from "@/format";
+import Proofs from "@/goal/Proofs.vue";
+import { mainTasks } from "@/graph/levels";
+
+defineProps<{ goals: Goal[]; companies?: Company[] }>();
+</script>
+
+<template>
+  <div class="card divided">
+    <RouterLink
+      v-for="goal in goals"
+      :key="goal.id"
+      :to="`/goals/${goal.id}`"
+      class="entry row goal"
+    >
+      <span class="grow">
+        <span class="row">
+          <strong class="clip">{{ goal.title }}</strong>
+          <span v-if="goal.scripted" class="chip">{{ $t("goal.scripted") }}</span>
+        </span>
+        <small class="muted">
+          {{
+            [companies?.find(({ id }) => id === goal.companyId)?.name, date(goal.createdAt)]
+              .filter(Boolean)
+              .join(" · ")
+          }}
+        </small>
+      </span>
+      <Proofs class="wide-only" :items="mainTasks(goal).flatMap((task) => task.items)" />
+      <span class="figure spend wide-only">
+        {{ $t("app.tokenCount", { n: compact(tokensOf(goal.usage)) }) }}
+        <br />
+        {{ goal.usage.costUsd === null ? $t("app.costUnknown") : money(goal.usage.costUsd) }}
+      </span>
+      <span class="row end state"><Status :status="goal.status" /></span>
+    </RouterLink>
+  </div>
+</template>
+
+<style scoped>
+.goal {
+  gap: 16px;
+}
+.spend {
+  min-width: 84px;
+  text-align: right;
+}
+.state {
+  min-width: 92px;
+}
+</style>

@@ -1,0 +1,184 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import { api, data } from "@/api/client";
+import { useLoad } from "@/api/load";
+import type { Goal } from "@/api/types";
+import Obstacle from "@/goal/Obstacle.vue";
+import RequestCard from "@/goal/RequestCard.vue";
+import { lacks, useTrail } from "@/shell/session";
+import { orgStatus } from "@/company/org";
+import CompanyForm from "./CompanyForm.vue";
+import FirstStart from "./FirstStart.vue";
+import GoalRows from "./GoalRows.vue";
+
+const OPEN: Goal["status"][] = ["queued", "planning", "running", "paused", "stopping", "blocked"];
+
+useTrail(() => []);
+const {
+  value: home,
+  error,
+  reload,
+} = useLoad(
+  async () => {
+    const [server, companies, open, ended] = await Promise.all([
+      data(api.GET("/api/server")),
+      data(api.GET("/api/companies")),
+      data(api.GET("/api/goals", { params: { query: { status: OPEN, withTasks: true } } })),
+      data(
+        api.GET("/api/goals", {
+          params: {
+            query: { status: ["completed", "failed", "stopped"], withTasks: true, limit: 8 },
+          },
+        }),
+      ),
+    ]);
+    return { server, companies, open, ended };
+  },
+  [],
+  2000,
+);
+
+const creating = ref(false);
+const companyOf = (goal: Goal) => home.value?.companies.find(({ id }) => id === goal.companyId);
+const stuck = (goal: Goal) =>
+  goal.delivery?.problem ||
+  (goal.obstacle && goal.obstacle !== "staffing") ||
+  (!goal.requests.length &&
+    (goal.status === "blocked" ||
+      goal.tasks.some(
+        (task) => !task.parentTaskId && task.controls.retry === null && goal.status === "running",
+      )));
+const needy = computed(() =>
+  [...(home.value?.open ?? []), ...(home.value?.ended ?? [])].filter(
+    (goal) => goal.requests.length || stuck(goal),
+  ),
+);
+const troubled = computed(
+  () =>
+    home.value?.companies.filter((company) =>
+      ["failed", "broken"].includes(company.orgGraphStatus),
+    ) ?? [],
+);
+const waiting = computed(() => needy.value.length + troubled.value.length);
+</script>
+
+<template>
+  <main v-if="!home" class="page"><Loading :error /></main>
+  <FirstStart v-else-if="!home.companies.length" :server="home.server" @changed="reload" />
+  <main v-else class="page">
+    <div class="row">
+      <h1 class="grow">{{ $t("app.home") }}</h1>
+      <Btn icon="plus" @click="creating = true">{{ $t("home.newCompany") }}</Btn>
+    </div>
+    <Notice v-if="error" tone="warn">{{ error }}</Notice>
+    <Notice v-if="!home.server.model" tone="warn">
+      {{ $t("home.noModel") }}
+      <template #actions>
+        <RouterLink class="btn small" to="/settings">{{ $t("home.chooseModel") }}</RouterLink>
+      </template>
+    </Notice>
+    <div class="with-side">
+      <div class="stack sections">
+        <section class="stack tight">
+          <h2 class="row">
+            {{ $t("home.needsYou") }}
+            <span v-if="waiting" class="chip tinted warn">{{ waiting }}</span>
+          </h2>
+          <p v-if="!waiting" class="card entry row">
+            <Icon name="success" class="good" />
+            <span class="muted">{{ $t("home.nothingWaits") }}</span>
+          </p>
+          <div v-for="goal in needy" :key="goal.id" class="card padded stack tight">
+            <RouterLink :to="`/goals/${goal.id}`" class="row about">
+              <strong class="clip">{{ goal.title }}</strong>
+              <span class="muted grow clip">{{ companyOf(goal)?.name }}</span>
+              <Icon name="next" class="muted" />
+            </RouterLink>
+            <RequestCard
+              v-for="request in goal.requests"
+              :key="request.id"
+              :request
+              :company="companyOf(goal)"
+              :denied="lacks(companyOf(goal))"
+              @changed="reload"
+            />
+            <Obstacle v-if="stuck(goal)" :goal :denied="lacks(companyOf(goal))" @changed="reload" />
+          </div>
+          <Notice v-for="company in troubled" :key="company.id" tone="warn">
+            <strong>{{ company.name }}: {{ $t(`status.${orgStatus(company)}`) }}</strong>
+            <p class="clamp">{{ company.statusReason }}</p>
+            <template #actions>
+              <RouterLink class="btn small" :to="`/companies/${company.id}`">
+                {{ $t("home.openCompany") }}
+              </RouterLink>
+            </template>
+          </Notice>
+        </section>
+        <section class="stack tight">
+          <h2>{{ $t("home.underWay") }}</h2>
+          <GoalRows v-if="home.open.length" :goals="home.open" :companies="home.companies" />
+          <div v-else class="card">
+            <Empty icon="target" :title="$t('home.idle')">{{ $t("home.idleHint") }}</Empty>
+          </div>
+        </section>
+        <section v-if="home.ended.length" class="stack tight">
+          <h2>{{ $t("home.recent") }}</h2>
+          <GoalRows :goals="home.ended" :companies="home.companies" />
+        </section>
+      </div>
+      <section class="stack tight">
+        <h2>{{ $t("home.companies") }}</h2>
+        <div class="card divided">
+          <RouterLink
+            v-for="company in home.companies"
+            :key="company.id"
+            :to="`/companies/${company.id}`"
+            class="entry row top company"
+          >
+            <span class="initial tinted accent" aria-hidden="true">{{ [...company.name][0] }}</span>
+            <span class="grow">
+              <span class="row">
+                <strong class="clip grow">{{ company.name }}</strong>
+                <Status :status="orgStatus(company)" />
+              </span>
+              <small class="muted clamp">
+                {{ company.goal || company.description || company.dir }}
+              </small>
+            </span>
+          </RouterLink>
+        </div>
+      </section>
+    </div>
+    <Modal v-if="creating" :title="$t('home.newCompany')" @close="creating = false">
+      <CompanyForm />
+    </Modal>
+  </main>
+</template>
+
+<style scoped>
+.sections {
+  gap: 24px;
+}
+.about {
+  margin-bottom: 2px;
+  color: inherit;
+  text-decoration: none;
+}
+.about:hover strong {
+  text-decoration: underline;
+}
+.company {
+  gap: 10px;
+  padding-block: 12px;
+}
+.initial {
+  display: grid;
+  flex: none;
+  place-items: center;
+  width: 32px;
+  height: 32px;
+  border-radius: 8px;
+  font-size: 14px;
+  font-weight: 650;
+}
+</style>

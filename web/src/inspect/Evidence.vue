@@ -1,0 +1,142 @@
+<script setup lang="ts">
+import { computed, ref } from "vue";
+import { api } from "@/api/client";
+import { useLoad } from "@/api/load";
+import type { EventType, JournalEvent } from "@/api/types";
+import { useRoom } from "@/goal/room";
+import Plain from "@/text/Plain.vue";
+import { lookOf } from "@/ui/looks";
+import EvidenceEntry from "./EvidenceEntry.vue";
+
+const TYPES: EventType[] = [
+  "check.ran",
+  "item.judged",
+  "item.waived",
+  "item.rejected",
+  "items.set",
+];
+
+/** `address` is `<task number>/<item>`, or `goal/<check>`. */
+const props = defineProps<{ address: string }>();
+const { path, goal, tasks, journal, moment, denied, act } = useRoom();
+const [owner, ...rest] = props.address.split("/");
+const itemId = rest.join("/");
+const task = computed(() => tasks.value.find(({ seq }) => `${seq}` === owner));
+const own = computed(() => task.value?.items.find(({ id }) => id === itemId));
+const item = computed(() =>
+  owner === "goal" ? goal.value.checks.find(({ id }) => id === itemId) : own.value,
+);
+const note = ref("");
+
+function concerns({ taskId, data }: JournalEvent) {
+  const here = taskId === (task.value?.id ?? null);
+  if (data.type === "items.set")
+    return here && data.acceptance.items.some(({ id }) => id === itemId);
+  // Another task's gate runs this item too, under a longer name.
+  return (
+    "itemId" in data &&
+    (here ? data.itemId === itemId : data.itemId === `t${owner}.${itemId}`.slice(0, 60))
+  );
+}
+const { value: history, error } = useLoad(
+  async () =>
+    (await journal.read({ untilSeq: moment.value, type: TYPES })).filter(concerns).reverse(),
+  [moment],
+);
+/** Trials on emptied or reverted work are meant to fail, so they are not what opens first. */
+const telling = computed(() =>
+  history.value?.find(
+    ({ data }) => data.type !== "check.ran" || !["emptied", "reverted"].includes(data.purpose),
+  ),
+);
+
+const rerun = () =>
+  act(
+    api.POST("/api/goals/{goal}/verify", {
+      params: { path },
+      body: { taskId: task.value?.id, itemId },
+    }),
+  );
+async function settle(passed: boolean) {
+  await act(
+    api.POST("/api/tasks/{task}/subtask-result", {
+      params: { path: { task: task.value!.id } },
+      body: { itemId, passed, note: note.value },
+    }),
+  );
+  note.value = "";
+}
+</script>
+
+<template>
+  <Modal :title="item?.title ?? $t('items.evidence')" size="wide">
+    <template v-if="item" #head><Status :status="item.evidence ?? item.status" /></template>
+    <Empty v-if="!item" icon="search" :title="$t('items.missing')" />
+    <template v-else>
+      <Notice v-if="item.evidence" :tone="lookOf(item.evidence).tone" :icon="item.evidence">
+        {{ $t(`items.meaning.${item.evidence}`) }}
+      </Notice>
+      <Notice v-if="own?.doubt" tone="warn">{{ own.doubt }}</Notice>
+      <dl class="facts">
+        <template v-if="own?.method">
+          <dt>{{ $t("items.method") }}</dt>
+          <dd>{{ own.method }}</dd>
+        </template>
+        <template v-if="own?.passCondition">
+          <dt>{{ $t("items.passCondition") }}</dt>
+          <dd>{{ own.passCondition }}</dd>
+        </template>
+        <dt>{{ $t("items.command") }}</dt>
+        <dd>
+          <Plain v-if="item.command" :text="item.command" />
+          <template v-else>{{ $t("items.noCommand") }}</template>
+        </dd>
+      </dl>
+      <div class="row">
+        <h3 class="grow">{{ $t("items.evidence") }}</h3>
+        <Btn v-if="item.command" small icon="retry" :why="denied" @click="rerun">
+          {{ $t("items.rerun") }}
+        </Btn>
+      </div>
+      <Loading v-if="!history" :error />
+      <div v-else-if="history.length" class="card divided">
+        <EvidenceEntry
+          v-for="event in history"
+          :key="event.seq"
+          :event
+          :opened="event === telling"
+        />
+      </div>
+      <p v-else class="muted">{{ $t("items.noEvidence") }}</p>
+      <Fold v-if="task" :title="$t('items.yourVerdict')">
+        <div class="row tight">
+          <input
+            v-model="note"
+            :aria-label="$t('request.note')"
+            :placeholder="$t('request.note')"
+            :disabled="!!denied"
+          />
+          <Btn icon="rework" :why="denied" @click="settle(false)">{{ $t("items.notMet") }}</Btn>
+          <Btn
+            icon="waived"
+            :why="
+              denied ??
+              (task.status === 'completed' || item.evidence === 'waived'
+                ? $t('items.needsNoWaiver')
+                : null)
+            "
+            @click="settle(true)"
+          >
+            {{ $t("items.waive") }}
+          </Btn>
+        </div>
+      </Fold>
+    </template>
+  </Modal>
+</template>
+
+<style scoped>
+.facts {
+  align-items: baseline;
+}
+</style>

@@ -1,0 +1,85 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import type { JournalEvent } from "@/api/types";
+import { clock, duration, shortCommit } from "@/format";
+import Diff from "@/text/Diff.vue";
+import Markdown from "@/text/Markdown.vue";
+import Plain from "@/text/Plain.vue";
+import Screenshot from "./Screenshot.vue";
+
+const props = defineProps<{ event: JournalEvent; opened: boolean }>();
+const data = computed(() => props.event.data);
+</script>
+
+<template>
+  <Fold :opened class="evidence">
+    <template #title>
+      <template v-if="data.type === 'check.ran'">
+        <Icon name="terminal" :size="14" class="muted" />
+        <span class="grow clip">{{ $t(`items.purpose.${data.purpose}`) }}</span>
+        <span
+          class="chip"
+          :class="
+            ['base', 'emptied'].includes(data.purpose)
+              ? ''
+              : data.exitCode
+                ? 'tinted bad'
+                : 'tinted good'
+          "
+        >
+          {{ $t("items.exit", { n: data.exitCode }) }}
+        </span>
+        <span class="figure">{{ duration(data.seconds) }}</span>
+      </template>
+      <template v-else-if="data.type === 'item.judged'">
+        <Icon name="judged" :size="14" class="judge" />
+        <span class="grow clip">{{ $t("items.judgedBy", { who: event.source }) }}</span>
+        <Status :status="data.passed ? 'passed' : 'failed'" />
+      </template>
+      <template v-else-if="data.type === 'items.set'">
+        <Icon name="edit" :size="14" class="muted" />
+        <span class="grow clip">{{ $t(data.diff ? "items.revised" : "items.written") }}</span>
+      </template>
+      <template v-else>
+        <Icon name="waived" :size="14" class="warn" />
+        <span class="grow clip">
+          {{
+            $t(data.type === "item.waived" ? "activity.waived" : "activity.rejected", {
+              who: event.source.replace(/^user:/, ""),
+            })
+          }}
+        </span>
+      </template>
+      <code v-if="'commit' in data" class="figure">{{ shortCommit(data.commit) }}</code>
+      <span class="figure">{{ clock(event.at) }}</span>
+    </template>
+    <template v-if="data.type === 'check.ran'">
+      <Plain :text="`$ ${data.command}\n${data.output}`" :lines="24" />
+      <div v-if="data.screenshots.length" class="row wrap">
+        <Screenshot v-for="name in data.screenshots" :key="name" :name />
+      </div>
+    </template>
+    <Markdown v-else-if="data.type === 'item.judged'" :text="data.evidence" />
+    <template v-else-if="data.type === 'items.set'">
+      <Diff v-if="data.diff" :diff="data.diff" :lines="60" />
+      <Plain
+        v-if="data.acceptance.setup.length"
+        :text="data.acceptance.setup.map((command) => `$ ${command}`).join('\n')"
+      />
+      <Fold v-for="file in data.acceptance.files" :key="file.path" :title="`$CHECKS/${file.path}`">
+        <Plain :text="file.content" :lines="60" />
+      </Fold>
+      <small class="muted">{{ $t("items.inRevision", data.acceptance.items.length) }}</small>
+    </template>
+    <p v-else-if="'note' in data" class="prewrap">{{ data.note }}</p>
+  </Fold>
+</template>
+
+<style scoped>
+.evidence {
+  padding: 3px 12px 3px 10px;
+}
+.figure {
+  margin-left: 6px;
+}
+</style>

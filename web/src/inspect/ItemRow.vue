@@ -1,0 +1,47 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import { setQuery } from "@/address";
+import type { Item, Schemas, Task } from "@/api/types";
+import { useRoom } from "@/goal/room";
+
+const props = defineProps<{ item: Item | Schemas["GuardView"]; task?: Task; wide?: boolean }>();
+const { goal } = useRoom();
+const building = computed(() =>
+  goal.value.tasks.some(
+    ({ parentTaskId, items, status }) =>
+      parentTaskId === props.task?.id && items[0]?.id === props.item.id && status === "running",
+  ),
+);
+</script>
+
+<template>
+  <button
+    type="button"
+    class="entry row item"
+    @click="setQuery({ item: `${task?.seq ?? 'goal'}/${item.id}` })"
+  >
+    <Status
+      :status="building && item.status === 'pending' ? 'running' : item.status"
+      bare
+      :size="14"
+    />
+    <span class="clamp" :class="{ grow: !wide }">{{ item.title }}</span>
+    <code v-if="wide" class="grow clip muted">{{ item.command }}</code>
+    <span v-if="'guard' in item && item.guard" class="chip">{{ $t("items.guard") }}</span>
+    <Status
+      v-if="item.evidence || item.status !== 'pending'"
+      :status="item.evidence ?? item.status"
+    />
+  </button>
+</template>
+
+<style scoped>
+.item {
+  min-height: 30px;
+  padding-block: 4px;
+}
+code {
+  font-size: 11px;
+  text-align: right;
+}
+</style>

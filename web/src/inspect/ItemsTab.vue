@@ -1,0 +1,78 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import Proofs from "@/goal/Proofs.vue";
+import { useRoom } from "@/goal/room";
+import { lookOf } from "@/ui/looks";
+import ItemRow from "./ItemRow.vue";
+
+const { goal, tasks } = useRoom();
+const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goal.value.checks]);
+</script>
+
+<template>
+  <div class="scroll" tabindex="0">
+    <Empty v-if="!all.length" icon="checked" :title="$t('items.none')">
+      {{ $t("items.noneHint") }}
+    </Empty>
+    <template v-else>
+      <div class="columns tally">
+        <div
+          v-for="proof in ['checked', 'judged', 'waived']"
+          :key="proof"
+          :title="$t(`items.meaning.${proof}`)"
+        >
+          <strong>{{ all.filter((item) => item.evidence === proof).length }}</strong>
+          <small class="row tight" :class="lookOf(proof).tone">
+            <Icon :name="lookOf(proof).icon" :size="13" />
+            {{ $t(`status.${proof}`) }}
+          </small>
+        </div>
+      </div>
+      <section v-for="task in tasks" :key="task.id">
+        <div class="row owner">
+          <h3 class="grow clip" :title="task.title">
+            <span class="muted">{{ task.seq }}</span>
+            {{ task.title }}
+          </h3>
+          <Proofs :items="task.items" />
+        </div>
+        <ItemRow v-for="item in task.items" :key="item.id" :task :item />
+        <p v-if="!task.items.length" class="entry">
+          <small class="muted">{{ $t("items.none") }}</small>
+        </p>
+      </section>
+      <section v-if="goal.checks.length">
+        <div class="row owner">
+          <h3>{{ $t("items.goalChecks") }}</h3>
+        </div>
+        <ItemRow v-for="item in goal.checks" :key="item.id" :item />
+      </section>
+    </template>
+  </div>
+</template>
+
+<style scoped>
+.tally {
+  gap: 8px;
+  padding: 12px 14px;
+}
+.tally > div {
+  padding: 7px 10px;
+  border: 1px solid var(--line);
+  border-radius: 8px;
+}
+.tally strong {
+  font-size: 17px;
+  line-height: 1.3;
+}
+section {
+  padding-bottom: 6px;
+  border-top: 1px solid var(--line);
+}
+.owner {
+  padding: 10px 14px 4px;
+}
+.entry {
+  padding-block: 2px;
+}
+</style>

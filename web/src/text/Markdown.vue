@@ -1,0 +1,81 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import { render } from "./markdown";
+
+const props = defineProps<{ text: string }>();
+const html = computed(() => render(props.text));
+</script>
+
+<template>
+  <!-- eslint-disable-next-line vue/no-v-html -- `render` sanitises it -->
+  <div class="markdown" v-html="html" />
+</template>
+
+<style>
+.markdown {
+  min-width: 0;
+  line-height: 1.6;
+  overflow-wrap: anywhere;
+}
+.markdown > * + * {
+  margin-top: 8px;
+}
+.markdown .heading {
+  font-weight: 600;
+}
+.markdown > * + .heading {
+  margin-top: 16px;
+}
+.markdown .h1 {
+  font-size: 17px;
+  letter-spacing: -0.01em;
+}
+.markdown .h2 {
+  font-size: 14px;
+}
+.markdown :is(ul, ol) {
+  padding-left: 20px;
+  list-style: revert;
+}
+.markdown code {
+  padding: 1px 4px;
+  border-radius: 4px;
+  background: var(--hover);
+  font-size: 11.5px;
+}
+.markdown pre {
+  padding: 8px 10px;
+  border: 1px solid var(--line);
+  border-radius: 7px;
+  background: var(--sunken);
+  white-space: pre-wrap;
+}
+.markdown pre code {
+  padding: 0;
+  background: none;
+}
+.markdown a:not([href]) {
+  color: inherit;
+}
+.markdown blockquote {
+  margin-inline: 0;
+  padding-left: 10px;
+  border-left: 2px solid var(--line-strong);
+  color: var(--muted);
+}
+.markdown table {
+  border-collapse: collapse;
+}
+.markdown :is(td, th) {
+  padding: 4px 8px;
+  border: 1px solid var(--line);
+  overflow-wrap: break-word;
+}
+.markdown th:not([align]) {
+  text-align: left;
+}
+.markdown hr {
+  border: 0;
+  border-top: 1px solid var(--line);
+}
+</style>

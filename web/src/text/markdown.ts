@@ -1,0 +1,42 @@
+import DOMPurify from "dompurify";
+import MarkdownIt from "markdown-it";
+
+const parser = new MarkdownIt({ html: false, breaks: true });
+const escape = parser.utils.escapeHtml;
+
+// Loading an image would tell its host whatever the address holds, so it is only named.
+parser.renderer.rules.image = (tokens, index) => {
+  const image = tokens[index]!;
+  return `<code>${escape(`![${image.content}](${image.attrGet("src")})`)}</code>`;
+};
+parser.core.ruler.push("fit_the_page", ({ tokens }) => {
+  for (const token of tokens) {
+    const align = String(token.attrGet("style") ?? "").split(":")[1];
+    if (align) token.attrs = [["align", align]];
+    // A document's headings are not the page's.
+    if (token.type.startsWith("heading")) {
+      token.attrs = token.nesting > 0 ? [["class", `heading ${token.tag}`]] : null;
+      token.tag = "p";
+    }
+  }
+});
+
+DOMPurify.addHook("afterSanitizeAttributes", (node) => {
+  if (node.tagName !== "A") return;
+  const href = node.getAttribute("href") ?? "";
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return node.removeAttribute("href");
+  node.setAttribute("target", "_blank");
+  node.setAttribute("rel", "noopener noreferrer");
+  node.setAttribute("title", href);
+});
+
+const ALLOWED_TAGS =
+  "a blockquote br code em hr li ol p pre s strong table tbody td th thead tr ul".split(" ");
+
+/** Untrusted Markdown as HTML that runs nothing and loads nothing. */
+export function render(text: string) {
+  return DOMPurify.sanitize(parser.render(text), {
+    ALLOWED_TAGS,
+    ALLOWED_ATTR: ["href", "align", "start", "class"],
+  });
+}

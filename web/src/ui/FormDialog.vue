@@ -1,0 +1,25 @@
+<script setup lang="ts">
+import { useSubmit } from "./submit";
+
+const props = defineProps<{
+  title: string;
+  confirm: string;
+  action: () => Promise<unknown>;
+  size?: "wide";
+}>();
+const emit = defineEmits<{ close: [] }>();
+const { busy, error, submit } = useSubmit(() => props.action().then(() => emit("close")));
+</script>
+
+<template>
+  <Modal :title :size @close="emit('close')">
+    <form class="stack" @submit.prevent="submit">
+      <slot />
+      <Notice v-if="error" tone="bad" role="alert">{{ error }}</Notice>
+      <div class="row end">
+        <Btn @click="emit('close')">{{ $t("app.cancel") }}</Btn>
+        <Btn type="submit" primary :busy>{{ confirm }}</Btn>
+      </div>
+    </form>
+  </Modal>
+</template>

@@ -1,0 +1,72 @@
+<script setup lang="ts">
+import { onBeforeUnmount, onMounted, ref } from "vue";
+
+defineProps<{ title: string; size?: "wide" | "full" }>();
+defineEmits<{ close: [] }>();
+const dialog = ref<HTMLDialogElement>();
+onMounted(() => {
+  dialog.value?.showModal();
+  dialog.value?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+});
+// Closing it, not just removing it, gives the focus back to what opened it.
+onBeforeUnmount(() => dialog.value?.close());
+</script>
+
+<template>
+  <dialog ref="dialog" :class="size" :aria-label="title" @cancel.prevent="$emit('close')">
+    <div class="row head">
+      <h2 class="grow">{{ title }}</h2>
+      <slot name="head" />
+      <Btn ghost icon="close" :label="$t('app.close')" @click="$emit('close')" />
+    </div>
+    <div class="body stack" tabindex="0"><slot /></div>
+  </dialog>
+</template>
+
+<style scoped>
+dialog {
+  width: min(540px, 94vw);
+  max-width: none;
+  max-height: 88vh;
+  padding: 0;
+  border: 1px solid var(--line-strong);
+  border-radius: 12px;
+  background: var(--panel);
+  color: var(--text);
+  box-shadow: var(--shadow-high);
+  white-space: normal;
+}
+dialog[open] {
+  display: flex;
+  flex-direction: column;
+}
+dialog::backdrop {
+  background: rgb(10 12 20 / 50%);
+}
+.wide {
+  width: min(880px, 94vw);
+}
+.full {
+  width: 94vw;
+  height: 92vh;
+  max-height: none;
+}
+.head {
+  padding: 10px 10px 10px 20px;
+  border-bottom: 1px solid var(--line);
+}
+h2 {
+  font-size: 15px;
+  overflow-wrap: anywhere;
+}
+.body {
+  flex: 1 1 auto;
+  padding: 16px 20px 20px;
+  overflow: auto;
+  outline-offset: -2px;
+}
+.full .body {
+  padding: 0;
+  gap: 0;
+}
+</style>

@@ -1,0 +1,37 @@
+import type { IconName } from "./icons";
+
+export type Tone = "good" | "bad" | "warn" | "accent" | "judge" | "muted";
+
+const LOOKS: Record<string, [IconName, Tone]> = {
+  queued: ["waiting", "muted"],
+  pending: ["waiting", "muted"],
+  none: ["waiting", "muted"],
+  ready: ["ready", "accent"],
+  planning: ["busy", "accent"],
+  running: ["busy", "accent"],
+  stopping: ["busy", "warn"],
+  paused: ["paused", "warn"],
+  blocked: ["blocked", "warn"],
+  broken: ["broken", "warn"],
+  stopped: ["stopped", "muted"],
+  cancelled: ["stopped", "muted"],
+  retired: ["bypassed", "muted"],
+  bypassed: ["bypassed", "muted"],
+  skipped: ["skipped", "muted"],
+  completed: ["success", "good"],
+  success: ["success", "good"],
+  passed: ["success", "good"],
+  usable: ["success", "good"],
+  failed: ["failure", "bad"],
+  fail: ["failure", "bad"],
+  unplanned: ["failure", "bad"],
+  checked: ["checked", "good"],
+  judged: ["judged", "judge"],
+  waived: ["waived", "warn"],
+};
+
+/** Every status has an icon as well as a colour. */
+export function lookOf(status: string) {
+  const [icon, tone] = LOOKS[status] ?? ["waiting", "muted"];
+  return { icon, tone };
+}
