@@ -1,15 +1,16 @@
 """The plan that a person reads and edits before any building."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from glassfirm.acceptance.document import revision_diff
 from glassfirm.acceptance.submission import well_formed
 from glassfirm.company.tasks import check_split
 from glassfirm.errors import Invalid, Refused
 from glassfirm.records.events import Draft
+from glassfirm.records.goals import PlannedTask
 from glassfirm.records.items import Acceptance, Item, ItemsSet
 from glassfirm.records.tasks import TaskAdded, TaskPlan, TaskRemoved
-from glassfirm.records.views import Plan, PlannedTask
+from glassfirm.records.views import Plan
 from glassfirm.state.goal import GoalState
 
 
@@ -22,10 +23,32 @@ def edit_plan(goal: GoalState, plan: Plan, builders: Collection[str]) -> list[Dr
     request = goal.plan_request
     if request is None or request.answer:
         raise Refused("A plan can be edited only while it waits for approval.")
-    check_split(plan.tasks)
-    kept = {goal.task_id(task.seq) for task in plan.tasks}
+    return adopt_plan(goal, plan.tasks, builders)
+
+
+def check_plan(tasks: Sequence[PlannedTask], builders: Collection[str] | None) -> None:
+    """For a plan that comes with its goal. The builders are None until there is a graph."""
+    check_split(tasks)
+    for task in tasks:
+        named = [item.node for item in task.items if item.node]
+        try:
+            if task.items:
+                given = Acceptance(items=task.items, files=task.files, setup=task.setup)
+                well_formed(given, named if builders is None else builders)
+            elif task.files or task.setup:
+                raise Invalid("Files and setup belong to items. Give its items too.")
+        except Invalid as error:
+            raise Invalid(f"Task {task.seq}: {error}") from None
+
+
+def adopt_plan(
+    goal: GoalState, tasks: Sequence[PlannedTask], builders: Collection[str]
+) -> list[Draft]:
+    """Make these the goal's tasks. Items that are new have yet to be vetted on the base."""
+    check_split(tasks)
+    kept = {goal.task_id(task.seq) for task in tasks}
     drafts = [Draft(TaskRemoved(), id) for id in goal.tasks if id not in kept]
-    for task in plan.tasks:
+    for task in tasks:
         try:
             drafts += _edit_task(goal, task, builders)
         except Invalid as error:

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from glassfirm.company.plans import edit_plan
+from glassfirm.company.plans import check_plan, edit_plan
 from glassfirm.company.tasks import build_only, builders
+from glassfirm.engine import inputs
 from glassfirm.engine.services import Services
 from glassfirm.errors import NotFound, Refused
 from glassfirm.records.companies import Granted
@@ -36,6 +37,10 @@ class Goals:
         graph = library.org_template(request.org).graph if request.org else None
         if request.quick:
             graph = build_only(graph or (company.graph if company.usable else None), library)
+        if request.tasks:
+            known = graph or (company.graph if company.usable else None)
+            check_plan(request.tasks, builders(known, library) if known else None)
+        await inputs.require(services, company_id, request.inputs)
         created = GoalCreated(
             company_id=company_id,
             request=request.model_copy(update={"budget": default | request.budget}),

@@ -6,8 +6,9 @@ from pydantic import AfterValidator, Field
 
 from glassfirm.frozen import Input, Record
 from glassfirm.graph.shape import OrgGraph
-from glassfirm.records.items import Check
+from glassfirm.records.items import Check, CheckFile, Item
 from glassfirm.records.payload import Payload
+from glassfirm.records.tasks import TaskPlan
 from glassfirm.records.usage import Budget
 
 GoalStatus = Literal[
@@ -56,11 +57,19 @@ class InputFile(Input):
     """The SHA-256 of its content."""
 
 
+class PlannedTask(TaskPlan):
+    items: tuple[Item, ...] = ()
+    files: tuple[CheckFile, ...] = ()
+    setup: tuple[str, ...] = ()
+
+
 class GoalRequest(Input):
     title: Words
     description: Prose = ""
     checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
     inputs: Annotated[tuple[InputFile, ...], Field(max_length=100)] = ()
+    tasks: Annotated[tuple[PlannedTask, ...], Field(max_length=MAX_TASKS)] = ()
+    """The plan, in place of planning. Its items are the person's own."""
     execution_mode: ExecutionMode = "auto"
     priority: Priority = 0
     """The higher one gets a free model slot first."""

@@ -11,9 +11,16 @@ from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Edge, WorkGraph
 from glassfirm.records.companies import NetworkPolicy, OrgGraphStatus, Role
 from glassfirm.records.controls import RequestKind
-from glassfirm.records.goals import Delivery, ExecutionMode, GoalStatus, Obstacle, Review
-from glassfirm.records.items import CheckFile, CheckRan, Item, Proof
-from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskPlan, TaskStatus
+from glassfirm.records.goals import (
+    Delivery,
+    ExecutionMode,
+    GoalStatus,
+    Obstacle,
+    PlannedTask,
+    Review,
+)
+from glassfirm.records.items import CheckRan, Item, Proof
+from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskStatus
 from glassfirm.records.usage import Budget, Usage
 
 Controls = dict[str, str | None]
@@ -172,12 +179,6 @@ class Verification(Record):
     title: str
     passed: bool
     run: CheckRan
-
-
-class PlannedTask(TaskPlan):
-    items: tuple[Item, ...] = ()
-    files: tuple[CheckFile, ...] = ()
-    setup: tuple[str, ...] = ()
 
 
 class Plan(Record):

@@ -2,6 +2,7 @@
 
 from glassfirm.acceptance import document
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.company.plans import adopt_plan
 from glassfirm.company.tasks import add_tasks, check_split, quick_task
 from glassfirm.company.work_graphs import check_workable, work_graph_set
 from glassfirm.engine.attempts import attempt, seat_for
@@ -31,6 +32,10 @@ async def plan_tasks(context: Context) -> list[Draft]:
     goal = context.goal
     rejected = goal.plan_request.answer if goal.plan_request else None
     note = rejected.message if rejected else ""
+    if (given := goal.request.tasks) and not goal.plans:
+        # An item whose node this graph lacks binds at the gate.
+        nodes = [item.node for task in given for item in task.items if item.node]
+        return [*adopt_plan(goal, given, nodes), Draft(TasksPlanned(analysis=""))]
     if goal.request.quick:
         return [quick_task(goal, note), Draft(TasksPlanned(analysis=""))]
 
