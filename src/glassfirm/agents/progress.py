@@ -39,8 +39,12 @@ def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
     if repeats >= MAX_REPEATS:
         return Stall("It kept repeating the same calls.", final=True)
     if repeats >= MAX_REPEATS // 2:
-        words = f"You are repeating the same calls. Do something new, or call {' or '.join(tries)}."
-        return Stall(words, final=False)
+        advice = (
+            "The last one failed, and will fail again. Find the cause and change it."
+            if any(result.error for result in since[-1].results)
+            else f"If the work is done, call {' or '.join(tries)} now. If not, do something new."
+        )
+        return Stall(f"You are repeating the same calls. {advice}", final=False)
     return None
 
 

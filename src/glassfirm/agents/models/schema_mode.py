@@ -22,7 +22,7 @@ _HOW = """\
 
 Every reply of yours is one tool call, written as JSON and nothing else:
 {"call":{"tool":"NAME","arguments":{...}}}
-Its result comes in the next message. An argument marked ? may be left out.
+Its result comes in the next message. Leave out an argument marked ? unless you need it.
 """
 
 _SHAPE = ("type", "enum", "const", "required", "minItems")
