@@ -1,36 +1,29 @@
 """The command line: a client of the API."""
 
-import asyncio
-import logging
-import signal
+import io
+import os
+import sys
 
-import typer
-
-app = typer.Typer(pretty_exceptions_enable=False)
-
-
-@app.callback()
-def glassfirm() -> None:
-    """A company of AI agents that proves its work."""
-
-
-@app.command()
-def serve(host: str = "127.0.0.1", port: int = 7400) -> None:
-    """Serve the API until interrupted."""
-    from glassfirm.api.server import serving
-    from glassfirm.settings import load_settings
-
-    async def run() -> None:
-        ended = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, ended.set)
-        async with serving(load_settings(), host, port) as server:
-            print(f"Glassfirm is at {server.url}", flush=True)
-            await ended.wait()
-
-    logging.basicConfig()
-    asyncio.run(run())
+from glassfirm.errors import GlassfirmError
 
 
 def main() -> None:
-    app()
+    _speak_utf8()
+    from glassfirm.cli.app import app
+
+    try:
+        app(prog_name="glassfirm")
+    except GlassfirmError as error:
+        from glassfirm.cli.terminal import WRONG_USE, err
+
+        err.say(("Error: ", "bold red"), str(error))
+        sys.exit(WRONG_USE)
+
+
+def _speak_utf8() -> None:
+    """Arguments, file names and output are UTF-8 whatever the locale says, as in the journal."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,0 +1,7 @@
+"""`glassfirm rebuild`."""
+
+from glassfirm.cli.app import commands
+from glassfirm.cli.operation import rebuild
+
+app = commands()
+app.command()(rebuild)

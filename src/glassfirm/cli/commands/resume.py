@@ -1,0 +1,67 @@
+"""`glassfirm resume`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from glassfirm.cli import options, starting
+from glassfirm.cli.app import commands
+from glassfirm.cli.client import Api, connect
+from glassfirm.cli.following import attend, conclude, introduce
+from glassfirm.cli.signals import asynchronous
+from glassfirm.cli.terminal import DONE, err, out
+from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.records.views import GoalView
+
+app = commands()
+
+
+@app.command()
+@asynchronous
+async def resume(
+    goal: Annotated[
+        str | None, Argument(metavar="[GOAL_ID]", help="By default, the latest unfinished goal.")
+    ] = None,
+    detach: Annotated[bool, Option("--detach", help="Leave the goal to the server.")] = False,
+    model: options.Model = None,
+    agent_models: options.AgentModels = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    max_seconds: options.MaxSeconds = None,
+    as_json: options.Json = False,
+) -> int:
+    """Continue a goal, follow it and deliver it. A limit counts what is already spent."""
+    screen = err if as_json else out
+    budget = options.budget_of(max_tokens, max_cost, max_seconds).model_dump(exclude_none=True)
+    chosen = options.agent_models_of(agent_models)
+    wanted = {"budget": budget, "model": options.model_name(model or ""), "agentModels": chosen}
+    async with connect(work=True) as api:
+        if detach and not api.link.lasting:
+            raise Invalid(starting.NEEDS_SERVER)
+        err.say(("Starting…", "dim"))
+        view = await (_unfinished(api) if goal is None else api.goal(goal))
+        path, since = f"/goals/{view.id}", view.seq
+        await starting.check_agents(api, view.company_id, list(chosen))
+        if change := {name: value for name, value in wanted.items() if value}:
+            await api.call("PATCH", path, change)
+        try:
+            view = await api.post(GoalView, f"{path}/resume")
+        except Refused:  # the goal's own state says why, and what would help
+            view = await api.goal(view.id)
+        introduce(api, view, screen)
+        if detach and view.status in ("queued", "planning", "running"):
+            if as_json:
+                out.json(view)
+            return DONE
+        view = await attend(api, view, screen, since)
+        screen.say()
+        return await conclude(api, view, screen, as_json=as_json)
+
+
+async def _unfinished(api: Api) -> GoalView:
+    for goal in await api.every(GoalView, "/goals", limit=1000):
+        if goal.status not in ("completed", "failed") or (goal.delivery and goal.delivery.problem):
+            return goal
+    raise NotFound(
+        "There is no unfinished goal. `glassfirm goal list` shows those that have ended."
+    )

@@ -1,0 +1,111 @@
+"""`glassfirm run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from glassfirm.cli import options, starting
+from glassfirm.cli.app import commands
+from glassfirm.cli.client import connect
+from glassfirm.cli.following import attend, conclude, introduce
+from glassfirm.cli.signals import asynchronous
+from glassfirm.cli.terminal import DONE, err, out
+from glassfirm.errors import Invalid
+from glassfirm.records.goals import GoalRequest
+
+app = commands()
+
+
+@app.command()
+@asynchronous
+async def run(
+    goal: Annotated[str, Argument(metavar="GOAL", help="Text, @file, or - for standard input.")],
+    dir: Annotated[
+        Path | None, Option("--dir", metavar="FOLDER", help="The project. By default, this folder.")
+    ] = None,
+    check: Annotated[
+        list[str] | None, Option(metavar="COMMAND", help="A check that must pass. Repeatable.")
+    ] = None,
+    company: Annotated[
+        str | None, Option(metavar="ID", help="By default, the folder's company, or a new one.")
+    ] = None,
+    org: Annotated[
+        str | None, Option(metavar="TEMPLATE", help="Take this org graph, and plan none.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="One task: items, build, gate.")] = False,
+    plan: Annotated[bool, Option("--plan", help="Wait for approval before building.")] = False,
+    manual: Annotated[bool, Option("--manual", help="Each task waits for `task start`.")] = False,
+    detach: Annotated[bool, Option("--detach", help="Leave the goal to the server.")] = False,
+    priority: Annotated[int, Option(metavar="N", help="The higher gets a model slot first.")] = 0,
+    model: options.Model = None,
+    agent_models: options.AgentModels = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    max_seconds: options.MaxSeconds = None,
+    as_json: options.Json = False,
+) -> int:
+    """Take a goal to proven, delivered files.
+
+    Exit status: 0 accepted and delivered, 1 failed, 2 wrong use or settings, 3 waiting for a person.
+    """
+    screen = err if as_json else out
+    title, description = _split(options.text_of(goal))
+    request = options.checked(
+        GoalRequest,
+        title=title,
+        description=description,
+        checks=check or (),
+        execution_mode="manual" if manual else "auto",
+        priority=priority,
+        budget=options.budget_of(max_tokens, max_cost, max_seconds),
+        quick=quick,
+        plan=plan,
+        org=org,
+        plan_company=True,
+        model=options.model_name(model or "") or None,
+        agent_models=options.agent_models_of(agent_models),
+    )
+    async with connect(work=True) as api:
+        folder = starting.folder_for(api, dir)
+        if detach and not api.link.lasting:
+            raise Invalid(starting.NEEDS_SERVER)
+        err.say(("Starting…", "dim"))
+        server = await api.call("GET", "/server")
+        if request.model is None:
+            chosen = await starting.choose_model(api, screen, server)
+            request = request.model_copy(update={"model": chosen})
+        firm = await (
+            api.company(company) if company is not None else starting.company_of(api, folder)
+        )
+        if firm and company and dir and firm.dir != folder:
+            raise Invalid(
+                f"--dir: the company {firm.id} works in {firm.dir or 'a folder of its own'}."
+            )
+        await starting.check_names(api, firm, request)
+        if server["sandbox"] is None:
+            screen.say((starting.NO_SANDBOX, "yellow"))
+        firm = firm or await starting.found_company(api, folder, request)
+        view = await starting.create_goal(api, firm, request)
+        place = f"{firm.id}, in {firm.dir}" if firm.dir else firm.id
+        introduce(
+            api, view, screen, ("Company", place), ("Model", request.model or server["model"])
+        )
+        if detach:
+            screen.say("Follow it with: ", (f"glassfirm goal watch {view.id}", "cyan"))
+            if as_json:
+                out.json(view)
+            return DONE
+        view = await attend(api, view, screen, since=0)
+        screen.say()
+        return await conclude(api, view, screen, as_json=as_json)
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The first line is the title."""
+    title, _, description = text.strip().replace("\r\n", "\n").partition("\n")
+    if not title:
+        raise Invalid(
+            'The goal is empty. Say what you want: glassfirm run "write a CSV report tool"'
+        )
+    return title, description.strip()

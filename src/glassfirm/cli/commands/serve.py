@@ -1,0 +1,41 @@
+"""`glassfirm serve`."""
+
+import asyncio
+from typing import Annotated
+
+from typer import Option
+
+from glassfirm.cli.app import commands
+from glassfirm.cli.signals import absorb_interruption, asynchronous
+from glassfirm.cli.terminal import err, out
+
+app = commands()
+
+
+@app.command()
+@asynchronous
+async def serve(
+    host: Annotated[
+        str, Option("--host", metavar="HOST", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 7400,
+) -> None:
+    """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
+    from glassfirm.api.server import serving
+    from glassfirm.cli.link import lasting_lock, sign_in_link
+    from glassfirm.settings import load_settings
+
+    settings = load_settings()
+    async with serving(settings, host, port) as server:
+        with lasting_lock(settings.home):
+            out.say(f"Glassfirm is at {server.url}")
+            link = sign_in_link(f"{server.url}/", server.token, settings, out)
+            out.say(f"Sign in: {link}" if "#" in link else "Sign in with your GLASSFIRM_TOKEN.")
+            out.say((f"Data folder: {settings.home}", "dim"))
+            if settings.model is None:
+                out.say(("No model is set yet. Choose one in the control room.", "yellow"))
+            try:
+                await asyncio.Event().wait()
+            except asyncio.CancelledError:
+                absorb_interruption()
+        err.say(("Ending once the calls in flight have finished. Ctrl-C ends them now.", "dim"))

@@ -1,0 +1,102 @@
+"""One line for each event that a person would want to hear of."""
+
+from rich.text import Text
+
+from glassfirm.cli import words
+from glassfirm.cli.terminal import Part, brief, styled
+from glassfirm.records import controls, goals, items, tasks, transcript
+from glassfirm.records.events import Event
+from glassfirm.records.views import GoalView
+
+
+def narrate(event: Event, goal: GoalView, *, plain: bool) -> Text | None:
+    """`plain` adds what a terminal shows on its board: who is at work, and the spend."""
+    task = next((task for task in goal.tasks if task.id == event.task_id), None)
+    titles = {item.id: item.title for item in task.items} if task else {}
+    line = _outcome(event, titles) or _trouble(event) or (plain and _routine(event, goal))
+    if not line:
+        return None
+    where = f"task {task.seq}  " if task and not isinstance(event.data, tasks.TaskAdded) else ""
+    return styled((f"{event.at.astimezone():%H:%M:%S}  {where}", "dim"), *line)
+
+
+def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
+    def item(id: str, verdict: str, status: str) -> list[Part]:
+        sign, colour = words.look(status)
+        return [(f"{sign} item {id} {verdict}", colour), f"  {brief(titles.get(id, ''))}"]
+
+    match event.data:
+        case goals.BaselineRun(guards=guards, failing=failing, dropped=dropped) if (
+            guards or dropped
+        ):
+            left = "".join(f"; left out, as it fails already: {brief(title)}" for title in dropped)
+            return [
+                f"Before any work, {len(failing)} of {words.counted(len(guards), 'check')} failed{left}"
+            ]
+        case goals.GraphAdopted(graph=graph):
+            return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
+        case tasks.TaskAdded(plan=plan):
+            return [f"Task {plan.seq}: ", (brief(plan.title), "bold")]
+        case items.ItemsSet(acceptance=acceptance, diff=diff):
+            return [
+                f"{words.counted(len(acceptance.items), 'item')} {'revised' if diff else 'to prove'}"
+            ]
+        case items.ItemChecked(item_id=id, passed=False, output=output):
+            last = [line for line in output.split("\n") if line.strip()][-3:]
+            return [*item(id, "failed", "failed"), *((f"\n{'':12}{brief(x)}", "dim") for x in last)]
+        case items.ItemChecked(item_id=id, doubt=doubt, probed=True):
+            return (
+                item(id, "needs a judgement", "warning")
+                if doubt
+                else item(id, "checked", "checked")
+            )
+        case items.ItemJudged(item_id=id, passed=passed):
+            return item(id, "judged", "judged") if passed else item(id, "judged not met", "failed")
+        case items.ItemWaived(item_id=id):
+            return item(id, "waived", "waived")
+        case tasks.GatePassed():
+            return [("✓ passed the gate", "green")]
+        case goals.Reviewed(review=review):
+            return [f"The review scores {review.score}/100"]
+    return None
+
+
+def _trouble(event: Event) -> list[Part] | None:
+    match event.data:
+        case tasks.StepFinished(step=step, failure=failure, summary=summary) if failure:
+            said = f"↩ {event.node}-{step} reports {failure.reason}"
+            return [(said, "yellow"), f"  {brief(summary or failure.detail, 200)}"]
+        case tasks.GateFailed(failure=failure):
+            return [
+                (f"↩ the gate reports {failure.reason}", "yellow"),
+                f"  {brief(failure.detail)}",
+            ]
+        case goals.RoundOpened(round=number, reason=reason):
+            return [(f"↩ Round {number}", "yellow"), f"  {brief(reason)}"]
+        case transcript.ModelRetried(model=model, error=error, wait_seconds=wait, next_model=other):
+            plan = f"{other} takes over" if other else f"retry in {wait:.1f} s"
+            return [(f"! {model} failed; {plan}", "yellow"), f"  {brief(error)}"]
+        case tasks.TaskStatusChanged(status="blocked" | "failed" as status, reason=reason):
+            return [words.badge(status), f"  {brief(reason or '')}"]
+        case controls.Asked(id=id, title=title):
+            return [("? waits for a person", "yellow"), f"  {brief(title)}", (f"  {id}", "dim")]
+        case controls.Answered(approve=approve):
+            return [words.badge("approved" if approve else "rejected"), _by(event)]
+    if event.type.startswith("control."):
+        return [(event.type.removeprefix("control."), "cyan"), _by(event)]
+    return None
+
+
+def _routine(event: Event, goal: GoalView) -> list[Part] | None:
+    match event.data:
+        case transcript.AttemptStarted(agent=agent):
+            where = f"{event.node}: " if event.node not in (None, agent) else ""
+            so_far = f"  [{words.spend(goal.usage)}]" if goal.usage.model_calls else ""
+            return [f"{where}{agent} starts{so_far}"]
+        case goals.GoalStatusChanged(status="queued" | "paused" as status, reason=reason):
+            return [f"The goal is {status}. {brief(reason or '')}".strip()]
+    return None
+
+
+def _by(event: Event) -> Part:
+    return f" by {event.source.removeprefix('user:')}", "dim"

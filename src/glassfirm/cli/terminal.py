@@ -1,0 +1,107 @@
+"""All output passes through here, because what models and tools wrote must stay text."""
+
+import json
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
+
+Part = str | tuple[str, str] | Text
+"""Text, or text with its style."""
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Colours go. Other controls are spelled out, so none can hide part of a command."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], _COLOURS.sub("", text))
+
+
+def styled(*parts: Part) -> Text:
+    line = Text()
+    for part in parts:
+        if isinstance(part, Text):
+            line.append_text(part)
+        else:
+            words, style = (part, None) if isinstance(part, str) else part
+            line.append(clean(words), style)
+    return line
+
+
+def brief(text: str, width: int = 100) -> str:
+    """On one line, and cut to length."""
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def indented(text: str, depth: int = 4) -> str:
+    return "\n".join(" " * depth + line for line in text.strip("\n").split("\n"))
+
+
+class Screen(Console):
+    def __init__(self, *, stderr: bool = False) -> None:
+        stream = sys.stderr if stderr else sys.stdout
+        super().__init__(
+            stderr=stderr,
+            force_terminal=bool(stream and stream.isatty()),
+            markup=False,
+            emoji=False,
+            highlight=False,
+        )
+
+    @property
+    def attended(self) -> bool:
+        """A person can read this, and answer."""
+        return self.is_terminal and bool(sys.stdin and sys.stdin.isatty())
+
+    def say(self, *parts: Part) -> None:
+        """The terminal does the wrapping, so that a path or a command can be copied whole."""
+        self.print(styled(*parts), soft_wrap=True)
+
+    def table(self, rows: Iterable[Sequence[Part]], *headings: str) -> None:
+        """Nothing is cut or folded, so that each row is one line for grep."""
+        cells = [[styled(cell) for cell in row] for row in rows]
+        if headings:
+            cells.insert(0, [styled((heading, "dim")) for heading in headings])
+        widths = [max(cell_len(c.plain) for c in column) for column in zip(*cells, strict=True)]
+        for row in cells:
+            for cell, width in zip(row[:-1], widths, strict=False):
+                cell.append(" " * (width - cell_len(cell.plain) + 2))
+            line = styled(*row)
+            line.rstrip()
+            self.say(line)
+
+    def json(self, value: Any) -> None:
+        text = json.dumps(to_jsonable_python(value, by_alias=True), indent=2, ensure_ascii=False)
+        self.verbatim(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+
+    def verbatim(self, text: str) -> None:
+        """For another program to read. A terminal still gets no control characters."""
+        try:
+            self.file.write(clean(text) if self.is_terminal else text)
+            self.file.flush()
+        except BrokenPipeError:
+            self.on_broken_pipe()
+
+    def on_broken_pipe(self) -> None:
+        """The reader has left, which is no reason to abandon the work."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+out, err = Screen(), Screen(stderr=True)
+
+
+class LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        err.say(self.format(record))

@@ -1,0 +1,73 @@
+"""How statuses, proofs and figures are put."""
+
+from rich.text import Text
+
+from glassfirm.cli.terminal import styled
+from glassfirm.records.usage import Budget, Usage
+from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
+
+SCRIPTED = "A script plays the model. The engine, the sandbox and the checks are real."
+
+_MARKS = {
+    ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved"),
+    ("◆", "blue"): ("judged",),
+    ("~", "magenta"): ("waived", "skipped", "retired"),
+    ("✗", "red"): ("failed", "fail", "problem", "broken", "rejected"),
+    ("!", "yellow"): ("blocked", "warning"),
+    ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled"),
+    ("●", "cyan"): ("running", "planning"),
+}
+
+
+def look(status: str) -> tuple[str, str]:
+    """A sign and a colour."""
+    return next((mark for mark, statuses in _MARKS.items() if status in statuses), ("○", "dim"))
+
+
+def badge(status: str) -> Text:
+    sign, colour = look(status)
+    return styled((f"{sign} {status}", colour))
+
+
+def proof(item: ItemView | GuardView) -> str:
+    return item.evidence or item.status
+
+
+def top_tasks(goal: GoalView) -> list[TaskView]:
+    return [task for task in goal.tasks if task.parent_task_id is None]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    parts = zip((*divmod(minutes, 60), rest), ("h", "min", "s"), strict=True)
+    return " ".join(f"{number} {unit}" for number, unit in parts if number) or f"{seconds:.1g} s"
+
+
+def dollars(amount: float) -> str:
+    return f"{amount:.4f} USD" if 0 < amount < 1 else f"{amount:,.2f} USD"
+
+
+def cost(usage: Usage) -> str:
+    if usage.cost_usd is not None:
+        return dollars(usage.cost_usd)
+    return (
+        f"unknown (at least {dollars(usage.known_cost_usd)})" if usage.known_cost_usd else "unknown"
+    )
+
+
+def spend(usage: Usage) -> str:
+    tokens = counted(usage.tokens, "token") + " (estimated)" * usage.estimated
+    return f"{tokens}, {counted(usage.model_calls, 'model call')}, cost {cost(usage)}"
+
+
+def limits(budget: Budget) -> str:
+    parts = (
+        budget.tokens and counted(budget.tokens, "token"),
+        budget.cost_usd and dollars(budget.cost_usd),
+        budget.seconds and f"{duration(budget.seconds)} of running time",
+    )
+    return ", ".join(part for part in parts if part) or "none"
