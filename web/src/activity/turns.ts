@@ -40,8 +40,8 @@ export function turnsOf(events: JournalEvent[]): Turn[] {
       turns.push({ ...next, seq, reply: data, streamed: [] });
       next = fresh(turns.length + 1);
     } else if (data.type === "model.streamed") {
-      const last = next.streamed.at(-1);
-      if (last?.kind === data.kind) last.text += data.text;
+      const part = next.streamed.find(({ kind }) => kind === data.kind);
+      if (part) part.text += data.text;
       else next.streamed.push({ ...data });
     } else if (data.type === "tool.finished") {
       if (turns.length) turns.at(-1)!.results[data.callId] = data;

@@ -34,7 +34,7 @@ const needs = (task: Task) => tasks.value.filter(({ id }) => task.dependsOn.incl
           <Status :status="task.status" bare :size="16" />
           <div class="grow name">
             <RouterLink :to="{ path: `/goals/${id}`, query: { task: task.seq, at: until } }">
-              <span class="muted">{{ task.seq }}</span>
+              <span class="ordinal">{{ task.seq }}</span>
               {{ task.title }}
             </RouterLink>
             <small v-if="task.statusReason" class="muted clamp">{{ task.statusReason }}</small>

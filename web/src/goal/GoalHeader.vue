@@ -9,13 +9,13 @@ import Obstacle from "./Obstacle.vue";
 import { useRoom } from "./room";
 import { tell } from "@/ui/toast";
 
-const { id, goal, company, until, moment, denied, act, reload, error } = useRoom();
+const { id, goal, company, until, denied, act, reload, error } = useRoom();
 const budgeting = ref(false);
 
 // The server counts time at each event. Between events, the clock runs on here.
 const now = useNow({ interval: 1000 });
 const heard = ref(Date.now());
-watch(moment, () => (heard.value = Date.now()));
+watch([() => goal.value.seconds, () => goal.value.status], () => (heard.value = Date.now()));
 const seconds = computed(() => {
   const ticking = !until.value && ["planning", "running"].includes(goal.value.status);
   return Math.round(

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { computed } from "vue";
+import { computed, ref, watch } from "vue";
 import { setQuery } from "@/address";
 import GraphCanvas from "@/graph/GraphCanvas.vue";
 import { departmentLevel, GATE, goalLevel, PLANNING, REVIEW, taskLevel } from "@/graph/levels";
@@ -19,6 +19,15 @@ const level = computed(() => {
   return { id: WHOLE, drawing: goalLevel(goal.value) };
 });
 
+// A new level replaces the box that had the focus, which would otherwise fall back to the page.
+const pane = ref<HTMLElement>();
+watch(
+  () => level.value.id,
+  () => {
+    if (document.activeElement?.matches("[data-node]")) pane.value?.focus();
+  },
+);
+
 function select(id: string) {
   const chosen = tasks.value.find((task) => task.id === id);
   if (chosen) return setQuery({ task: `${chosen.seq}`, node: undefined });
@@ -31,7 +40,7 @@ function select(id: string) {
 </script>
 
 <template>
-  <section class="pane" :aria-label="$t('graph.title')">
+  <section ref="pane" tabindex="-1" class="pane" :aria-label="$t('graph.title')">
     <nav class="pane-head row" :aria-label="$t('graph.levels')">
       <Btn ghost small icon="graph" @click="setQuery({ task: WHOLE, node: undefined })">
         {{ $t("graph.tasks") }}
@@ -56,6 +65,9 @@ function select(id: string) {
 </template>
 
 <style scoped>
+section:focus-visible {
+  outline: none;
+}
 nav {
   gap: 0;
   padding-left: 8px;

@@ -96,7 +96,7 @@ const TONES = { connecting: "muted", live: "good", ended: "muted", lost: "bad" }
 /* A fixed width, so that the slider does not move under the hand. */
 .where {
   flex: none;
-  width: min(400px, 42%);
+  width: min(370px, 42%);
 }
 .where .clip {
   flex: 0 1 auto;

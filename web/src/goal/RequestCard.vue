@@ -46,8 +46,9 @@ async function settle(approve: boolean) {
       <small class="muted clip">{{ request.node }}</small>
     </div>
     <strong class="prewrap">{{ request.title }}</strong>
+    <p v-if="kind === 'plan'" class="prewrap">{{ request.detail }}</p>
     <!-- Never folded: nobody should approve what they cannot see. -->
-    <Plain v-if="request.detail" :text="request.detail" :lines="1e6" />
+    <Plain v-else-if="request.detail" :text="request.detail" :lines="1e6" />
     <div class="row wrap tight">
       <textarea
         v-model="message"
@@ -97,9 +98,9 @@ async function settle(approve: boolean) {
 <style scoped>
 .request {
   padding: 10px 12px;
-  border: 1px solid color-mix(in srgb, var(--warn) 35%, var(--panel));
+  border: 1px solid color-mix(in srgb, #f5a50b 50%, var(--panel));
   border-radius: 9px;
-  background: color-mix(in srgb, var(--warn) 3%, var(--panel));
+  background: color-mix(in srgb, #f5a50b 5%, var(--panel));
 }
 .request > .row > textarea {
   min-width: 130px;

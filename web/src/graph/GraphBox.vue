@@ -22,7 +22,7 @@ defineProps<{ box: Box; selected: boolean }>();
       <Status v-if="box.status" :status="box.status" bare />
       <Icon v-else name="user" />
       <span class="grow names">
-        <strong :class="box.tall ? 'clamp tall' : 'clip'">{{ box.title }}</strong>
+        <strong :class="box.tall ? 'clamp' : 'clip'">{{ box.title }}</strong>
         <small v-if="box.caption" class="clip muted">{{ box.caption }}</small>
       </span>
       <small
@@ -44,9 +44,11 @@ defineProps<{ box: Box; selected: boolean }>();
         <span class="clip">{{ part.name }}</span>
       </span>
     </span>
-    <span v-for="fault in box.faults" :key="fault" class="row part fault">
-      <Icon name="alert" :size="12" />
-      {{ fault }}
+    <span v-if="box.faults?.length" class="parts bad">
+      <span v-for="fault in box.faults" :key="fault" class="row part">
+        <Icon name="alert" :size="12" />
+        {{ fault }}
+      </span>
     </span>
   </button>
 </template>
@@ -57,7 +59,7 @@ defineProps<{ box: Box; selected: boolean }>();
   flex-direction: column;
   width: 100%;
   height: 100%;
-  border: 1px solid color-mix(in srgb, currentColor 40%, var(--panel));
+  border: 1px solid color-mix(in srgb, var(--tint) 50%, var(--panel));
   border-radius: 9px;
   background: var(--raised);
   box-shadow: var(--shadow);
@@ -90,15 +92,16 @@ defineProps<{ box: Box; selected: boolean }>();
   padding: 9px 10px;
 }
 .box:not(.muted) .head {
-  background: color-mix(in srgb, currentColor 6%, transparent);
+  background: color-mix(in srgb, var(--tint) 8%, transparent);
 }
 .names {
   display: grid;
   color: var(--text);
   font-size: 12.5px;
 }
-.tall {
-  height: 32px;
+.names {
+  align-content: space-between;
+  align-self: stretch;
 }
 small {
   font-size: 11px;
@@ -118,9 +121,7 @@ small {
   color: var(--text);
   font-weight: 550;
 }
-.fault {
-  height: 18px;
-  margin-top: -5px;
-  margin-bottom: 5px;
+.parts.bad {
+  color: var(--bad);
 }
 </style>

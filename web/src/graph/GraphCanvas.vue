@@ -145,8 +145,8 @@ watch(() => JSON.stringify([placed.value.bounds, dimensions.value]), fit, { flus
   position: absolute;
   z-index: 5;
   bottom: 8px;
-  left: 8px;
-  display: grid;
+  right: 8px;
+  display: flex;
   padding: 1px;
   border-radius: 8px;
 }
@@ -186,6 +186,9 @@ watch(() => JSON.stringify([placed.value.bounds, dimensions.value]), fit, { flus
   translate: -50% -50%;
   background: var(--panel);
   font-size: 11px;
+}
+.reason.fail {
+  color: var(--muted);
 }
 .reason.taken {
   box-shadow: inset 0 0 0 1px currentColor;

@@ -18,8 +18,9 @@ const heightOf = (box: Box) =>
   36 +
   (box.tall ? 16 : 0) +
   (box.caption === undefined ? 0 : 16) +
-  (box.parts?.length ? 9 + 19 * box.parts.length : 0) +
-  18 * (box.faults?.length ?? 0);
+  listHeight(box.parts) +
+  listHeight(box.faults);
+const listHeight = (rows: unknown[] = []) => (rows.length ? 9 + 19 * rows.length : 0);
 const labelWidth = (wire: Wire) => (wire.label ? wire.label.length * 6.4 + 44 : 0);
 
 /** Depends on the shape alone, so that a graph holds still while it runs. */
@@ -28,9 +29,13 @@ export function layout({ nodes, edges }: Drawing, across: boolean) {
   graph.setGraph({ rankdir: across ? "LR" : "TB", nodesep: 18, ranksep: across ? 64 : 40 });
   for (const box of nodes) graph.setNode(box.id, { width: WIDTH, height: heightOf(box) });
   const loops = (wire: Wire) => wire.backward || wire.from === wire.to;
-  edges.forEach((wire, index) => {
+  // Dagre puts the last sibling first.
+  [...edges.entries()].reverse().forEach(([index, wire]) => {
     const label = wire.label ? { width: labelWidth(wire), height: 18, labelpos: "c" } : {};
-    if (!loops(wire)) graph.setEdge(wire.from, wire.to, label, `${index}`);
+    // Heavy edges stay short, so a node sits just below its only source, beside its siblings.
+    const weight =
+      edges.filter((other) => other.to === wire.to && !loops(other)).length > 1 ? 1 : 8;
+    if (!loops(wire)) graph.setEdge(wire.from, wire.to, { ...label, weight }, `${index}`);
   });
   dagre.layout(graph);
 
@@ -56,10 +61,15 @@ export function layout({ nodes, edges }: Drawing, across: boolean) {
     const bends: Point[] = graph.edge(wire.from, wire.to, `${index}`).points.slice(1, -1).map(turn);
     const start = { x: from.x + from.width / 2, y: from.y + from.height };
     const end = { x: to.x + to.width / 2, y: to.y - 2 };
-    const points = [start, ...(bends.length > 1 || wire.label ? bends : []), end];
+    const via = bends.length > 1 ? bends.slice(1, -1) : wire.label ? bends : [];
+    const points = [start, ...via, end];
     const curves = points.slice(1).map((p, i) => {
-      const middle = (points[i]!.y + p.y) / 2;
-      return `C ${at(points[i]!.x, middle)} ${at(p.x, middle)} ${at(p.x, p.y)}`;
+      // A long edge turns early and late, in the gaps, so that it does not cut through a box.
+      const { x, y } = points[i]!;
+      const gap = Math.min(p.y - y, across ? 62 : 32);
+      const top = i === 0 && via.length ? y : p.y - gap;
+      const middle = top + gap / 2;
+      return `L ${at(x, top)} C ${at(x, middle)} ${at(p.x, middle)} ${at(p.x, top + gap)} L ${at(p.x, p.y)}`;
     });
     return {
       path: `M ${at(start.x, start.y)} ${curves.join(" ")}`,

@@ -42,6 +42,7 @@ const building = computed(() =>
 }
 code {
   font-size: 11px;
+  margin-left: 32px;
   text-align: right;
 }
 </style>

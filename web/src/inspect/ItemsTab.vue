@@ -31,7 +31,7 @@ const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goa
       <section v-for="task in tasks" :key="task.id">
         <div class="row owner">
           <h3 class="grow clip" :title="task.title">
-            <span class="muted">{{ task.seq }}</span>
+            <span class="ordinal">{{ task.seq }}</span>
             {{ task.title }}
           </h3>
           <Proofs :items="task.items" />

@@ -68,6 +68,7 @@ const { goal, tasks } = useRoom();
 
 <style scoped>
 .score {
+  margin-right: 4px;
   font-size: 20px;
   line-height: 1;
 }

@@ -215,8 +215,8 @@ dd {
   height: 100%;
   border-right: 1px solid var(--panel);
   border-radius: 3px;
-  background: currentColor;
-  opacity: 0.75;
+  background: var(--tint);
+  opacity: 0.85;
   cursor: pointer;
 }
 .lane span:hover {

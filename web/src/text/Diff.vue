@@ -54,13 +54,13 @@ const SIGNS: Record<string, string> = { add: "+", remove: "−" };
   user-select: none;
 }
 .add {
-  background: color-mix(in srgb, var(--good) 9%, var(--panel));
+  background: color-mix(in srgb, #16b364 11%, var(--panel));
 }
 .add .sign {
   color: var(--good);
 }
 .remove {
-  background: color-mix(in srgb, var(--bad) 10%, var(--panel));
+  background: color-mix(in srgb, #f04438 10%, var(--panel));
 }
 .remove .sign {
   color: var(--bad);

@@ -6,7 +6,7 @@ defineEmits<{ close: [] }>();
 const dialog = ref<HTMLDialogElement>();
 onMounted(() => {
   dialog.value?.showModal();
-  dialog.value?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+  dialog.value?.querySelector<HTMLElement>("form:only-child :is(input, textarea)")?.focus();
 });
 // Closing it, not just removing it, gives the focus back to what opened it.
 onBeforeUnmount(() => dialog.value?.close());
@@ -19,7 +19,7 @@ onBeforeUnmount(() => dialog.value?.close());
       <slot name="head" />
       <Btn ghost icon="close" :label="$t('app.close')" @click="$emit('close')" />
     </div>
-    <div class="body stack" tabindex="0"><slot /></div>
+    <div class="body stack" tabindex="0" autofocus><slot /></div>
   </dialog>
 </template>
 
@@ -64,6 +64,9 @@ h2 {
   padding: 16px 20px 20px;
   overflow: auto;
   outline-offset: -2px;
+}
+.body:focus-visible {
+  outline: none;
 }
 .full .body {
   padding: 0;

@@ -1,0 +1,56 @@
+"""The built page, and a browser to drive it. The benchmark uses them too."""
+
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from playwright.sync_api import sync_playwright
+
+from glassfirm.api.routes.page import FOLDER
+
+WEB = Path(__file__).parents[2] / "web"
+
+
+def build():
+    """Unless the page is newer than all of its sources."""
+    assert (WEB / "node_modules").exists(), "Run `npm ci` in web/ first."
+    sources = [*WEB.glob("*.*"), *WEB.glob("public/*"), *WEB.glob("src/**/*")]
+    with FileLock(WEB / "node_modules" / "build.lock"):
+        index = FOLDER / "index.html"
+        if not index.exists() or index.stat().st_mtime < max(p.stat().st_mtime for p in sources):
+            subprocess.run(["npm", "run", "build"], cwd=WEB, check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def chromium(program):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel")
+
+
+def status(page):
+    return page.locator("[data-goal-status]")
+
+
+def node(page, name):
+    return page.locator(f'[data-node="{name}"]')
+
+
+def assert_accessible(page):
+    page.evaluate(f"() => {{ {(WEB / 'node_modules/axe-core/axe.min.js').read_text('utf-8')} }}")
+    violations = page.evaluate("axe.run({ iframes: false }).then((result) => result.violations)")
+    found = [
+        f"{rule['id']}: {place['html'][:150]} {place['failureSummary']}"
+        for rule in violations
+        for place in rule["nodes"][:3]
+    ]
+    assert not found, "\n".join(found)

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import type { JournalEvent } from "@/api/types";
+import { promptAt, turnsOf } from "./turns";
+
+const journal = (...all: object[]) =>
+  all.map((data, index) => ({ seq: index + 1, data }) as JournalEvent);
+const streamed = (text: string) => ({ type: "model.streamed", kind: "text", text });
+const replied = (text: string) => ({ type: "model.replied", parts: [{ kind: "text", text }] });
+const result = (text: string) => ({ type: "tool.finished", callId: "c", text });
+
+test("a reply or a retry supersedes what was streamed", () => {
+  const turns = turnsOf(
+    journal(
+      streamed("a"),
+      replied("ab"),
+      streamed("lost"),
+      { type: "model.retried" },
+      streamed("c"),
+      streamed("d"),
+    ),
+  );
+  expect(turns.map((turn) => turn.streamed.map(({ text }) => text))).toEqual([[], ["cd"]]);
+});
+
+test("a prompt has the summary only in the turns after a compaction", () => {
+  const events = journal(
+    { type: "attempt.prompted", instructions: "rules", brief: "brief", tools: [] },
+    replied("one"),
+    result("r1"),
+    replied("two"),
+    result("r2"),
+    { type: "attempt.compacted", replies: 1, summary: "summary" },
+    replied("three"),
+  );
+  const texts = (seq: number) => promptAt(events, seq)?.messages.map(({ text }) => text);
+  expect(texts(4)).toEqual(["rules", "brief", "one", "r1"]);
+  expect(texts(7)).toEqual(["rules", "brief\n\nsummary", "two", "r2"]);
+});
