@@ -10,6 +10,7 @@ from types import MappingProxyType
 
 from glassfirm.errors import Invalid
 from glassfirm.workspace import confined, lending, programs
+from glassfirm.workspace.browser import USAGE, browser_problem, find_browser
 from glassfirm.workspace.environments import import_roots, is_venv
 from glassfirm.workspace.lending import Annex, Loan
 from glassfirm.workspace.locks import in_thread, key, locked
@@ -76,7 +77,8 @@ class Bench:
         installed = await in_thread(lending.installed, self.folder)
         own = installed or self.project.setup or self.project.mounts
         survey = self._survey if own else programs.shared_survey(self.sandbox)
-        return await survey.summary(self.sandbox.toolchains.path, self._run_survey)
+        summary = await survey.summary(self.sandbox.toolchains.path, self._run_survey)
+        return summary if await browser_problem(self.sandbox) else f"{summary}. {USAGE}"
 
     async def _run_survey(self) -> Ran:
         setup = await self._setups.for_copy(self.folder) if self.project.setup else None
@@ -125,7 +127,10 @@ class Bench:
             venvs = [loan.name for loan in loans if is_venv(loan.source)]
             venvs.sort(key=lambda name: (name.count("/"), name != ".venv"))
             env = {name: str(path.resolve()) for name, path in {**readable, **writable}.items()}
-            env["PATH"] = self._path(copy, annex.home, venvs[:1] or [".venv"])
+            browser = find_browser(self.sandbox)
+            first = browser.install(self._cache)
+            usual = self._path(copy, annex.home, venvs[:1] or [".venv"])
+            env["PATH"] = f"{first}{os.pathsep}{usual}"
             if venvs:
                 env |= {"VIRTUAL_ENV": str(copy / native(venvs[0])), "UV_NO_SYNC": "1"}
             elif self._editable:
@@ -138,7 +143,7 @@ class Bench:
                 annex.home,
                 writable=[*caches, *(path.resolve() for path in writable.values())],
                 readable=[
-                    *(*shown, annex.lent, self._aliases()),
+                    *(*shown, annex.lent, self._aliases(), first, *browser.readable),
                     *(path.resolve() for path in readable.values()),
                 ],
                 env=self._variables() | env,

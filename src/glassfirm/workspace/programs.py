@@ -36,6 +36,7 @@ _NOT_INSTALLED = re.compile(
             rf"^(?:\S*/)?env: ['‘]?{_NAME}['’]?: No such file or directory$",
             rf"^make(?:\[\d+\])?: {_NAME}: (?:No such file or directory|Command not found)$",
             rf"^\S.*python[\d.]*: No module named ({_PYTHON_TOOLS})$",
+            r"^(browser-check) is not available: ",
             rf"^error: Failed to spawn: `{_NAME}`$",
             r"^error: no such command: `([\w-]+)`$",
             r"^npm (?:error|ERR!) (?:network )?request to \S+/([\w.-]+) failed",

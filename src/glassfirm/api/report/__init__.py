@@ -1,0 +1,1 @@
+"""A goal and its evidence, as one HTML file."""

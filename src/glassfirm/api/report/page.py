@@ -1,0 +1,89 @@
+"""From a dossier to HTML. Whatever a person, a model or a tool wrote stays text."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from glassfirm.api.report import limits
+from glassfirm.api.report.dossier import Dossier
+from glassfirm.api.report.language import Language, words
+from glassfirm.workspace.output import clip
+
+# Terminal controls, lone surrogates, and the marks that make text read in another order.
+_UNSEEN = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(dossier: Dossier, language: Language) -> bytes:
+    template = _templates().get_template("report.html")
+    own = {"t": words(language), "language": language, "now": datetime.now(UTC)}
+    page = template.render(vars(dossier) | own, policy=policy(), style=Markup(_style()))
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], page).encode()
+
+
+@cache
+def policy() -> str:
+    """The file carries it too, since a saved file has no headers."""
+    style = b64encode(sha256(_style().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{style}'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+@cache
+def _style() -> str:
+    return (files(__package__) / "templates" / "report.css").read_text(encoding="utf-8")
+
+
+def _markdown(text: str) -> Markup:
+    """Links and images stay as they were written, so that nothing leads out of the file."""
+    parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
+    # A table's alignment would be an inline style, which the policy refuses.
+    html = parser.render(clip(text, limits.DOCUMENT))
+    return Markup(re.sub(r'<(t[hd]) style="[^"]*">', r"<\1>", html))
+
+
+def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
+    """Each line with its kind. Inside a hunk, `+++` is an added line like any other."""
+    in_hunk = False
+    for line in diff.removesuffix("\n").split("\n"):
+        in_hunk = line.startswith("@@") or (in_hunk and not line.startswith("diff --git "))
+        yield (
+            {"+": "plus", "-": "minus", "@": "hunk"}.get(line[:1], "") if in_hunk else "file",
+            line,
+        )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals["limits"] = limits
+    templates.filters |= {
+        "clip": clip,
+        "markdown": _markdown,
+        "diff_lines": _diff_lines,
+        "duration": _duration,
+        "number": "{:,}".format,
+        "usd": lambda cost: f"${cost:,.4f}" if 0 < cost < 1 else f"${cost:,.2f}",
+        "when": lambda at: f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+    }
+    return templates
