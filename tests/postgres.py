@@ -49,6 +49,7 @@ class Postgres:
         options = (
             f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c lc_messages=C"
         )
+        options += " -c fsync=off"  # it is crashed, but the machine never is
         log = self.folder / "log"
         with log.open("w") as written:
             self.process = subprocess.Popen(
