@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from glassfirm.acceptance.doubt import suspects
 from glassfirm.acceptance.evidence import Evidence
@@ -15,6 +16,8 @@ from glassfirm.workspace.repository import Repository
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600
 SETUP_FAILED = "The setup command failed"
+INPUTS, SOURCES = "inputs", "sources"
+"""Folders among a goal's evidence, which commands find by the same names in capitals."""
 _SHOWN = 4000
 
 
@@ -37,13 +40,19 @@ class Checker:
     async def run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
         await self.permit(check)
         files = await asyncio.to_thread(self.evidence.check_files, check.files)
+        material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
         timeout = PERSON_TIMEOUT if check.owner == "person" else AGENT_TIMEOUT
         seconds, broken = 0.0, None
         async with self.repository.scratch(commit) as copy:
             with self.evidence.camera() as camera:
                 for step, command in enumerate((*check.setup, check.command)):
                     ran = await self.bench.run(
-                        command, copy, checks=files, screenshots=camera, timeout=timeout
+                        command,
+                        copy,
+                        checks=files,
+                        screenshots=camera,
+                        timeout=timeout,
+                        read_only=material,
                     )
                     seconds += ran.seconds
                     if ran.exit_code and step < len(check.setup):
@@ -129,6 +138,19 @@ class Checker:
                 "It still passes with the task's files emptied, so it tests only that they exist."
             )
         return None
+
+
+def material_of(evidence: Evidence, from_goal: str | None = None) -> dict[str, Path]:
+    """`$INPUTS` and `$SOURCES`, where there are any.
+
+    A check that was kept from an earlier goal gets that goal's. But if this goal attaches all
+    those names again, they are newer versions, and the work must not be held to the old ones.
+    """
+    own = evidence.folder
+    origin = own.with_name(from_goal) if from_goal else own
+    renewed = all((own / INPUTS / path.name).exists() for path in (origin / INPUTS).glob("*"))
+    folders = ((own if renewed else origin) / INPUTS, origin / SOURCES)
+    return {folder.name.upper(): folder for folder in folders if folder.exists()}
 
 
 def as_check(item: Item, acceptance: Acceptance) -> Check:

@@ -22,6 +22,7 @@ TOOL_NAMES = (
     "write_file",
     "edit_file",
     "run_command",
+    "web_fetch",
     "write_artifact",
     "ask_human",
     "finish",
@@ -44,7 +45,17 @@ _SUBMISSIONS = {
     "task-planning": "submit_tasks",
     "workgraph-planning": "submit_work_graph",
 }
-_KEYS = ("name", "description", "inherits", "tools", "skills", "workGraphs", "triage", "itemsOnly")
+_KEYS = (
+    "name",
+    "description",
+    "inherits",
+    "tools",
+    "skills",
+    "mcp",
+    "workGraphs",
+    "triage",
+    "itemsOnly",
+)
 _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
 
 Scope = Literal["public", "company"]
@@ -58,6 +69,8 @@ class Agent(Record):
     """The system prompt, with whatever is inherited first."""
     tools: tuple[str, ...]
     skills: tuple[str, ...] = ()
+    mcp: tuple[str, ...] = ()
+    """Each is a server, or `server/tool`."""
     work_graphs: tuple[str, ...]
     """The role's work templates. The first is the fallback."""
     triage: bool = False
@@ -80,7 +93,13 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip().lower() for name in names))
 
 
+def _servers_in_lower_case(grants: tuple[str, ...]) -> tuple[str, ...]:
+    parts = (grant.strip().partition("/") for grant in grants)
+    return tuple(dict.fromkeys(server.lower() + slash + tool for server, slash, tool in parts))
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
+Grants = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_servers_in_lower_case)]
 Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 
 
@@ -92,6 +111,7 @@ class Definition(Record):
     inherits: Annotated[Line, AfterValidator(str.lower)] | None = None
     tools: Names | None = None
     skills: Names | None = None
+    mcp: Grants | None = None
     work_graphs: Names | None = None
     triage: bool | None = None
     items_only: bool | None = None
@@ -118,6 +138,8 @@ class Definition(Record):
         if not self.instructions:
             raise Invalid("It has no instructions. Write them below the frontmatter.")
         tools, triage = _usable(id, self.tools or ()), bool(self.triage)
+        if (self.skills or "web_fetch" in tools) and "read_file" not in tools:
+            tools = ("read_file", *tools)  # a skill's text and a long page are read with it
         usual = "build" if _kind(tools, triage=triage) == "builder" else "solo"
         return Agent(
             id=id,
@@ -126,6 +148,7 @@ class Definition(Record):
             instructions=self.instructions,
             tools=tools,
             skills=self.skills or (),
+            mcp=self.mcp or (),
             work_graphs=self.work_graphs or (usual,),
             triage=triage,
             items_only=bool(self.items_only),
@@ -135,8 +158,8 @@ class Definition(Record):
         )
 
 
-@lru_cache(maxsize=256)
-def parse_definition(text: str) -> Definition:
+def front_matter(text: str) -> tuple[object, str]:
+    """The settings at the top of a Markdown file, and the text below them."""
     handler, start = YAMLHandler(), text.lstrip()
     if not handler.detect(start):
         raise Invalid("It has no frontmatter. Start it with ---, a description line, and ---.")
@@ -146,8 +169,13 @@ def parse_definition(text: str) -> Definition:
         raise Invalid("Its frontmatter is not closed. End it with a line of ---.") from None
     # Blank lines are put back so that YAML's errors give the file's own line numbers.
     blank = "\n" * text.count("\n", 0, len(text) - len(start))
-    settings = known_keys(yaml.safe_load(blank + head) or {}, _KEYS)
-    definition = Definition.model_validate({**settings, "instructions": body.strip()})
+    return yaml.safe_load(blank + head) or {}, body.strip()
+
+
+@lru_cache(maxsize=256)
+def parse_definition(text: str) -> Definition:
+    head, body = front_matter(text)
+    definition = Definition.model_validate({**known_keys(head, _KEYS), "instructions": body})
     if unknown := [tool for tool in definition.tools or () if tool not in TOOL_NAMES]:
         raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
     return definition

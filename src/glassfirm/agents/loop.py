@@ -5,7 +5,7 @@ So a reply that was recorded is never requested again, whenever the loop is cut 
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from glassfirm.agents.compaction import compact, is_full, result_limit
 from glassfirm.agents.models import ContextOverflow, Conversation
+from glassfirm.agents.models.seam import Picture
 from glassfirm.agents.progress import stall
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.agents.transcript import Transcript, Turn
@@ -28,6 +29,8 @@ from glassfirm.records.transcript import (
 )
 from glassfirm.workspace.output import clip
 
+MAX_PICTURES = 10
+"""Only the latest are sent: each is paid for again on every turn."""
 CUT_OFF = (
     "This call was interrupted, and its outcome is unknown: it may have run fully, partly or not "
     "at all. Look at the present state before you repeat it."
@@ -62,6 +65,7 @@ class Loop:
     seat: Seat
     transcript: Transcript
     tools: Sequence[Tool[Any]]
+    picture: Callable[[str], Awaitable[Picture]]
 
     async def run(self) -> Ending:
         tries = {tool.name: tool.tries for tool in self.tools if tool.tries}
@@ -89,12 +93,19 @@ class Loop:
         if is_full(transcript, window) and (shorter := compact(transcript, window, handing_in)):
             await self._record(shorter)
         while True:
+            messages = transcript.messages
+            shown = [
+                (index, message.picture)
+                for index, message in enumerate(messages)
+                if isinstance(message, ToolFinished) and message.picture
+            ]
             conversation = Conversation(
                 instructions=transcript.prompt.instructions,
                 brief=transcript.brief,
-                messages=transcript.messages,
+                messages=messages,
                 tools=transcript.prompt.tools,
                 headers={},
+                pictures={at: await self.picture(name) for at, name in shown[-MAX_PICTURES:]},
             )
             try:
                 return await self.seat.reply(conversation)
@@ -119,6 +130,7 @@ class Loop:
             seconds=round(time.monotonic() - began, 3),
             output=result.text if text != result.text else None,
             diff=result.diff,
+            picture=result.picture,
         )
 
     async def _call(self, turn: Turn, call: ToolCall) -> Result:

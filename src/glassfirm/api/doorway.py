@@ -1,5 +1,6 @@
 """What is checked before any route: the host, the origin and the body."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -18,6 +19,9 @@ from glassfirm.api.problems import Unauthorized, answer, problem
 MAX_BODY = 8 * 1024 * 1024
 MAX_VALUES = 50_000
 """Each wrong value costs an error's worth of time and memory, on the event loop."""
+
+_UPLOAD = re.compile(r"/api/companies/[^/]+/inputs")
+"""This route reads its own body, a file, once it knows that the caller may send one."""
 
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -45,7 +49,8 @@ class Doorway:
         refusal = self._stranger(headers)
         if refusal is None and ("\0" in scope["path"] or b"%00" in scope["query_string"]):
             refusal = problem(400, "The address must not contain a NUL character.")
-        if refusal is None and scope["type"] == "http" and _has_body(headers):
+        is_json = scope["type"] == "http" and not _UPLOAD.fullmatch(scope["path"])
+        if refusal is None and is_json and _has_body(headers):
             request = Request(scope, receive)
             try:
                 await identify(request)  # nothing is read for a caller who is not known

@@ -19,6 +19,22 @@ def plan_of(goal: GoalState) -> Plan:
     return Plan(tasks=tuple(PlannedTask(**dict(t.plan), **dict(t.acceptance or ())) for t in tasks))
 
 
+def reusable_plan(goal: GoalState) -> tuple[PlannedTask, ...]:
+    """What was planned, without the repairs and reworks that only this goal's result needed."""
+    answer = goal.plan_request.answer if goal.plan_request else None
+    if not (goal.accepted or (answer and answer.approve)):
+        raise Refused(f"The goal {goal.id} was not accepted, and nobody has approved its plan.")
+    tasks = []
+    for planned in plan_of(goal).tasks:
+        task, items = goal.tasks[goal.task_id(planned.seq)], planned.items
+        if task.reworks:  # which made a guard of each item
+            kept = (item for item in items if not item.id.startswith("rework-"))
+            items = tuple(item.model_copy(update={"guard": False}) for item in kept)
+        if task.own_graph is None:
+            tasks.append(planned.model_copy(update={"items": items}))
+    return tuple(tasks)
+
+
 def edit_plan(goal: GoalState, plan: Plan, builders: Collection[str]) -> list[Draft]:
     request = goal.plan_request
     if request is None or request.answer:

@@ -28,9 +28,8 @@ MAX_PINNED_STEPS = 1000
 def org_graph_violations(graph: OrgGraph, library: Library) -> list[Violation]:
     """Every rule that it breaks, and every agent or template that it names in vain."""
     pinned = [node.work_graph for node in graph.nodes if isinstance(node.work_graph, WorkGraph)]
-    _limit(
-        "edges, with those of work graphs", sum(len(g.edges) for g in (graph, *pinned)), MAX_EDGES
-    )
+    edges = len(graph.edges) + sum(len(work.edges) for work in pinned)
+    _limit("edges, with those of work graphs", edges, MAX_EDGES)
     _limit("nodes of work graphs", sum(len(work.nodes) for work in pinned), MAX_PINNED_STEPS)
     found = violations(graph)
     for node in graph.nodes:

@@ -6,16 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from glassfirm.acceptance.checks import material_of
 from glassfirm.agents import transcript
 from glassfirm.agents.library import Agent
 from glassfirm.agents.loop import Ending, Loop
+from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Tool, Verdict
+from glassfirm.engine import inputs
 from glassfirm.engine.briefs import brief
 from glassfirm.engine.context import Context
+from glassfirm.engine.grants import Grants, grants_of
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import toolbox
 from glassfirm.records.events import Draft
-from glassfirm.records.transcript import AttemptFinished, AttemptStarted, Prompted
+from glassfirm.records.transcript import AttemptFinished, AttemptStarted, GrantMissing, Prompted
 from glassfirm.state.goal import GoalState
 
 
@@ -78,17 +82,21 @@ async def attempt(
             copies.append(shop.working_copy(context.task.id))
             if not (begun and copies[0].exists()):
                 await shop.repository.checkout(commit, copies[0])
-        offered = {tool.name: tool for tool in (*toolbox(seat, folder), *tools)}
+        grants = await stack.enter_async_context(grants_of(seat))
+        own = toolbox(seat, folder, await _material(context, grants))
+        offered = {tool.name: tool for tool in (*own, *tools)}
         given = [offered[name] for name in agent.tools if name in offered]
         if begun:
             events = await context.services.journal.read.events(
                 context.stream, begun.first_seq, attempt_id=seat.id, types=transcript.TYPES
             )
-            history = [event.data for event in events]
+            so_far = transcript.Transcript(event.data for event in events)
+            given += grants.tools(so_far.prompt.tools if so_far.prompt else ())
         else:
+            given += grants.tools(await grants.discover())
             prompt = Prompted(
                 instructions=agent.instructions,
-                brief=await brief(context, agent, seat.window, template, commit, facts),
+                brief=await brief(seat, grants, template, commit, facts),
                 tools=tuple(tool.spec for tool in given),
             )
             start = AttemptStarted(
@@ -99,6 +107,19 @@ async def attempt(
                 version=agent.version,
             )
             context.checkpoint()
-            await seat.record(start, seat.draft(prompt))
-            history = [prompt]
-        return Outcome(seat, await Loop(seat, transcript.Transcript(history), given).run())
+            missing = (GrantMissing(reason=problem) for problem in grants.problems)
+            await seat.record(start, *map(seat.draft, (prompt, *missing)))
+            so_far = transcript.Transcript([prompt])
+        loop = Loop(
+            seat, so_far, given, lambda name: inputs.picture(context.services, context.goal, name)
+        )
+        return Outcome(seat, await loop.run())
+
+
+async def _material(context: Context, grants: Grants) -> Material:
+    if not isinstance(context.state, GoalState):
+        return Material(dict)
+    shop = await context.workshop()
+    await inputs.lay_out(context.services, context.goal, shop)
+    skills = {"SKILLS": grants.skills_folder} if grants.skills_folder else {}
+    return Material(lambda: material_of(shop.evidence) | skills)

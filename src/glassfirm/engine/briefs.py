@@ -10,9 +10,12 @@ from jinja2.runtime import Context as Variables
 from glassfirm.acceptance import document
 from glassfirm.agents.compaction import DEFAULT_WINDOW
 from glassfirm.agents.library import Agent
+from glassfirm.engine import inputs, web
 from glassfirm.engine.context import Context
+from glassfirm.engine.grants import Grants
+from glassfirm.engine.seat import Seat
 from glassfirm.errors import NotFound
-from glassfirm.graph.shape import Edge
+from glassfirm.graph.shape import Edge, names
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.output import clip
 
@@ -21,17 +24,33 @@ _EARLIER_GOALS = 5
 
 
 async def brief(
-    context: Context, agent: Agent, window: int, template: str, commit: str, facts: dict[str, Any]
+    seat: Seat, grants: Grants, template: str, commit: str, facts: dict[str, Any]
 ) -> str:
+    context, agent = seat.context, seat.agent
     variables = {
         "company": await context.company(),
         "job": context.job,
-        "room": min(1, max(window / DEFAULT_WINDOW * 2, 0.15)),
+        "room": min(1, max(seat.window / DEFAULT_WINDOW * 2, 0.15)),
     }
     if isinstance(context.state, GoalState):
         variables |= await _about_the_goal(context, agent, commit)
     rendered = _templates().get_template(f"{template}.md").render(variables | facts)
+    if isinstance(context.state, GoalState):
+        extras = variables | await _extras(context, agent, grants)
+        rendered = f"{rendered.rstrip()}\n{_templates().get_template('_extras.md').render(extras)}"
     return rendered.strip().encode(errors="replace").decode()
+
+
+async def _extras(context: Context, agent: Agent, grants: Grants) -> dict[str, Any]:
+    goal = context.goal
+    roles = names(goal.graph) if goal.graph and agent.kind == "benchmark" else ()
+    return {
+        "inputs": await inputs.views(context.services, goal),
+        "sources": await web.sources(context) if "read_file" in agent.tools else (),
+        "builders_fetch": any(web.NAME in context.library.role(role).tools for role in roles),
+        "skills": grants.skills,
+        "problems": grants.problems,
+    }
 
 
 async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[str, Any]:

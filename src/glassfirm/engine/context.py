@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance.checks import Checker
 from glassfirm.agents.library import Library
+from glassfirm.engine import inputs
 from glassfirm.engine.services import Services
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import Invalid
@@ -140,4 +141,5 @@ class Context:
                 await self.require("command", detail, "Run a check without a sandbox", detail)
 
         shop = await self.workshop()
+        await inputs.lay_out(self.services, self.goal, shop)
         return Checker(shop.repository, shop.bench, shop.evidence, self.record, permit)

@@ -8,16 +8,16 @@ journal says what is due, a workflow that goes astray can be dropped and made ag
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassfirm.journal.database import is_outage, is_shared, writing
+from glassfirm.journal.database import is_outage, is_shared, lock_key, writing
 from glassfirm.journal.notices import Fenced, announce_work
 from glassfirm.journal.tables import views, workers
 
@@ -71,7 +71,8 @@ class Dispatcher:
             system_database_engine=self._database, application_name=_NAME, lazy=True
         )
         DBOS.listen_queues([_QUEUE] if self.taking else [])
-        DBOS.launch()  # on this thread, so that workflows run on this event loop
+        async with _alone(self._database):
+            DBOS.launch()  # on this thread, so that workflows run on this event loop
         self._launched = True
         await asyncio.to_thread(
             DBOS.register_queue, _QUEUE, partition_concurrency=1, on_conflict="always_update"
@@ -206,6 +207,24 @@ class Dispatcher:
     def _column(self, query: sa.Executable) -> list[str]:
         with self._database.connect() as connection:
             return list(connection.scalars(query))
+
+
+@asynccontextmanager
+async def _alone(database: sa.Engine) -> AsyncIterator[None]:
+    """DBOS waits only 30 seconds for a peer's migration, and then runs its own beside it."""
+    if not is_shared(database):
+        yield
+        return
+    # Asked for again and again, since a statement that waited would hold up that peer's indexes.
+    ask = sa.select(sa.func.pg_try_advisory_lock(lock_key("launch")))
+    with await asyncio.to_thread(database.connect) as connection:
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+        try:
+            while not await asyncio.to_thread(connection.scalar, ask):
+                await asyncio.sleep(0.1)
+            yield
+        finally:
+            connection.invalidate()  # the lock goes with it
 
 
 @DBOS.step(name="advance")

@@ -11,6 +11,7 @@ from glassfirm.engine.services import Services
 from glassfirm.errors import GlassfirmError
 from glassfirm.frozen import Record
 from glassfirm.workspace.bench import Bench
+from glassfirm.workspace.browser import USAGE, browser_problem
 from glassfirm.workspace.project import Project
 
 
@@ -27,18 +28,25 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
         yield Finding(name="git", status="ok", message=git)
     else:
         yield Finding(name="git", status="problem", message="Install git, and put it on PATH.")
+    no_browser = await browser_problem(sandbox, afresh=True)
     if sandbox.name:
         yield Finding(
             name="sandbox", status="ok", message=" ".join([f"{sandbox.name}.", *sandbox.problems])
         )
         with TemporaryDirectory(dir=home) as name:
             bench = Bench(sandbox, Project(), Path(name, "project"), Path(name, "cache"))
-            yield Finding(name="programs", status="ok", message=await bench.programs())
+            programs = (await bench.programs()).removesuffix(f". {USAGE}")
+            yield Finding(name="programs", status="ok", message=programs)
     else:
         words = "None works, so each command needs your approval. Install bubblewrap."
         yield Finding(
             name="sandbox", status="warning", message=" ".join([words, *sandbox.problems])
         )
+    if no_browser:
+        words = f"Web pages cannot be checked in a browser. {no_browser}"
+        yield Finding(name="browser", status="warning", message=words)
+    else:
+        yield Finding(name="browser", status="ok", message="browser-check drives Chromium.")
     try:
         await asyncio.to_thread(services.library().verify)
         yield Finding(name="library", status="ok", message="Every agent and template loads.")

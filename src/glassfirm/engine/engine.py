@@ -94,7 +94,8 @@ class Engine:
         """`stack` ends each part, in the reverse order."""
         services, dispatcher = self.services, self._dispatcher
         self.journal.observers.append(log_events)
-        self._trace(stack)
+        if not services.draining:
+            self._trace(stack)
         membership = await stack.enter_async_context(
             joined(services.settings, self.journal, dispatcher.wake, work=dispatcher.taking)
         )

@@ -2,17 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from glassfirm.company.plans import check_plan, edit_plan
 from glassfirm.company.tasks import build_only, builders
 from glassfirm.engine import inputs
 from glassfirm.engine.services import Services
-from glassfirm.errors import NotFound, Refused
+from glassfirm.engine.webhooks import Webhooks
+from glassfirm.errors import Invalid, NotFound, Refused
 from glassfirm.records.companies import Granted
 from glassfirm.records.controls import Answered, ModelsSet, Prioritised
-from glassfirm.records.events import Draft, user_source
-from glassfirm.records.goals import GoalCreated, GoalRequest
+from glassfirm.records.events import ENGINE, Draft, user_source
+from glassfirm.records.goals import GoalCreated, GoalFailed, GoalRequest
+from glassfirm.records.notifications import Subscribed
+from glassfirm.records.payload import Payload
+from glassfirm.records.schedules import GoalScheduled
 from glassfirm.records.usage import GOAL_BUDGET, Budget
 from glassfirm.records.views import Plan
 from glassfirm.state import controls
@@ -25,6 +30,26 @@ class Goals:
     services: Services
 
     async def create(self, company_id: str, request: GoalRequest, user: str) -> str:
+        id = new_goal_id()
+        await self.open(id, company_id, request, user_source(user))
+        return id
+
+    async def open(
+        self, id: str, company_id: str, request: GoalRequest, by: str, *origin: GoalScheduled
+    ) -> None:
+        created = await self.prepare(company_id, request)
+        await self._begin(id, [created, *origin, *await self._subscription(company_id)], by)
+
+    async def fail(
+        self, id: str, company_id: str, request: GoalRequest, origin: GoalScheduled, reason: str
+    ) -> None:
+        """Put a scheduled goal that could not even be opened on record, as one that has failed."""
+        events: list[Payload] = [GoalCreated(company_id=company_id, request=request), origin]
+        with suppress(Invalid):  # the webhooks' own file may be the reason
+            events += await self._subscription(company_id)
+        await self._begin(id, [*events, GoalFailed(reason=reason)], ENGINE)
+
+    async def prepare(self, company_id: str, request: GoalRequest) -> GoalCreated:
         """Whatever is wrong with the settings or the library is refused here, before any cost."""
         services, library = self.services, self.services.library(company_id)
         company = await services.journal.company(company_id)
@@ -41,15 +66,12 @@ class Goals:
             known = graph or (company.graph if company.usable else None)
             check_plan(request.tasks, builders(known, library) if known else None)
         await inputs.require(services, company_id, request.inputs)
-        created = GoalCreated(
+        return GoalCreated(
             company_id=company_id,
             request=request.model_copy(update={"budget": default | request.budget}),
             graph=graph,
             scripted=any(services.models.scripted(model) for model in models),
         )
-        id = new_goal_id()
-        await services.change(id, lambda _: [Draft(created)], user_source(user))
-        return id
 
     async def control(self, id: str, name: str, user: str) -> None:
         """pause, resume, step or stop."""
@@ -130,6 +152,13 @@ class Goals:
         await self.services.change_goal(
             id, lambda now: edit_plan(now, plan, roles), user_source(user)
         )
+
+    async def _subscription(self, company_id: str) -> list[Payload]:
+        known = await asyncio.to_thread(Webhooks.load, self.services.settings.home)
+        return [Subscribed(webhooks=names)] if (names := known.of(company_id)) else []
+
+    async def _begin(self, id: str, events: Sequence[Payload], by: str) -> None:
+        await self.services.change(id, lambda goal: [] if goal else list(map(Draft, events)), by)
 
     async def _on_task(
         self, task_id: str, control: Callable[[GoalState, TaskState], list[Draft]], user: str

@@ -8,8 +8,10 @@ from pydantic import BeforeValidator, Field
 
 from glassfirm.acceptance import document
 from glassfirm.agents.tools.files import Folder, file_tools
+from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.engine.seat import Seat
+from glassfirm.engine.web import web_fetch
 from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
 from glassfirm.graph.routing import CHECK_DEFECT
@@ -44,7 +46,7 @@ class Finish(Record):
     fail_reason: Annotated[str, Field(max_length=100)] | None = None
 
 
-def toolbox(seat: Seat, folder: Folder) -> list[Tool[Any]]:
+def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
     context = seat.context
     if not isinstance(context.state, GoalState):
         return []
@@ -71,6 +73,7 @@ def toolbox(seat: Seat, folder: Folder) -> list[Tool[Any]]:
                 screenshots=camera,
                 network=bool(call.network),
                 timeout=min(call.timeout or DEFAULT_TIMEOUT, MAX_TIMEOUT),
+                read_only=material.folders(),
             )
         text = f"{ran.output.rstrip()}\n[exit {ran.exit_code}]".lstrip()
         return Result(text, error=ran.exit_code != 0)
@@ -88,7 +91,8 @@ def toolbox(seat: Seat, folder: Folder) -> list[Tool[Any]]:
 
     described = "Run bash in the project's root. It has no network unless you ask for it."
     return [
-        *file_tools(folder, lambda: document.artifacts(context.task) if in_task else {}),
+        *file_tools(folder, lambda: document.artifacts(context.task) if in_task else {}, material),
+        web_fetch(seat),
         Tool("run_command", described, Command, run, writes=True, permit=permit),
         Tool("ask_human", "Ask the person, and wait for the answer.", Question, ask_human),
         *[Tool("write_artifact", "Save a document of this task.", Artifact, write_artifact)]

@@ -6,7 +6,7 @@ from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget
 
 RequestKind = Literal[
-    "network", "command", "tool", "question", "plan", "revision", "guard", "project"
+    "network", "command", "tool", "question", "plan", "revision", "guard", "project", "apply"
 ]
 Scope = Literal["once", "goal", "company"]
 POLICY = "That is the company's policy."

@@ -9,13 +9,31 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from glassfirm.frozen import Record
-from glassfirm.records import companies, controls, goals, items, tasks, transcript
+from glassfirm.records import (
+    companies,
+    controls,
+    goals,
+    items,
+    notifications,
+    schedules,
+    tasks,
+    transcript,
+)
 from glassfirm.records.payload import Level, Payload
 
 KINDS: tuple[type[Payload], ...] = tuple(
     dict.fromkeys(
         kind
-        for module in (companies, goals, tasks, items, controls, transcript)
+        for module in (
+            companies,
+            goals,
+            tasks,
+            items,
+            controls,
+            transcript,
+            schedules,
+            notifications,
+        )
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Payload) and kind is not Payload
     )

@@ -135,6 +135,31 @@ class ToolFinished(Payload):
     """The whole output, where `text` had to be cut."""
     diff: str | None = None
     """A file's change, as a unified diff."""
+    picture: str | None = None
+    """The name of an input that the model is shown. Its bytes are not in the journal."""
+
+
+class Fetched(Payload):
+    """A source: what `web_fetch` read, as the evidence that claims are held against."""
+
+    folded = False
+    type: Literal["web.fetched"] = "web.fetched"
+    id: str
+    url: str
+    final_url: str
+    """After any redirects."""
+    media_type: str
+    sha256: str
+    """Of the response's body."""
+    text: str
+
+
+class GrantMissing(Payload):
+    """A skill or an MCP server that the agent's file names cannot be had in this attempt."""
+
+    level, folded = "warning", False
+    type: Literal["attempt.missing"] = "attempt.missing"
+    reason: str
 
 
 class Compacted(Payload):

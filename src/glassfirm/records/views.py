@@ -141,6 +141,12 @@ class GoalView(Record):
     scripted: bool
     """A script plays the model."""
     sandbox: str | None
+    schedule: str | None = None
+    """The name of the schedule that opened it."""
+    output: str | None = None
+    """The dated folder, inside the company's, that it delivers into."""
+    notifying: bool = False
+    """A notification has yet to get through."""
     controls: Controls
     created_at: datetime
     seq: int
@@ -199,6 +205,8 @@ class CompanyView(Record):
     members: dict[str, Role]
     network: NetworkPolicy
     monthly_budget: Budget
+    schedules: tuple[str, ...] = ()
+    """Their names."""
     created_at: datetime
     seq: int
 

@@ -32,6 +32,7 @@ JobKind = Literal[
     "close",
     "guards",
     "review",
+    "apply",
     "deliver",
 ]
 
@@ -120,6 +121,8 @@ def _goal_jobs(goal: GoalState) -> Iterator[Job]:
         yield from _working_jobs(goal)
     elif goal.baseline.guards and (not goal.guards_run or goal.guards_run.commit != goal.commit):
         yield Job("guards", about=goal.commit[:12])
+    elif goal.fix.commit == goal.commit:
+        yield Job("apply", about=goal.round)
     else:
         yield Job("review", about=goal.round)
 

@@ -14,6 +14,7 @@ from glassfirm.records.events import Event
 from glassfirm.records.items import Check
 from glassfirm.records.usage import MONTHLY_BUDGET, Budget
 from glassfirm.state.attempts import Attempts
+from glassfirm.state.schedules import ScheduleState, schedules_after
 
 _PREFIX = "company:"
 
@@ -40,6 +41,7 @@ class CompanyState:
     grants: tuple[Granted, ...] = ()
     guards: Mapping[str, Check] = field(default_factory=dict)
     """The checks of accepted goals, which later goals must not break."""
+    schedules: Mapping[str, ScheduleState] = field(default_factory=dict)
 
     roster: tuple[str, ...] = ("orggraph-planning",)
     unfilled: tuple[str, ...] = ()
@@ -132,7 +134,8 @@ class CompanyState:
                 return replace(self, unfilled=_without(self.unfilled, data.role))
             case companies.Fired():
                 return self._without_role(data.role)
-        return replace(self, attempts=self.attempts.apply(event))
+        schedules = schedules_after(self.schedules, event)
+        return replace(self, attempts=self.attempts.apply(event), schedules=schedules)
 
     def _with_graph(self, data: companies.OrgGraphSet) -> "CompanyState":
         names = {node.name for node in data.graph.nodes}

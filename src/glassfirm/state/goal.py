@@ -11,7 +11,11 @@ from glassfirm.records import controls, goals, tasks
 from glassfirm.records.events import Event
 from glassfirm.records.goals import MAX_ROUNDS, Delivery, GoalRequest, GoalStatus, Review
 from glassfirm.records.items import ItemJudged
+from glassfirm.records.notifications import NotificationFailed, NotificationSent
+from glassfirm.records.schedules import GoalScheduled
 from glassfirm.state.attempts import Attempts
+from glassfirm.state.notifications import Outbox
+from glassfirm.state.schedules import Fix
 from glassfirm.state.task import Switches, TaskState
 
 
@@ -75,6 +79,10 @@ class GoalState:
     delivered: str | None = None
     """The commit that the folder last received."""
 
+    origin: GoalScheduled | None = None
+    fix: Fix = field(default_factory=Fix)
+    outbox: Outbox = field(default_factory=Outbox)
+
     @classmethod
     def create(cls, id: str, event: Event) -> "GoalState":
         data = event.data
@@ -123,6 +131,9 @@ class GoalState:
         if isinstance(event.data, goals.DriverStarted):
             # The time since the last event was spent in a queue, or down.
             return replace(self, clock=event.at, fruitless_starts=self.fruitless_starts + 1)
+        if isinstance(event.data, NotificationSent | NotificationFailed):
+            # No driver need be at work, so it says nothing of the running time.
+            return replace(self, outbox=self.outbox.apply(event))
         elapsed = (event.at - self.clock).total_seconds() if self.working else 0
         goal = replace(
             self,
@@ -130,6 +141,8 @@ class GoalState:
             seconds=self.seconds + max(elapsed, 0),
             fruitless_starts=0,
             attempts=self.attempts.apply(event),
+            fix=self.fix.apply(event),
+            outbox=self.outbox.apply(event),
         )
         if event.task_id:
             goal = goal._apply_to_task(event.task_id, event)
@@ -183,6 +196,8 @@ class GoalState:
         match data:
             case goals.GoalStatusChanged():
                 return replace(self, status=data.status, status_reason=data.reason)
+            case GoalScheduled():
+                return replace(self, origin=data)
             case goals.DriverHalted():
                 return replace(self, halted=True)
             case goals.GoalBlocked():

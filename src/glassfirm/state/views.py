@@ -49,6 +49,9 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         commit=goal.commit or None,
         scripted=goal.scripted,
         sandbox=goal.snapshot.sandbox if goal.snapshot else None,
+        schedule=goal.origin.schedule if goal.origin else None,
+        output=goal.origin.output if goal.origin else None,
+        notifying=bool(goal.outbox.owed),
         controls=_refusals({name: partial(f, goal) for name, f in controls.GOAL_CONTROLS.items()}),
         created_at=goal.created_at,
         seq=seq,
@@ -112,6 +115,7 @@ def company_view(company: CompanyState, seq: int) -> views.CompanyView:
         members=dict(company.members),
         network=company.network,
         monthly_budget=company.monthly_budget,
+        schedules=tuple(company.schedules),
         created_at=company.created_at,
         seq=seq,
     )

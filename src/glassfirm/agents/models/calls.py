@@ -15,6 +15,7 @@ from glassfirm.agents.models.retries import FINAL, detail_of, unavailable, wait_
 from glassfirm.agents.models.script import load_script
 from glassfirm.agents.models.scripted import Scripted
 from glassfirm.agents.models.seam import Conversation, Emit, Provider, Tokens, compact, storable
+from glassfirm.agents.models.sight import Sight
 from glassfirm.agents.models.slots import Slots
 from glassfirm.agents.models.spend import cost_of, listed_window, usage_of
 from glassfirm.agents.models.stream import Stream
@@ -40,11 +41,13 @@ class Models:
         self._down: set[str] = set()
         """Models that a fallback had to stand in for. Each gets one try until it answers again."""
         self._replaced: list[Provider] = []
+        self._sight = Sight()
 
     def configure(self, settings: Settings) -> None:
         """Take up other settings. Calls in flight finish with the providers that they have."""
         self._replaced += self._providers.values()
         self._settings, self._endpoints, self._providers, self._down = settings, {}, {}, set()
+        self._sight = Sight()
 
     def choose(
         self, agent: str, model: str | None = None, agent_models: Mapping[str, str] = {}
@@ -155,9 +158,11 @@ class Models:
         admit: Admit | None = None,
     ) -> ModelReplied:
         provider = await self._provider(endpoint)
+        conversation = self._sight.fitted(endpoint.name, conversation)
         sent, schema = conversation, None
         if endpoint.tool_mode == "schema":
             sent, schema = schema_mode.rewritten(conversation)
+            sent = replace(sent, pictures=conversation.pictures)
         stream = Stream(emit, text_as="tool_call" if schema else "text")
 
         def usage() -> Usage:
@@ -175,6 +180,7 @@ class Models:
             except Failure as failure:
                 if stream.tokens or stream.pieces or failure.cause == "empty":
                     failure.usage = usage()
+                self._sight.explain(endpoint.name, sent, failure)
                 raise
         parts = schema_mode.with_calls(answer.parts) if schema else answer.parts
         return ModelReplied(

@@ -1,5 +1,6 @@
 """The Chat Completions format: a conversation as a request, and chunks as a reply."""
 
+from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from glassfirm.agents.models.failures import Failure, refusal
 from glassfirm.agents.models.seam import (
     Answer,
     Conversation,
+    Picture,
     Schema,
     Tokens,
     compact,
@@ -24,7 +26,7 @@ def request_body(conversation: Conversation, name: str, schema: Schema | None) -
     messages: list[Json] = [{"role": "user", "content": conversation.brief}]
     if conversation.instructions:
         messages.insert(0, {"role": "system", "content": conversation.instructions})
-    for message in conversation.messages:
+    for index, message in enumerate(conversation.messages):
         if isinstance(message, ModelReplied):
             messages.append(_assistant(message, own=message.model == name))
         elif isinstance(message, ToolFinished):
@@ -35,6 +37,9 @@ def request_body(conversation: Conversation, name: str, schema: Schema | None) -
             messages[-1]["content"] += f"\n\n{message.text}"
         else:
             messages.append({"role": "user", "content": message.text})
+        if pictures := conversation.pictures_after(index):
+            said = [messages.pop()["content"]] if messages[-1]["role"] == "user" else []
+            messages.append(_showing(pictures, said))
     body: Json = {"messages": messages}
     if conversation.tools:
         body["tools"] = [
@@ -52,6 +57,15 @@ def request_body(conversation: Conversation, name: str, schema: Schema | None) -
         constraint = {"name": "tool_call", "schema": schema}
         body["response_format"] = {"type": "json_schema", "json_schema": constraint}
     return body
+
+
+def _showing(pictures: list[Picture], said: list[str]) -> Json:
+    content: list[Json] = [{"type": "text", "text": text} for text in said]
+    for picture in pictures:
+        url = f"data:image/jpeg;base64,{b64encode(picture.jpeg).decode()}"
+        content.append({"type": "text", "text": f"{picture.name}:"})
+        content.append({"type": "image_url", "image_url": {"url": url}})
+    return {"role": "user", "content": content}
 
 
 def _assistant(reply: ModelReplied, *, own: bool) -> Json:

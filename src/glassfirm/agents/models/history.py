@@ -18,7 +18,7 @@ def to_messages(conversation: Conversation, name: str) -> list[ai.ModelMessage]:
     messages: list[ai.ModelMessage] = []
     unread: list[ai.ModelRequestPart] = [ai.UserPromptPart(storable(conversation.brief))]
     instructions = storable(conversation.instructions) or None
-    for message in conversation.messages:
+    for index, message in enumerate(conversation.messages):
         if isinstance(message, ModelReplied):
             # Providers refuse a turn with nothing in it, such as a reply cut off while thinking.
             if message.calls or any(isinstance(part, Text) for part in message.parts):
@@ -36,6 +36,9 @@ def to_messages(conversation: Conversation, name: str) -> list[ai.ModelMessage]:
             )
         else:
             unread.append(ai.UserPromptPart(storable(message.text)))
+        for picture in conversation.pictures_after(index):
+            content = ai.BinaryContent(picture.jpeg, media_type="image/jpeg")
+            unread.append(ai.UserPromptPart([f"{picture.name}:", content]))
     return [*messages, ai.ModelRequest(unread, instructions=instructions)]
 
 

@@ -3,18 +3,33 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import quote
 
 from pydantic_core import from_json
 
-from glassfirm.records.transcript import Message, ModelRetried, ModelStreamed, Part, ToolSpec
+from glassfirm.records.transcript import (
+    Message,
+    ModelReplied,
+    ModelRetried,
+    ModelStreamed,
+    Part,
+    ToolSpec,
+)
 
 if TYPE_CHECKING:
     from glassfirm.agents.models.stream import Stream
 
 Emit = Callable[[ModelStreamed | ModelRetried], None]
 Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Picture:
+    id: str
+    name: str
+    jpeg: bytes
 
 
 @dataclass(frozen=True)
@@ -25,11 +40,24 @@ class Conversation:
     tools: Sequence[ToolSpec] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
     """X-Glassfirm-Agent and its like, which say who is asking."""
+    pictures: Mapping[int, Picture] = field(default_factory=dict)
+    """By the index of the tool result that each belongs to."""
+
+    def pictures_after(self, index: int) -> list[Picture]:
+        """Nothing may come between a reply's results, so their pictures follow the last message."""
+        if not self.pictures or any(map(_is_heard, self.messages[index + 1 : index + 2])):
+            return []
+        heard = takewhile(lambda at: _is_heard(self.messages[at]), range(index, -1, -1))
+        return [self.pictures[at] for at in sorted(heard) if at in self.pictures]
 
     @property
     def labels(self) -> dict[str, str]:
         """The headers, with whatever a header cannot hold percent-encoded."""
         return {key: quote(storable(value), safe="/:@") for key, value in self.headers.items()}
+
+
+def _is_heard(message: Message) -> bool:
+    return not isinstance(message, ModelReplied)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Result, Tool
 from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
@@ -43,8 +44,12 @@ class Edit(Record):
     new: str
 
 
-def file_tools(folder: Folder, artifacts: Callable[[], Mapping[str, str]]) -> list[Tool[Any]]:
+def file_tools(
+    folder: Folder, artifacts: Callable[[], Mapping[str, str]], material: Material
+) -> list[Tool[Any]]:
     async def read(call: Read) -> Result:
+        if place := material.place(call.path):
+            return await asyncio.to_thread(place.read, call.start, call.lines)
         try:
             text = await asyncio.to_thread(
                 files.read_file, await folder(), call.path, call.start, call.lines
@@ -57,18 +62,24 @@ def file_tools(folder: Folder, artifacts: Callable[[], Mapping[str, str]]) -> li
         return Result(text)
 
     async def listing(call: Listing) -> Result:
+        if place := material.place(call.path):
+            return await asyncio.to_thread(place.list, call.pattern)
         root = await folder()
         return Result(await asyncio.to_thread(files.list_files, root, call.path, call.pattern))
 
     async def search(call: Search) -> Result:
+        if place := material.place(call.path):
+            return await asyncio.to_thread(place.search, call.pattern)
         root = await folder()
         return Result(await asyncio.to_thread(files.search_files, root, call.pattern, call.path))
 
     async def write(call: Write) -> Result:
+        material.protect(call.path)
         diff = await asyncio.to_thread(files.write_file, await folder(), call.path, call.content)
         return Result(f"Wrote {call.path}.", diff=diff)
 
     async def edit(call: Edit) -> Result:
+        material.protect(call.path)
         root = await folder()
         diff = await asyncio.to_thread(files.edit_file, root, call.path, call.old, call.new)
         return Result(f"Edited {call.path}.", diff=diff)

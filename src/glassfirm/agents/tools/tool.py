@@ -25,6 +25,7 @@ class Result:
     text: str
     error: bool = False
     diff: str | None = None
+    picture: str | None = None
     drafts: tuple[Draft, ...] = ()
     """Committed together with the result."""
     verdict: Verdict | None = None
@@ -44,10 +45,12 @@ class Tool(Generic[A]):
     """Asks a person first, given the arguments and the call's id."""
     tries: int | None = None
     """For a tool that hands work in: the refusals in a row that end the attempt."""
+    parameters: dict[str, Any] | None = None
+    """The schema that the model is given, where it is not that of `arguments`."""
 
     @property
     def spec(self) -> ToolSpec:
-        schema = _schema(self.arguments)
+        schema = self.parameters or _schema(self.arguments)
         return ToolSpec(name=self.name, description=self.description, parameters=schema)
 
 

@@ -7,7 +7,17 @@ transaction, and only if the job is still due, so a result that a control has ov
 from collections.abc import Awaitable, Callable, Mapping
 
 from glassfirm.engine.context import Context
-from glassfirm.engine.jobs import building, ending, gate, items, opening, planning, staffing, steps
+from glassfirm.engine.jobs import (
+    applying,
+    building,
+    ending,
+    gate,
+    items,
+    opening,
+    planning,
+    staffing,
+    steps,
+)
 from glassfirm.records.events import Draft
 from glassfirm.state.agenda import JobKind
 
@@ -28,5 +38,6 @@ JOBS: Mapping[JobKind, Callable[[Context], Awaitable[list[Draft]]]] = {
     "close": building.close_attempt,
     "guards": ending.run_guards,
     "review": ending.review,
+    "apply": applying.apply_fix,
     "deliver": ending.deliver_goal,
 }

@@ -10,6 +10,7 @@ from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.company.tasks import repair_tasks
 from glassfirm.engine.attempts import attempt, seat_for
 from glassfirm.engine.context import Context
+from glassfirm.engine.handover import hand_over
 from glassfirm.engine.jobs.judging import keep_passing
 from glassfirm.engine.toolbox import SUBMIT_TRIES
 from glassfirm.errors import Invalid
@@ -30,8 +31,8 @@ from glassfirm.records.goals import (
     RoundOpened,
 )
 from glassfirm.records.items import Check
+from glassfirm.records.schedules import FixProposed
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.delivery import deliver
 
 
 class ReviewSubmission(Record):
@@ -54,7 +55,7 @@ async def review(context: Context) -> list[Draft]:
     goal = context.goal
     if failing := await _binding_failures(context):
         reason = f"These checks fail: {'; '.join(check.title for check in failing)}"
-        return _next_round(goal, reason, repair_tasks(goal, failing, context.library))
+        return next_round(goal, reason, repair_tasks(goal, failing, context.library))
     if goal.request.quick:
         return await _accept(context)
     tasks = {task.plan.seq: task for task in goal.tasks.values()}
@@ -87,12 +88,15 @@ async def review(context: Context) -> list[Draft]:
         for seq in card.rework
     )
     reason = f"The review scored {card.score}, below {PASS_SCORE}"
-    return outcome.drafts() + _next_round(goal, reason, reworks)
+    return outcome.drafts() + next_round(goal, reason, reworks)
 
 
 async def deliver_goal(context: Context) -> list[Draft]:
     goal, shop = context.goal, await context.workshop()
-    delivery = await deliver(shop.repository, goal.delivered or goal.base, goal.commit, shop.folder)
+    delivery = await hand_over(shop, goal, goal.commit)
+    if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
+        changes = await shop.repository.changes(goal.base, goal.commit)
+        delivery = delivery.model_copy(update={"paths": tuple(change.path for change in changes)})
     return [Draft(Delivered(delivery=delivery))]
 
 
@@ -115,7 +119,7 @@ async def _binding_failures(context: Context) -> list[Check]:
     return failing
 
 
-def _next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draft]:
+def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draft]:
     if goal.round >= goal.last_round:
         return [Draft(GoalFailed(reason=f"{reason}. That was the last round ({goal.round})."))]
     return [Draft(RoundOpened(round=goal.round + 1, reason=reason)), *work]
@@ -124,6 +128,10 @@ def _next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Dra
 async def _accept(context: Context) -> list[Draft]:
     goal = context.goal
     assert goal.baseline
+    if goal.origin:
+        # Its checks are about one run, so they do not bind the goals that come after it.
+        ending = FixProposed if goal.origin.repair else GoalAccepted
+        return [Draft(ending(commit=goal.commit))]
     checks = [check for _, check in verdicts.proven_checks(goal)]
     checks += [check for check in goal.baseline.guards if not check.from_goal]
     if kept := tuple(verdicts.lasting(check, goal.id) for check in checks):

@@ -10,6 +10,7 @@ from glassfirm.errors import Invalid
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, GoalFailed, Snapshotted
 from glassfirm.records.items import Check
+from glassfirm.workspace.names import native
 from glassfirm.workspace.project import FILE_NAME, Project
 from glassfirm.workspace.size import oversized
 
@@ -36,10 +37,10 @@ async def snapshot(context: Context) -> list[Draft]:
     for title, (detail, subject) in consents.items():
         if not (await context.ask("project", subject, title, detail, subject=subject)).approve:
             return [Draft(GoalFailed(reason=f"A person did not allow this: {title}."))]
-    home = services.settings.home
-    base = await repository_of(services, company.id).snapshot(
-        folder, exclude=[] if folder.is_relative_to(home) else [home]
-    )
+    home, origin = services.settings.home, context.goal.origin
+    exclude = [folder / native(path) for path in origin.left_out] if origin else []
+    exclude += [] if folder.is_relative_to(home) else [home]
+    base = await repository_of(services, company.id).snapshot(folder, exclude)
     settings = project.model_dump(mode="json")
     return [Draft(Snapshotted(base=base, project=settings, sandbox=services.sandbox.name))]
 
@@ -49,7 +50,9 @@ async def baseline(context: Context) -> list[Draft]:
     goal, checker = context.goal, await context.checker()
     commands = (*goal.request.checks, *checker.bench.project.checks)
     own = [lasting(Check(id="", title=c, command=c, owner="person"), None) for c in commands]
-    checks = dict((await context.company()).guards) | {check.id: check for check in own}
+    # What goes into a dated folder cannot break the work of earlier goals.
+    earlier = {} if goal.origin and goal.origin.output else (await context.company()).guards
+    checks = dict(earlier) | {check.id: check for check in own}
     if checker.bench.project.setup:
         async with checker.repository.scratch(goal.base) as copy:
             if (ran := await checker.bench.run("true", copy)).exit_code:

@@ -1,0 +1,69 @@
+"""Numbers and dates in a column, spelled the plain way where the whole column has one reading."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+
+Reading = Callable[[str], str | None]
+
+_DATE = re.compile(r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})日?( \d{1,2}:\d\d(?::\d\d)?)?")
+_BLANKS = ("", "-", "–", "—", "n/a", "na", "null", "#n/a")
+
+
+def plain_column(cells: list[str], *, decimal_comma: bool) -> tuple[list[str], str | None]:
+    """The cells, and a note if they were changed or can be read in two ways."""
+    values = dict.fromkeys(cell for cell in cells if cell.lower() not in _BLANKS)
+    readings = [_POINT, *[_COMMA] * decimal_comma, *_DATES]
+    possible = [read for reading in readings if (read := _all(reading, values))]
+    if not possible:
+        return cells, None
+    first, *others = possible
+    for other in others:
+        if cell := next((cell for cell in values if first[cell] != other[cell]), None):
+            return cells, f"left as written, since {cell} may mean {first[cell]} or {other[cell]}"
+    if cell := next((cell for cell in values if first[cell] != cell), None):
+        return [first.get(each, each) for each in cells], f"{cell} is written as {first[cell]}"
+    return cells, None
+
+
+def _all(reading: Reading, values: Iterable[str]) -> dict[str, str]:
+    read = {}
+    for value in values:
+        if (plain := reading(value)) is None:
+            return {}
+        read[value] = plain
+    return read
+
+
+def _number(point: str, groups: str) -> Reading:
+    # Plain spaces also group the digits of telephone numbers, so they need a fraction to count.
+    whole = rf"[1-9]\d{{0,2}}(?:[{groups}'’\xa0\u202f]\d{{3}})+"
+    whole += rf"|[1-9]\d{{0,2}}(?: \d{{3}})+(?=[{point}])|\d+"
+    pattern = re.compile(rf"([-−]?)({whole})(?:[{point}](\d+))?", re.ASCII)
+
+    def read(text: str) -> str | None:
+        if not (found := pattern.fullmatch(text)):
+            return None
+        sign, digits, fraction = found.groups()
+        return "-" * bool(sign) + re.sub(r"\D", "", digits) + f".{fraction}" * bool(fraction)
+
+    return read
+
+
+def _date(order: str) -> Reading:
+    def read(text: str) -> str | None:
+        if not (found := _DATE.fullmatch(text)):
+            return None
+        parts = dict(zip(order, found.groups(), strict=False))
+        if not re.fullmatch(r"(19|20)\d\d", parts["y"]):
+            return None
+        try:
+            return date(*(int(parts[key]) for key in "ymd")).isoformat() + (found[4] or "")
+        except ValueError:
+            return None
+
+    return read
+
+
+_POINT, _COMMA = _number(".", ","), _number(",", ".")
+_DATES = [_date(order) for order in ("ymd", "dmy", "mdy")]

@@ -1,0 +1,95 @@
+"""`tools.toml` in the data folder: the MCP servers, and what `web_fetch` may reach.
+
+It is the admin's file, and is read on every use, so a change needs no restart.
+"""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from glassfirm.agents.sources import blaming, read
+from glassfirm.errors import Invalid
+from glassfirm.settings import Names
+from glassfirm.workspace.output import SHORTEST_SECRET
+
+FILE = "tools.toml"
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
+_LONG = 8
+
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+ServerName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,23}$")]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True
+    )
+
+
+class Web(_Table):
+    allow_private: Names = ()
+    timeout: Seconds = 30
+
+
+class Server(_Table):
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    inherit: Names = ("PATH",)
+    cwd: Path | None = None
+    url: str | None = None
+    headers: dict[str, str] = {}
+    trusted: bool | tuple[str, ...] = False
+    companies: Names | None = None
+    timeout: Seconds = 60
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a command or a url")
+        if self.url and not self.url.lower().startswith(("http://", "https://", "${")):
+            raise ValueError("the url should start with http:// or https://")
+        return self
+
+    def secrets(self) -> list[str]:
+        """Whatever must not be repeated, the longest first."""
+        address = urlsplit(expand(self.url or ""))
+        named = [*self.env.items(), *self.headers.items(), *parse_qsl(address.query)]
+        written = " ".join([self.url or "", *self.args, *self.env.values(), *self.headers.values()])
+        found = {os.environ.get(name, "") for name in _VARIABLE.findall(written)}
+        found.add(address.password or "")
+        for name, value in ((name, expand(value)) for name, value in named):
+            if _SECRET_NAME.search(name):
+                found |= {value, value.rpartition(" ")[2]}  # also without its "Bearer"
+            elif len(value) >= _LONG:
+                found.add(value)
+        return sorted((s for s in found if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+class ToolSettings(_Table):
+    web: Web = Field(default_factory=Web)
+    mcp: dict[ServerName, Server] = {}
+
+
+def load_tool_settings(home: Path) -> ToolSettings:
+    path = home / FILE
+    with blaming(path):
+        return ToolSettings.model_validate(tomllib.loads(read(path)) if path.exists() else {})
+
+
+def expand(text: str) -> str:
+    """With each `${NAME}` taken from this process's environment."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise Invalid(f"{FILE} uses the variable {found[1]}. Set it where Glassfirm runs.")
+        return os.environ[found[1]]
+
+    return _VARIABLE.sub(value, text)

@@ -1,0 +1,1 @@
+"""Reading the web, from public addresses only."""

@@ -1,0 +1,173 @@
+"""MCP servers as tools, against a real server on the official SDK."""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from glassfirm.agents.loop import CUT_OFF
+from glassfirm.agents.mcp.connection import Connection
+from glassfirm.agents.mcp.names import tool_name
+from glassfirm.agents.tool_settings import Server, load_tool_settings
+from glassfirm.errors import Invalid
+from tests.firm import SECRET
+from tests.model_server import ModelServer, Raw, call
+from tests.needs import need
+from tests.tools.errands import company_with, configure, errand, results, texts
+
+PROGRAM = str(Path(__file__).with_name("mcp_server.py"))
+STDIO = {"command": sys.executable, "args": [PROGRAM], "env": {"API_KEY": "${SOME_SECRET}"}}
+ABOUT = tool_name("books", "about.me")
+
+
+@pytest.fixture(autouse=True)
+def sandbox():
+    need("bwrap")
+
+
+@pytest.fixture(scope="module")
+def url():
+    with subprocess.Popen([sys.executable, PROGRAM, "http"], stdout=subprocess.PIPE) as process:
+        try:
+            yield f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def listener():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(120)
+        yield server
+
+
+def holding(listener):
+    return call("books__hold", port=listener.getsockname()[1])
+
+
+def use(tmp_path, tool="books__search", arguments=None, **server):
+    async def work():
+        connection = Connection("books", Server(**server), tmp_path)
+        try:
+            return await connection.call(tool, arguments or {})
+        finally:
+            await connection.close(at_once=True)
+
+    return asyncio.run(work())
+
+
+def test_a_stdio_server_gets_only_its_own_environment_and_its_secret_stays_out(firm, listener):
+    configure(firm.home, mcp={"books": STDIO | {"trusted": True}})
+    calls = [call("books__search", query="茶"), call(ABOUT), call("books__search")]
+    calls += [call("books__crash"), holding(listener)]
+    goal = errand(firm, company_with(firm, mcp="Books"), calls)
+    with listener.accept()[0] as held:  # the server was started again after its crash
+        goal.do("stop")
+        held.settimeout(30)
+        assert held.recv(1) == b""
+    goal.rests("stopped")
+    found, about, misused, crashed = goal.data("tool.finished")
+    assert found["text"] == "3 books on 茶"
+    assert about["text"].replace("'LC_CTYPE', ", "") == "['API_KEY', 'PATH'] *** None"
+    assert misused["error"] and "query" in misused["text"]
+    assert "closed the connection" in crashed["text"] and "bad key ***" in crashed["text"]
+    assert SECRET not in json.dumps(goal.events()) + firm.log.read_text()
+    [search] = [t for t in firm.calls()[0].body["tools"] if "books__search" in str(t)]
+    assert search["function"]["parameters"]["required"] == ["query"]
+
+
+def test_a_call_waits_for_approval_and_a_standing_answer_covers_one_tool(firm, url):
+    server = {"url": url, "headers": {"Authorization": "Bearer ${SOME_SECRET}"}}
+    configure(firm.home, mcp={"books": server | {"trusted": ["about.me"]}, "other": server})
+    company = company_with(firm, mcp="[books/search, books/about.me, other/search]")
+    calls = [call(ABOUT), call("books__search", query="a"), call("books__search", query="b")]
+    goal = errand(firm, company, [*calls, call("other__search", query="c"), call("books__crash")])
+    goal.answer(scope="company")
+    goal.answer(False)
+    goal.until(lambda view: view["status"] == "completed")
+    assert [(a["kind"], a["subject"], a["detail"]) for a in goal.data("request.asked")] == [
+        ("tool", "books__search", '{"query":"a"}'),
+        ("tool", "other__search", '{"query":"c"}'),
+    ]
+    about, first, second, rejected, ungranted = texts(goal)
+    assert about.endswith(" ***") and SECRET not in about
+    assert (first, second) == ("3 books on a", "3 books on b")
+    assert rejected.startswith("Not allowed") and ungranted.startswith("There is no tool")
+
+
+def test_a_kill_ends_the_server_and_the_call_is_not_run_again(own_firm, listener):
+    firm = own_firm()
+    configure(firm.home, mcp={"books": STDIO | {"trusted": True}})
+    goal = errand(firm, company_with(firm, mcp="books"), holding(listener))
+    with listener.accept()[0] as held:
+        firm.restart()
+        held.settimeout(30)
+        assert held.recv(1) == b""
+    goal.rests("completed")
+    assert [(result["text"], result["error"]) for result in results(goal)] == [(CUT_OFF, True)]
+    listener.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
+def test_a_goal_goes_on_without_the_servers_that_it_cannot_have(firm, url):
+    servers = {"gone": {"command": "no-such-program"}, "theirs": {"url": url, "companies": ["x"]}}
+    configure(firm.home, mcp=servers | {"keyless": {"url": url + "?key=${NOT_SET}"}})
+    goal = errand(firm, company_with(firm, mcp="gone, theirs, keyless"))
+    goal.rests("completed")
+    said = "\n".join(missing["reason"] for missing in goal.data("attempt.missing"))
+    for cause in ("no-such-program was not found", "no MCP server theirs", "variable NOT_SET"):
+        assert cause in said and cause in firm.calls()[0].brief
+
+
+def test_a_slow_call_ends_at_the_time_limit(tmp_path, url, listener):
+    assert use(tmp_path, arguments={"query": "a"}, url=url).text == "3 books on a"
+    with pytest.raises(Invalid, match=r"no answer within 2 seconds\. The call may or may not"):
+        use(tmp_path, "books__hold", {"port": listener.getsockname()[1]}, url=url, timeout=2)
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        ("echo Usage: books; exit 2", "closed the connection. It said: Usage: books"),
+        ("head -c 20000000 /dev/zero; cat", "over 16 MiB"),
+        ("""sed -uE 's/.*"id":([^,]*),.*/{"jsonrpc":"2.0","id":\\1,"result":7}/'""", "not valid"),
+    ],
+)
+def test_a_program_that_talks_nonsense_is_a_clear_error(tmp_path, script, error):
+    with pytest.raises(Invalid, match=error):
+        use(tmp_path, command="sh", args=["-c", script])
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        (Raw("<html>", "text/html"), "text/html"),
+        (Raw("{", "application/json"), "failed"),
+        (Raw("no", "text/plain", 401), "HTTP 401"),
+        (Raw(": wait\n\n", hang=True), "no answer within 1 seconds"),
+    ],
+)
+def test_an_address_that_answers_nonsense_is_a_clear_error(tmp_path, answer, error):
+    with ModelServer(lambda _: answer) as server, pytest.raises(Invalid, match=error):
+        use(tmp_path, url=server.url, timeout=1 if answer.hang else 30)
+
+
+def test_a_server_that_is_down_is_a_clear_error(tmp_path):
+    with socket.socket() as closed, pytest.raises(Invalid, match=r"books failed: .*connect"):
+        closed.bind(("127.0.0.1", 0))
+        use(tmp_path, url=f"http://127.0.0.1:{closed.getsockname()[1]}/mcp")
+
+
+@pytest.mark.parametrize(
+    ("server", "error"),
+    [({}, "either a command or a url"), (STDIO | {"trustd": True}, "mcp.books.trustd")],
+)
+def test_a_mistake_in_the_settings_is_named(tmp_path, server, error):
+    configure(tmp_path, mcp={"books": server})
+    with pytest.raises(Invalid, match=rf"tools\.toml.*{error}"):
+        load_tool_settings(tmp_path)
