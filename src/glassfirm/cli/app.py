@@ -17,9 +17,15 @@ COMMANDS = {
     "task": "Inspect and control a goal's tasks.",
     "approvals": "Settle the requests that wait for a person.",
     "company": "Create companies, and change their graph, staff and limits.",
-    "agent": "Look at the agents' definitions.",
+    "agent": "Inspect, benchmark, train and promote agents.",
+    "schedule": "Run goals and probes at set times.",
+    "notify": "Try the webhooks that tell people of goals.",
     "user": "Add and remove the server's users.",
     "doctor": "Try the settings, the sandbox and the models.",
+    "worker": "Run one more worker, on PostgreSQL.",
+    "backup": "Save the data folder and the database in one file.",
+    "restore": "Bring a backup back.",
+    "rebuild": "Make the tables again from the journal.",
 }
 
 

@@ -15,8 +15,10 @@ from glassfirm.records import (
     goals,
     items,
     notifications,
+    outside,
     schedules,
     tasks,
+    training,
     transcript,
 )
 from glassfirm.records.payload import Level, Payload
@@ -33,6 +35,8 @@ KINDS: tuple[type[Payload], ...] = tuple(
             transcript,
             schedules,
             notifications,
+            training,
+            outside,
         )
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Payload) and kind is not Payload

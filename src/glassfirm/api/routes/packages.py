@@ -1,0 +1,5 @@
+"""Routes for packages."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["packages"])

@@ -1,0 +1,5 @@
+"""Routes for training."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["training"])

@@ -1,0 +1,1 @@
+"""`glassfirm company import` and `export`."""
