@@ -1,5 +1,6 @@
 """Which of a task's changes could make a check pass without the work being right."""
 
+import re
 import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -7,8 +8,14 @@ from pathlib import PurePosixPath
 
 from glassfirm.workspace.repository import Change
 
-_TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "__tests__", "__snapshots__", "e2e"}
-_TEST_FILES = ("test_*", "test.*", "tests.*", "*_test.*", "*_tests.*", "*.test.*", "*[._]spec.*")
+_TEST_FOLDERS = {
+    *("test", "tests", "testing", "spec", "specs", "__tests__", "__snapshots__", "e2e"),
+    *("fixtures", "testdata", "golden", "expected"),
+}
+_TEST_FILES = (
+    *("test_*", "test.*", "tests.*", "*_test.*", "*_tests.*", "*.test.*", "*[._]spec.*"),
+    *("expected*", "*.expected", "*.golden", "*.snap"),
+)
 _RUNNER_FILES = (
     *("conftest.py", "sitecustomize.py", "usercustomize.py", "*.pth", "noxfile.py", "setup.py"),
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml"),
@@ -44,7 +51,13 @@ def _is_suspect(change: Change, command: str) -> bool:
         # A new package file runs before the earlier tests do.
         return is_test and path.name == "__init__.py"
     is_checker = change.path in command and _matches(path.name, ("check*", "verify*", "validate*"))
-    return is_test or is_checker
+    return is_test or is_checker or _decides(change.path, command)
+
+
+def _decides(path: str, command: str) -> bool:
+    """A script that is run with nothing to compare it with has the last word on the check."""
+    script = rf"([\w./]+ +(-[\w-]+ +)*)?(\./)?{re.escape(path)}( +-[\w=-]+)*"
+    return any(re.fullmatch(script, part.strip()) for part in command.split("&&"))
 
 
 def _shadows(path: PurePosixPath) -> bool:

@@ -27,10 +27,6 @@ Cases = Callable[[], Sequence[ItemState]]
 """The items that still lack a verdict."""
 
 
-class NoJudgement(Invalid):
-    """The judge gave no verdict, which is not the builder's fault."""
-
-
 class ItemReport(Record):
     item_id: GivenId
     passed: bool
@@ -130,7 +126,8 @@ async def _judge(context: Context, cases: Cases, commit: str, since: str, *, own
         await context.append(outcome.closing())
         if cases():
             names = ", ".join(state.item.id for state in cases())
-            raise NoJudgement(f"validator-judge gave no verdict on {names}. {outcome.summary}")
+            # That is not the builder's fault, so the task is parked and not sent back.
+            raise Invalid(f"validator-judge gave no verdict on {names}. {outcome.summary}")
 
 
 async def _hear(
