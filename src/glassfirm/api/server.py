@@ -35,7 +35,12 @@ class _Uvicorn(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, host: str = "127.0.0.1", port: int = 0, *, work: bool = True
+    settings: Settings,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    *,
+    work: bool = True,
+    lasting: bool = True,
 ) -> AsyncIterator[Server]:
     """On leaving, calls in flight get `engine.grace` seconds to finish.
 
@@ -52,7 +57,7 @@ async def serving(
         hosts = [*settings.allowed_hosts]
         if host not in ("127.0.0.1", "::1", "localhost"):
             hosts += [socket.gethostname()] if host in _ANY else [host]
-        async with Engine.running(settings, work=work) as engine:
+        async with Engine.running(settings, work=work, lasting=lasting) as engine:
             server = _Uvicorn(
                 uvicorn.Config(
                     create_app(engine, token, hosts),

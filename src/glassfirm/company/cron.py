@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
-from croniter import CroniterError, croniter  # type: ignore[import-untyped]
+from croniter import CroniterError, croniter
 
 from glassfirm.errors import Invalid
 from glassfirm.records.schedules import Schedule

@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 _NAME = "glassfirm"
 _QUEUE = "streams"
+TICKS = "ticks"
+"""The queue of the schedules' ticks."""
 _VERSION = "1"
 """Fixed, or every upgrade would strand the workflows that are pending."""
 _DATABASE_RETRY = 1.0
@@ -52,7 +54,7 @@ class Dispatcher:
         schema = "dbos" if is_shared(database) else None
         self._flows = sa.table("workflow_status", *map(sa.column, names), schema=schema).c
 
-    async def start(self) -> None:
+    async def start(self, *, ticking: bool) -> None:
         Dispatcher.current = self
         # Given a handler, DBOS adds none of its own, and its records go where all others do.
         logging.getLogger("dbos").addHandler(logging.NullHandler())
@@ -65,12 +67,13 @@ class Dispatcher:
                 "log_level": "ERROR",
                 "use_listen_notify": False,
                 "notification_listener_polling_interval_sec": 3600,
+                "scheduler_polling_interval_sec": 2,
             }
         )
         self._client = DBOSClient(
             system_database_engine=self._database, application_name=_NAME, lazy=True
         )
-        DBOS.listen_queues([_QUEUE] if self.taking else [])
+        DBOS.listen_queues([_QUEUE] * self.taking + [TICKS] * ticking)
         async with _alone(self._database):
             DBOS.launch()  # on this thread, so that workflows run on this event loop
         self._launched = True

@@ -16,7 +16,9 @@ from glassfirm.engine.dispatch import Dispatcher
 from glassfirm.engine.driver import drive, halt_unattended
 from glassfirm.engine.goals import Goals
 from glassfirm.engine.logs import hide_in_logs, log_events
+from glassfirm.engine.notifier import Notifier
 from glassfirm.engine.results import Results
+from glassfirm.engine.schedules import Schedules
 from glassfirm.engine.services import Services
 from glassfirm.engine.workers import Membership, joined
 from glassfirm.errors import Invalid
@@ -30,6 +32,8 @@ from glassfirm.workspace.sandbox import Sandbox, find_sandbox
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 5.0
+_CATCH_UP_SECONDS = 60.0
+"""How soon a tick or a notification that went astray is made up for."""
 _CHOICE = "model.chosen"
 """A file that changes whenever a model is chosen, for the other workers to notice."""
 _OTLP_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
@@ -49,6 +53,7 @@ class Engine:
         self.companies = Companies(services)
         self.goals = Goals(services)
         self.results = Results(services)
+        self.schedules = Schedules(services)
         self.deleting = Deleting(services)
         self.workers = Workers(journal.database)
         self.grace = settings.drain_timeout
@@ -58,10 +63,13 @@ class Engine:
 
     @classmethod
     @asynccontextmanager
-    async def running(cls, settings: Settings, *, work: bool = True) -> AsyncIterator["Engine"]:
+    async def running(
+        cls, settings: Settings, *, work: bool = True, lasting: bool = True
+    ) -> AsyncIterator["Engine"]:
         """The caller makes sure that no other process runs an engine on the same SQLite file.
 
         Without `work` it answers questions and records controls, but starts nothing.
+        One that is not `lasting` serves a single command, so it runs no schedule.
         """
         if not (settings.work or settings.database_url):
             raise Invalid("GLASSFIRM_WORK: on SQLite there is no other worker, so it must be true.")
@@ -75,7 +83,7 @@ class Engine:
             with explained(database):
                 await asyncio.to_thread(upgrade, database)
                 engine = cls(settings, Journal(database, worker), sandbox, work)
-                await engine._start(stack)
+                await engine._start(stack, lasting=lasting)
             yield engine
 
     async def drain(self) -> None:
@@ -90,10 +98,11 @@ class Engine:
             self._choice = secrets.token_hex(8)
             (settings.home / _CHOICE).write_text(self._choice, encoding="utf-8")
 
-    async def _start(self, stack: AsyncExitStack) -> None:
+    async def _start(self, stack: AsyncExitStack, *, lasting: bool) -> None:
         """`stack` ends each part, in the reverse order."""
         services, dispatcher = self.services, self._dispatcher
-        self.journal.observers.append(log_events)
+        notifier, ticking = Notifier(services), lasting and dispatcher.taking
+        self.journal.observers += [log_events, notifier.observe]
         if not services.draining:
             self._trace(stack)
         membership = await stack.enter_async_context(
@@ -102,14 +111,21 @@ class Engine:
         stack.push_async_callback(self.journal.close)
         stack.push_async_callback(services.models.aclose)
         stack.push_async_callback(dispatcher.close)
-        await dispatcher.start()
+        stack.push_async_callback(notifier.close)
+        stack.push_async_callback(self.schedules.close)
+        await dispatcher.start(ticking=ticking)
         await services.tell_goals(None)
-        for chore, seconds, cue in (
-            (lambda: self._watch(membership), BEAT, None),
-            (self._sweep, _SWEEP_SECONDS, None),
-            (self._halt, _SWEEP_SECONDS, dispatcher.stirred),
-        ):
-            stack.callback(asyncio.create_task(_repeat(chore, seconds, cue)).cancel)
+        rounds = [
+            _repeat(lambda: self._watch(membership), BEAT),
+            _repeat(self._sweep, _SWEEP_SECONDS),
+            _repeat(self._halt, _SWEEP_SECONDS, dispatcher.stirred),
+        ]
+        if not services.draining:
+            rounds.append(_repeat(notifier.sweep, _CATCH_UP_SECONDS))
+        if ticking:
+            rounds.append(_repeat(self.schedules.sweep, _CATCH_UP_SECONDS))
+        for each in rounds:
+            stack.callback(asyncio.create_task(each).cancel)
         stack.push_async_callback(self.drain)
 
     def _trace(self, stack: AsyncExitStack) -> None:
@@ -175,7 +191,7 @@ class Engine:
 
 
 async def _repeat(
-    chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None
+    chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None = None
 ) -> None:
     """Now, and then after each pause or cue."""
     cue = cue or asyncio.Event()

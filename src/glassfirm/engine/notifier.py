@@ -26,7 +26,6 @@ from glassfirm.workspace.output import clip
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 36_000)
-SWEEP_SECONDS = 60.0
 _LAST_CHANCE_SECONDS = 5
 _OWING = sa.select(views.c.stream).where(views.c.body.contains('"notifying":true'))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -36,7 +36,6 @@ from glassfirm.workspace.locks import in_thread, locked
 log = logging.getLogger(__name__)
 
 MAX_SCHEDULES = 100
-SWEEP_SECONDS = 60.0
 _REUSED = {"title", "description", "checks", "inputs", "quick", "org", "plan_company"}
 
 
@@ -118,8 +117,7 @@ class Schedules:
 
     async def sweep(self) -> None:
         """Set the clock from the journal, and make up for the ticks that nobody heard."""
-        companies = await self._services.journal.read.companies()
-        for key in await self._set_clock([each.id for each in companies if each.schedules], None):
+        for key in await self._set_clock():
             self._ring(*key)
 
     async def close(self) -> None:
@@ -178,15 +176,18 @@ class Schedules:
         await self._services.change_company(
             company_id, lambda company: [Draft(data) for data in decide(company)], user_source(user)
         )
-        await self._set_clock([company_id], company_id)
+        await self._set_clock(company_id)
 
-    async def _set_clock(self, ids: Sequence[str], scope: str | None) -> list[tuple[str, str]]:
-        wanted: dict[tuple[str, str], Schedule] = {}
-        for id in ids:
-            with suppress(NotFound):
-                known = (await self._services.journal.company(id)).schedules
-                wanted |= {(id, name): s.schedule for name, s in known.items() if not s.paused}
-        await asyncio.to_thread(Clock.set, wanted, scope)
+    async def _set_clock(self, company_id: str | None = None) -> list[tuple[str, str]]:
+        """For one company, or for all. In turns, or an older reading could undo a newer one."""
+        journal, wanted = self._services.journal, dict[tuple[str, str], Schedule]()
+        async with locked(self._services.settings.home / "locks" / "clock"):
+            everyone = () if company_id else await journal.read.companies()
+            for id in [company_id] if company_id else [c.id for c in everyone if c.schedules]:
+                with suppress(NotFound):
+                    known = (await journal.company(id)).schedules
+                    wanted |= {(id, name): s.schedule for name, s in known.items() if not s.paused}
+            await in_thread(Clock.set, wanted, company_id)
         return list(wanted)
 
     async def _resolved(self, company: CompanyState, schedule: Schedule) -> ScheduleSet:
