@@ -17,6 +17,7 @@ from glassfirm.state.attempts import Attempts
 from glassfirm.state.notifications import Outbox
 from glassfirm.state.schedules import Fix
 from glassfirm.state.task import Switches, TaskState
+from glassfirm.state.training import TrainingState, training_after
 
 
 def new_goal_id() -> str:
@@ -82,6 +83,7 @@ class GoalState:
     origin: GoalScheduled | None = None
     fix: Fix = field(default_factory=Fix)
     outbox: Outbox = field(default_factory=Outbox)
+    training: TrainingState | None = None
 
     @classmethod
     def create(cls, id: str, event: Event) -> "GoalState":
@@ -143,6 +145,7 @@ class GoalState:
             attempts=self.attempts.apply(event),
             fix=self.fix.apply(event),
             outbox=self.outbox.apply(event),
+            training=training_after(self.training, event),
         )
         if event.task_id:
             goal = goal._apply_to_task(event.task_id, event)
@@ -215,7 +218,8 @@ class GoalState:
                 goal = replace(self, analysis=data.analysis, plans=self.plans + 1)
                 return replace(goal, switches=self.switches.after_step())
             case tasks.GatePassed():
-                return replace(self, commit=data.commit, switches=self.switches.after_step())
+                commit = self.commit if self.training else data.commit  # a case stands alone
+                return replace(self, commit=commit, switches=self.switches.after_step())
             case tasks.StepFinished() | tasks.GateFailed():
                 return replace(self, switches=self.switches.after_step())
             case goals.GuardsRun():
