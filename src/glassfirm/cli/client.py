@@ -50,9 +50,9 @@ class Api:
     link: "Link"
 
     async def call(
-        self, method: str, path: str, body: Any = None, *, repeatable: bool = True, **params: Any
+        self, method: str, path: str, /, body: Any = None, *, repeatable: bool = True, **params: Any
     ) -> Any:
-        """The answer as JSON. Parameters that are None are left out."""
+        """The answer as JSON. Bytes are sent as they are. Parameters that are None are left out."""
         if isinstance(body, BaseModel):
             body = body.model_dump(mode="json")
         given = {name: value for name, value in params.items() if value is not None}
@@ -66,10 +66,11 @@ class Api:
         return kind.model_validate(await self.call("POST", path, body))
 
     async def every(self, kind: type[R], path: str, **params: Any) -> list[R]:
-        rows = await self.call("GET", path, **{"limit": EVERYTHING} | params)
+        params.setdefault("limit", EVERYTHING)
+        rows = await self.call("GET", path, **params)
         return [kind.model_validate(row) for row in rows]
 
-    async def content(self, path: str, **params: Any) -> bytes:
+    async def content(self, path: str, /, **params: Any) -> bytes:
         given = {name: value for name, value in params.items() if value is not None}
         return (await self.link.send("GET", path, params=given)).content
 

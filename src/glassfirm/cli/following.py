@@ -45,34 +45,40 @@ def at_rest(goal: GoalView, screen: Screen) -> bool:
     return goal.status not in AT_WORK and not (goal.status == "paused" and screen.attended)
 
 
-async def attend(
-    api: Api, goal: GoalView, screen: Screen, since: int, settle: Settle | None = None
-) -> GoalView:
-    """Follow the goal and settle its requests. An interruption stops it."""
-    settle = settle or (ask if screen.attended else None)
-    progress = Progress(screen, goal, "Ctrl-C stops")
-
-    def asks(goal: GoalView) -> bool:
-        return bool(settle and goal.requests) and goal.status not in ("stopping", "stopped")
-
+async def attend(api: Api, goal: GoalView, screen: Screen, since: int) -> GoalView:
+    """Follow the goal, and put its requests to the person if there is one. Ctrl-C stops it."""
+    progress, settle = Progress(screen, goal, "Ctrl-C stops"), ask if screen.attended else None
     try:
-        while True:
-            with progress.live():
-                goal = await until(
-                    api, goal, lambda g: asks(g) or at_rest(g, screen), progress, since
-                )
-            if not (settle and asks(goal)):
-                return goal
-            since = goal.seq
-            try:
-                await _settled(api, goal, screen, settle)
-            except EOFError:
-                settle = None
-            progress.show(goal := await api.goal(goal.id))
+        return await follow(api, progress, since, lambda now: at_rest(now, screen), settle)
     except asyncio.CancelledError:
         absorb_interruption()
         screen.say(("\nStopping. A second Ctrl-C ends at once.", "yellow"))
         return await stop(api, goal.id)
+
+
+async def follow(
+    api: Api,
+    progress: Progress,
+    since: int,
+    rests: Callable[[GoalView], bool],
+    settle: Settle | None,
+) -> GoalView:
+    goal = progress.goal
+
+    def asks(goal: GoalView) -> bool:
+        return bool(settle and goal.requests) and goal.status not in ("stopping", "stopped")
+
+    while True:
+        with progress.live():
+            goal = await until(api, goal, lambda now: asks(now) or rests(now), progress, since)
+        if not (settle and asks(goal)):
+            return goal
+        since = goal.seq
+        try:
+            await _settled(api, goal, progress.screen, settle)
+        except EOFError:
+            settle = None
+        progress.show(goal := await api.goal(goal.id))
 
 
 async def stop(api: Api, id: str) -> GoalView:
@@ -100,14 +106,17 @@ async def _settled(api: Api, goal: GoalView, screen: Screen, settle: Settle) -> 
         task.result()
 
 
-def introduce(api: Api, goal: GoalView, screen: Screen, *more: tuple[str, str]) -> None:
+def page_of(api: Api, goal: GoalView, screen: Screen) -> str:
     from glassfirm.cli.link import sign_in_link
 
     link = api.link
-    page = sign_in_link(f"{link.url}/goals/{goal.id}", link.token, link.settings, screen)
+    return sign_in_link(f"{link.url}/goals/{goal.id}", link.token, link.settings, screen)
+
+
+def introduce(api: Api, goal: GoalView, screen: Screen, *more: tuple[str, str]) -> None:
     rows = [("Goal", f"{goal.id}  {brief(goal.title)}"), *more]
     rows += [("Scripted", words.SCRIPTED)] * goal.scripted
-    rows += [("Budget", words.limits(goal.budget)), ("Control room", page)]
+    rows += [("Budget", words.limits(goal.budget)), ("Control room", page_of(api, goal, screen))]
     screen.table(((label, "dim"), text) for label, text in rows)
     screen.say()
 

@@ -87,10 +87,11 @@ class Link:
         repeatable: bool = True,
     ) -> httpx.Response:
         """Raises `Lost` where a request that must not be repeated may have arrived."""
+        sent: dict[str, Any] = {"content" if isinstance(body, bytes) else "json": body}
         for _ in range(5):
             http = await self._client()
             try:
-                return _checked(await http.request(method, path, json=body, params=params))
+                return _checked(await http.request(method, path, params=params, **sent))
             except httpx.InvalidURL as error:
                 raise Invalid(f"That cannot be an id: {error}.") from None
             except httpx.TransportError as error:
@@ -179,7 +180,8 @@ class Link:
     async def _serve(self) -> str:
         from glassfirm.api.server import serving
 
-        self.own = await self._exits.enter_async_context(serving(self.settings, work=self.work))
+        server = serving(self.settings, work=self.work, lasting=False)
+        self.own = await self._exits.enter_async_context(server)
         return self.own.url
 
     async def _greet(self, url: str, token: str) -> tuple[httpx.AsyncClient, bool]:

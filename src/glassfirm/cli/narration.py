@@ -30,17 +30,15 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             guards or dropped
         ):
             left = "".join(f"; left out, as it fails already: {brief(title)}" for title in dropped)
-            return [
-                f"Before any work, {len(failing)} of {words.counted(len(guards), 'check')} failed{left}"
-            ]
+            tried = words.counted(len(guards), "check")
+            return [f"Before any work, {len(failing)} of {tried} failed{left}"]
         case goals.GraphAdopted(graph=graph):
             return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
         case tasks.TaskAdded(plan=plan):
             return [f"Task {plan.seq}: ", (brief(plan.title), "bold")]
         case items.ItemsSet(acceptance=acceptance, diff=diff):
-            return [
-                f"{words.counted(len(acceptance.items), 'item')} {'revised' if diff else 'to prove'}"
-            ]
+            number = words.counted(len(acceptance.items), "item")
+            return [f"{number} revised" if diff else f"{number} to prove"]
         case items.ItemChecked(item_id=id, passed=False, output=output):
             last = [line for line in output.split("\n") if line.strip()][-3:]
             return [*item(id, "failed", "failed"), *((f"\n{'':12}{brief(x)}", "dim") for x in last)]

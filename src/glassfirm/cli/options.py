@@ -15,10 +15,14 @@ from glassfirm.records.usage import Budget
 R = TypeVar("R", bound=BaseModel)
 
 MAX_BYTES = 8 * 1024 * 1024
+MAX_INPUT = 50 * 1024 * 1024
 SCRIPTED = "scripted:"
 
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 GoalId = Annotated[str | None, Argument(metavar="[GOAL_ID]", help="By default, the latest goal.")]
+CompanyId = Annotated[
+    str | None, Argument(metavar="[COMPANY]", help="By default, this folder's, or the only one.")
+]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="The limit on tokens.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The limit on cost.")]
 MaxSeconds = Annotated[float | None, Option(metavar="N", help="The limit on running time.")]
@@ -36,13 +40,15 @@ def checked(kind: type[R], **fields: Any) -> R:
         raise Invalid(explain(error).replace("Value error, ", "") + ".") from None
 
 
-def budget_of(tokens: int | None, cost: float | None, seconds: float | None = None) -> Budget:
+def budget_of(
+    tokens: int | None, cost: float | None, seconds: float | None = None, flag: str = "--max"
+) -> Budget:
     try:
         return Budget(tokens=tokens, cost_usd=cost, seconds=seconds)
     except ValidationError as error:
         problem = error.errors()[0]
-        flag = f"--max-{problem['loc'][0]}".removesuffix("_usd")
-        raise Invalid(f"{flag}: {problem['msg']}.") from None
+        limit = str(problem["loc"][0]).removesuffix("_usd").removesuffix("Usd")
+        raise Invalid(f"{flag}-{limit}: {problem['msg']}.") from None
 
 
 def model_name(name: str) -> str:
@@ -70,6 +76,22 @@ def text_of(given: str) -> str:
     if given == "-" or (given.startswith("@") and len(given) > 1):
         return read(given.removeprefix("@"))
     return given
+
+
+def inputs_of(paths: Sequence[Path]) -> dict[str, bytes]:
+    """By name, which is all that agents see of a path."""
+    files: dict[str, bytes] = {}
+    for path in paths:
+        try:
+            with open(os.path.expanduser(path), "rb") as file:
+                content = file.read(MAX_INPUT + 1)
+        except OSError as error:
+            raise Invalid(f"--input: cannot read {path}: {error.strerror}.") from None
+        if len(content) > MAX_INPUT:
+            raise Invalid(f"--input: {path} is over the limit of {MAX_INPUT // 2**20} MiB.")
+        if files.setdefault(path.name, content) != content:
+            raise Invalid(f"--input: two files are called {path.name}. Rename one.")
+    return files
 
 
 def read(name: str | Path) -> str:

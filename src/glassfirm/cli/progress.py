@@ -115,9 +115,7 @@ class Progress:
         return styled(*parts, (f"  {brief(goal.status_reason or '')}", "dim"))
 
     def _task(self, task: TaskView, *, items: bool) -> Iterator[Text]:
-        passed = sum(item.status == "passed" for item in task.items)
-        tally = f"  {passed}/{len(task.items)}" if task.items else ""
-        about = f"{tally}  {brief(task.status_reason or '')}"
+        about = f"  {words.tally(task)}  {brief(task.status_reason or '')}"
         yield styled(
             "  ", _sign(task.status), (f" {task.seq}. {brief(task.title)}", "bold"), (about, "dim")
         )

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from glassfirm.cli.signals import absorb_interruption
 from glassfirm.cli.terminal import Screen, err
 from glassfirm.errors import Invalid, Refused
 from glassfirm.records.companies import CompanyRequest
-from glassfirm.records.goals import GoalRequest
+from glassfirm.records.goals import GoalRequest, InputFile
 from glassfirm.records.views import CompanyView, GoalView
 
 NEEDS_SERVER = (
@@ -41,8 +42,6 @@ def folder_for(api: Api, given: Path | None) -> str | None:
 
 async def choose_model(api: Api, screen: Screen, server: dict[str, Any]) -> str | None:
     """The model to put on a goal that names none. None leaves it to the server's settings."""
-    from glassfirm.settings import NO_MODEL
-
     link, mine = api.link, api.link.settings.model
     if mine and not (link.own or link.remote):
         # The data folder's owner was started with settings of its own.
@@ -54,15 +53,27 @@ async def choose_model(api: Api, screen: Screen, server: dict[str, Any]) -> str 
             if not server["model"]:
                 raise Invalid(f"{other}, and has no model. Start it again with these.")
             err.say((f"{other}, and those apply.", "yellow"))
+    await require_model(api, screen, server)
+    return None
+
+
+async def require_model(api: Api, screen: Screen, server: dict[str, Any]) -> None:
+    """With only a provider's key, offer its model."""
+    from glassfirm.settings import NO_MODEL
+
     if server["model"]:
-        return None
+        return
     for model in server["offeredModels"] if screen.attended else ():
         screen.say(f"No model is set, but there is a key for {model}. Use it, and save the choice?")
         with suppress(EOFError):
             if await keyboard.choose(screen, {"y": "yes", "n": "no"}) == "y":
                 server |= await api.call("PUT", "/server/model", {"model": model})
-                return None
-    raise Invalid(NO_MODEL + "\nSet it where the server runs." * link.remote)
+                return
+    keyed = "".join(
+        f"\nYour key is there already, so this is enough: export GLASSFIRM_MODEL={model}"
+        for model in server["offeredModels"][:1]
+    )
+    raise Invalid(NO_MODEL + keyed + "\nSet it where the server runs." * api.link.remote)
 
 
 async def check_names(api: Api, company: CompanyView | None, request: GoalRequest) -> None:
@@ -72,7 +83,7 @@ async def check_names(api: Api, company: CompanyView | None, request: GoalReques
             raise Invalid(
                 f"--org: there is no template {request.org!r}. There are: {', '.join(known)}."
             )
-    await check_agents(api, company and company.id, list(request.agent_models))
+    await check_agents(api, company.id if company else None, list(request.agent_models))
     if company is None and api.link.own:
         # The goal would be refused for the same reasons, but only after its company was made.
         services = api.link.own.engine.services
@@ -117,6 +128,14 @@ async def found_company(api: Api, folder: str | None, request: GoalRequest) -> C
         return await api.post(CompanyView, "/companies", new)
     except Refused:
         return await api.company(id)
+
+
+async def attach(api: Api, company: CompanyView, files: Mapping[str, bytes]) -> list[InputFile]:
+    path = f"/companies/{company.id}/inputs"
+    return [
+        InputFile.model_validate(await api.call("POST", path, content, name=name))
+        for name, content in files.items()
+    ]
 
 
 async def create_goal(api: Api, company: CompanyView, request: GoalRequest) -> GoalView:

@@ -82,9 +82,9 @@ def show_request(screen: Screen, request: RequestView) -> None:
         screen.say(indented(request.detail))
 
 
-def show_steps(screen: Screen, steps: list[Step]) -> None:
+def show_steps(screen: Screen, steps: list[Step], heading: str = "\nTo go on") -> None:
     if steps:
-        screen.say(("\nTo go on", "bold"))
+        screen.say((heading, "bold"))
         screen.table(
             (f"  {purpose}", (f"glassfirm {command}", "cyan")) for purpose, command in steps
         )

@@ -5,12 +5,15 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 from rich.cells import cell_len
 from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.text import Text
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
@@ -81,15 +84,24 @@ class Screen(Console):
             line.rstrip()
             self.say(line)
 
-    def json(self, value: Any) -> None:
-        text = json.dumps(to_jsonable_python(value, by_alias=True), indent=2, ensure_ascii=False)
+    def json(self, value: Any, indent: int | None = 2) -> None:
+        text = json.dumps(
+            to_jsonable_python(value, by_alias=True), indent=indent, ensure_ascii=False
+        )
         self.verbatim(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
 
     def verbatim(self, text: str) -> None:
+        self.raw(text.encode(errors="replace"))
+
+    def raw(self, content: bytes) -> None:
         """For another program to read. A terminal still gets no control characters."""
+        if self.is_terminal:
+            content = clean(content.decode(errors="replace")).encode()
+        stream = sys.stderr if self.stderr else sys.stdout
         try:
-            self.file.write(clean(text) if self.is_terminal else text)
-            self.file.flush()
+            stream.flush()
+            stream.buffer.write(content)
+            stream.flush()
         except BrokenPipeError:
             self.on_broken_pipe()
 
@@ -100,6 +112,17 @@ class Screen(Console):
 
 
 out, err = Screen(), Screen(stderr=True)
+
+
+@contextmanager
+def waiting(words: str) -> Iterator[None]:
+    """A spinner, for someone who watches."""
+    if not err.is_terminal:
+        yield
+        return
+    spinner = Spinner("dots", styled((words, "dim")), style="cyan")
+    with Live(spinner, console=err, transient=True, refresh_per_second=10, redirect_stdout=False):
+        yield
 
 
 class LogHandler(logging.Handler):

@@ -25,7 +25,7 @@ def look(status: str) -> tuple[str, str]:
 
 
 def badge(status: str) -> Text:
-    sign, colour = look(status)
+    sign, colour = look("ok" if status == "ready" else status)
     return styled((f"{sign} {status}", colour))
 
 
@@ -35,6 +35,11 @@ def proof(item: ItemView | GuardView) -> str:
 
 def top_tasks(goal: GoalView) -> list[TaskView]:
     return [task for task in goal.tasks if task.parent_task_id is None]
+
+
+def tally(task: TaskView) -> str:
+    passed = sum(item.status == "passed" for item in task.items)
+    return f"{passed}/{len(task.items)}" if task.items else ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,30 +1,24 @@
 """`glassfirm goal ...`."""
 
-import re
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
-from typer.core import TyperCommand
 
-from glassfirm.cli import following, options, plans, summary, words
+from glassfirm.cli import following, options, plans, results, summary, words
 from glassfirm.cli.app import commands
 from glassfirm.cli.client import Api, connect
+from glassfirm.cli.commands.resume import resume
 from glassfirm.cli.controls import acknowledge
-from glassfirm.cli.download import download
+from glassfirm.cli.operation import delete_goal
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.progress import Progress
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, WAITING, brief, err, indented, out
-from glassfirm.errors import Invalid, Refused
-from glassfirm.records.goals import Delivery, GoalStatus
-from glassfirm.records.views import GoalView, Plan, RequestView, Verification
+from glassfirm.cli.terminal import brief, err, out
+from glassfirm.errors import Refused
+from glassfirm.records.goals import GoalStatus
+from glassfirm.records.views import GoalView, Plan, RequestView
 
 app = commands()
-
-Task = Annotated[str | None, Option("--task", metavar="TASK", help="One task, by number or id.")]
-Unproven = Annotated[bool, Option("--unproven", help="With the work that has not passed the gate.")]
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 
 @app.command("list")
@@ -134,6 +128,7 @@ def _control(name: str, said: str, help: str) -> None:
 
 
 _control("pause", "Paused.", "Let the calls in flight finish, and start nothing new.")
+app.command()(resume)
 _control("step", "It takes one step.", "From a pause, run one work node and pause again.")
 _control("stop", "Stopped.", "Abort the model requests and kill the commands now.")
 
@@ -170,142 +165,14 @@ async def priority(
         await acknowledge(api, view.id, f"Priority {view.priority}.", view, as_json=as_json)
 
 
-@app.command()
-@asynchronous
-async def diff(
-    goal: GoalId = None,
-    task: Task = None,
-    path: Annotated[
-        str | None, Option("--path", metavar="PATH", help="One file or folder.")
-    ] = None,
-    unproven: Unproven = False,
-    as_json: Json = False,
-) -> None:
-    """Print a goal's changes as a patch."""
-    async with connect() as api:
-        id = (await api.goal(goal)).id
-        task = task and (await api.task(task, id)).id
-        content = await api.content(f"/goals/{id}/diff", taskId=task, path=path, unproven=unproven)
-    patch = content.decode(errors="replace")
-    if as_json:
-        out.json({"goalId": id, "diff": patch})
-    elif not patch:
-        err.say(
-            "No changes." if unproven or task else "No proven changes. --unproven shows the rest."
-        )
-    elif out.is_terminal:
-        out.say(*((f"{line}\n", _DIFF_STYLES.get(line[:1], "")) for line in patch.split("\n")[:-1]))
-    else:
-        out.verbatim(patch)
-
-
-@app.command()
-@asynchronous
-async def verify(
-    goal: GoalId = None,
-    task: Task = None,
-    item: Annotated[str | None, Option(metavar="ID", help="One item.")] = None,
-    as_json: Json = False,
-) -> int:
-    """Run the checks again, with no model. The exit status is 1 if one fails."""
-    async with connect() as api:
-        view = await api.goal(goal)
-        only = {"taskId": task and (await api.task(task, view.id)).id, "itemId": item}
-        answer = await api.call("POST", f"/goals/{view.id}/verify", only)
-    results = [Verification.model_validate(each) for each in answer]
-    if as_json:
-        out.json(results)
-    for each in () if as_json else results:
-        status = words.badge("passed" if each.passed else "failed")
-        out.say(status, f"  {brief(each.title)}", (f"  {each.run.seconds:.1f} s", "dim"))
-        said = "" if each.passed else f"\n{each.run.output.rstrip()}\n[exit {each.run.exit_code}]"
-        out.say((indented(f"$ {each.run.command}{said}", 10), "dim"))
-    if not results:
-        err.say("This goal has no command to run, so nothing was verified.")
-    return DONE if results and all(each.passed for each in results) else FAILED
-
-
-class _BareBranch(TyperCommand):
-    """Typer has no option whose value may be left out."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for place, word in enumerate(args):
-            following = "".join(args[place + 1 : place + 2])
-            if word == "--branch" and re.fullmatch(r"|-.*|g[0-9a-f]{10}", following):
-                args[place] = "--branch="
-        return super().parse_args(ctx, args)
-
-
-@app.command(cls=_BareBranch)
-@asynchronous
-async def deliver(
-    goal: GoalId = None,
-    branch: Annotated[
-        str | None,
-        Option(
-            metavar="[NAME]", help="As one commit on a new branch; glassfirm/GOAL_ID by default."
-        ),
-    ] = None,
-    to: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="Copy all the files into a folder on this machine."),
-    ] = None,
-    unproven: Unproven = False,
-    as_json: Json = False,
-) -> int:
-    """Merge the result into the company's folder, or hand it over in another way."""
-    if to and (branch is not None or unproven):
-        raise Invalid("--to copies an accepted goal's files. It takes no --branch or --unproven.")
-    async with connect() as api:
-        view = await api.goal(goal)
-        if to:
-            delivery = await download(api, view, to)
-        else:
-            how = {
-                "branch": f"glassfirm/{view.id}" if branch == "" else branch,
-                "unproven": unproven,
-            }
-            try:
-                delivery = await api.post(Delivery, f"/goals/{view.id}/deliver", how)
-            except Refused as refusal:
-                err.say(
-                    ("Not delivered. ", "bold yellow"),
-                    str(refusal).replace("for unproven", "for --unproven"),
-                )
-                return WAITING
-    if as_json:
-        out.json(delivery)
-    else:
-        summary.show_delivery(out, delivery)
-        if view.scripted:
-            out.say((words.SCRIPTED, "dim"))
-    return WAITING if delivery.problem else DONE
-
-
-@app.command()
-@asynchronous
-async def export(
-    goal: GoalId = None,
-    output: Annotated[
-        str | None,
-        Option(
-            "--output", "-o", metavar="FILE", help="GOAL_ID.html by default; - for standard output."
-        ),
-    ] = None,
-) -> None:
-    """Save one offline HTML report with the evidence."""
-    async with connect() as api:
-        id = (await api.goal(goal)).id
-        report = await api.content(f"/goals/{id}/report")
-    if output == "-":
-        return out.verbatim(report.decode())
-    path = Path(output or ".")
-    try:
-        path = path / f"{Path(id).name}.html" if path.is_dir() else path
-        path.write_bytes(report)
-    except OSError as error:
-        raise Invalid(f"Cannot write {path}: {error.strerror}.") from None
-    return out.say(f"Saved {path.absolute()}")
+app.command()(results.diff)
+app.command()(results.verify)
+app.command(cls=results.BareBranch)(results.deliver)
+app.command()(results.files)
+app.command()(results.documents)
+app.command()(results.events)
+app.command()(results.export)
+app.command("delete")(delete_goal)
 
 
 async def _changed(api: Api, goal: GoalView, **change: object) -> GoalView:

@@ -9,7 +9,7 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.client import Api, connect
 from glassfirm.cli.following import attend, conclude, introduce
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, err, out
+from glassfirm.cli.terminal import DONE, err, out, waiting
 from glassfirm.errors import Invalid, NotFound, Refused
 from glassfirm.records.views import GoalView
 
@@ -38,8 +38,8 @@ async def resume(
     async with connect(work=True) as api:
         if detach and not api.link.lasting:
             raise Invalid(starting.NEEDS_SERVER)
-        err.say(("Starting…", "dim"))
-        view = await (_unfinished(api) if goal is None else api.goal(goal))
+        with waiting("Starting…"):
+            view = await (_unfinished(api) if goal is None else api.goal(goal))
         path, since = f"/goals/{view.id}", view.seq
         await starting.check_agents(api, view.company_id, list(chosen))
         if change := {name: value for name, value in wanted.items() if value}:

@@ -10,7 +10,7 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.client import connect
 from glassfirm.cli.following import attend, conclude, introduce
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, err, out
+from glassfirm.cli.terminal import DONE, err, out, waiting
 from glassfirm.errors import Invalid
 from glassfirm.records.goals import GoalRequest
 
@@ -26,6 +26,9 @@ async def run(
     ] = None,
     check: Annotated[
         list[str] | None, Option(metavar="COMMAND", help="A check that must pass. Repeatable.")
+    ] = None,
+    input: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A file for the agents to read. Repeatable.")
     ] = None,
     company: Annotated[
         str | None, Option(metavar="ID", help="By default, the folder's company, or a new one.")
@@ -47,7 +50,7 @@ async def run(
 ) -> int:
     """Take a goal to proven, delivered files.
 
-    Exit status: 0 accepted and delivered, 1 failed, 2 wrong use or settings, 3 waiting for a person.
+    Exit status: 0 accepted and delivered, 1 failed, 2 wrong use or settings, 3 needs a person.
     """
     screen = err if as_json else out
     title, description = _split(options.text_of(goal))
@@ -66,12 +69,13 @@ async def run(
         model=options.model_name(model or "") or None,
         agent_models=options.agent_models_of(agent_models),
     )
+    files = options.inputs_of(input or ())
     async with connect(work=True) as api:
         folder = starting.folder_for(api, dir)
         if detach and not api.link.lasting:
             raise Invalid(starting.NEEDS_SERVER)
-        err.say(("Starting…", "dim"))
-        server = await api.call("GET", "/server")
+        with waiting("Starting…"):
+            server = await api.call("GET", "/server")
         if request.model is None:
             chosen = await starting.choose_model(api, screen, server)
             request = request.model_copy(update={"model": chosen})
@@ -86,6 +90,8 @@ async def run(
         if server["sandbox"] is None:
             screen.say((starting.NO_SANDBOX, "yellow"))
         firm = firm or await starting.found_company(api, folder, request)
+        inputs = await starting.attach(api, firm, files)
+        request = request.model_copy(update={"inputs": tuple(inputs)})
         view = await starting.create_goal(api, firm, request)
         place = f"{firm.id}, in {firm.dir}" if firm.dir else firm.id
         introduce(

@@ -23,9 +23,11 @@ async def serve(
     """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
     from glassfirm.api.server import serving
     from glassfirm.cli.link import lasting_lock, sign_in_link
+    from glassfirm.engine.logs import configure_logs
     from glassfirm.settings import load_settings
 
     settings = load_settings()
+    configure_logs(settings)
     async with serving(settings, host, port) as server:
         with lasting_lock(settings.home):
             out.say(f"Glassfirm is at {server.url}")

@@ -1,4 +1,5 @@
 # What the agents say is scripted. The files that they write, the checks and Chromium are real.
+price: {input: 0, output: 0}
 agents:
   orggraph-planning:
     - calls:

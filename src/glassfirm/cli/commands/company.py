@@ -1,0 +1,315 @@
+"""`glassfirm company ...`."""
+
+import json
+from contextlib import aclosing
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from glassfirm.cli import graphs, options, starting, words
+from glassfirm.cli.app import commands
+from glassfirm.cli.client import EVERYTHING, Api, connect, segment
+from glassfirm.cli.operation import delete_company
+from glassfirm.cli.options import CompanyId, Json
+from glassfirm.cli.signals import asynchronous
+from glassfirm.cli.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
+from glassfirm.errors import Invalid
+from glassfirm.records.companies import CompanyRequest, NetworkPolicy, Role
+from glassfirm.records.items import Check
+from glassfirm.records.usage import Usage
+from glassfirm.records.views import CompanyView, OrgGraphView
+
+app = commands()
+
+Text = Annotated[str | None, Option(metavar="TEXT", help="Text, @file or -.")]
+Detach = Annotated[bool, Option("--detach", help="Leave the planning to the server.")]
+RoleOf = Annotated[list[str], Argument(metavar="[COMPANY] ROLE", help="Such as org-writer.")]
+
+
+@app.command()
+@asynchronous
+async def create(
+    name: Annotated[str, Argument(metavar="NAME")],
+    goal: Annotated[str, Option(metavar="TEXT", help="What it is for.", show_default=False)] = "",
+    description: Text = None,
+    id: Annotated[str | None, Option("--id", metavar="ID", help="By default, a new one.")] = None,
+    dir: Annotated[
+        Path | None, Option("--dir", metavar="FOLDER", help="The project that it works in.")
+    ] = None,
+    org: Annotated[
+        str | None, Option(metavar="TEMPLATE", help="Take this org graph, and plan none.")
+    ] = None,
+    unplanned: Annotated[bool, Option("--no-plan", help="Leave it without a graph.")] = False,
+    detach: Detach = False,
+    as_json: Json = False,
+) -> int:
+    """Create a company, and plan its org graph."""
+    planned = not (unplanned or org)
+    async with connect(work=planned) as api:
+        request = options.checked(
+            CompanyRequest,
+            name=name,
+            goal=options.text_of(goal),
+            description=options.text_of(description or ""),
+            id=id,
+            dir=starting.folder_for(api, dir) if dir else None,
+            org=org,
+            plan=not unplanned,
+        )
+        if planned:
+            await _prepare_planning(api, detach=detach, as_json=as_json)
+        created = await api.call("POST", "/companies", request, repeatable=False)
+        return await _planned(api, CompanyView.model_validate(created), detach, as_json=as_json)
+
+
+@app.command("list")
+@asynchronous
+async def list_companies(as_json: Json = False) -> None:
+    """List the companies."""
+    async with connect() as api:
+        companies = await api.every(CompanyView, "/companies")
+    if as_json:
+        return out.json(companies)
+    rows = (
+        (each.id, words.badge(each.org_graph_status), brief(each.name, 40), each.dir or "")
+        for each in companies
+    )
+    return out.table(rows, "COMPANY", "GRAPH", "NAME", "FOLDER")
+
+
+@app.command()
+@asynchronous
+async def show(company: CompanyId = None, as_json: Json = False) -> None:
+    """Show a company's settings, staff, spend and graph."""
+    async with connect() as api:
+        await _show(api, await api.company(company), as_json=as_json)
+
+
+@app.command("set")
+@asynchronous
+async def change(
+    company: CompanyId = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME")] = None,
+    goal: Text = None,
+    description: Text = None,
+    network: Annotated[
+        NetworkPolicy | None, Option(case_sensitive=False, help="When a command asks for it.")
+    ] = None,
+    monthly_tokens: Annotated[int | None, Option(metavar="N", min=1, help="A limit.")] = None,
+    monthly_cost: Annotated[float | None, Option(metavar="USD", help="A limit.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Change a company's words, network policy or monthly limits."""
+    limits = options.budget_of(monthly_tokens, monthly_cost, flag="--monthly")
+    wanted = {
+        "name": name,
+        "goal": goal and options.text_of(goal),
+        "description": description and options.text_of(description),
+        "network": network,
+        "monthlyBudget": limits.model_dump(exclude_none=True) or None,
+    }
+    if not (changes := {key: value for key, value in wanted.items() if value is not None}):
+        raise Invalid("Say what to change. `glassfirm company set --help` has the options.")
+    async with connect() as api:
+        changed = await api.call("PATCH", await _path(api, company), changes)
+        await _show(api, CompanyView.model_validate(changed), as_json=as_json)
+
+
+@app.command()
+@asynchronous
+async def templates(
+    company: Annotated[
+        str | None, Argument(metavar="[COMPANY]", help="With its own roles.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the roles for hire and the graph templates. --json gives the roles."""
+    async with connect() as api:
+        id = company and (await api.company(company)).id
+        roles = await api.call("GET", "/roles", companyId=id, limit=EVERYTHING)
+        if as_json:
+            out.json(
+                [{k: role[k] for k in ("id", "name", "description", "scope")} for role in roles]
+            )
+            return
+        rows = ((role["id"], role["scope"], brief(role["description"])) for role in roles)
+        out.table(rows, "ROLE", "SCOPE", "DESCRIPTION")
+        for kind in ("org", "work"):
+            listed = await api.call("GET", f"/{kind}-templates", limit=EVERYTHING)
+            out.say()
+            uses = ((each["id"], brief(each["whenToUse"])) for each in listed)
+            out.table(uses, f"{kind.upper()} TEMPLATE", "WHEN TO USE")
+
+
+@app.command()
+@asynchronous
+async def graph(
+    company: CompanyId = None,
+    format: Annotated[
+        Literal["text", "json", "mermaid"],
+        Option(case_sensitive=False, help="json is the file that --set takes."),
+    ] = "text",
+    file: Annotated[
+        str | None, Option("--set", metavar="FILE", help="Replace it with this JSON file, or -.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+) -> None:
+    """Print the org graph, or replace it."""
+    try:
+        written = None if file is None else {"graph": json.loads(options.read(file))}
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{file} is not JSON: {error}.") from None
+    async with connect() as api:
+        firm = await api.company(company)
+        path = f"/companies/{firm.id}/org-graph"
+        if written:
+            await api.call("POST", path, written["graph"])
+        view = await api.get(OrgGraphView, path)
+    if as_json or format == "json":
+        out.json(graphs.by_name(view).model_dump(mode="json", exclude_none=True))
+    elif format == "mermaid":
+        out.verbatim(graphs.mermaid(graphs.by_name(view)))
+    elif view.nodes:
+        graphs.show(out, view)
+    else:
+        out.say(f"It has no graph yet. Plan one with: glassfirm company replan {firm.id}")
+
+
+@app.command()
+@asynchronous
+async def replan(company: CompanyId = None, detach: Detach = False, as_json: Json = False) -> int:
+    """Plan the org graph again. Goals under way keep theirs."""
+    async with connect(work=True) as api:
+        path = await _path(api, company)
+        await _prepare_planning(api, detach=detach, as_json=as_json)
+        firm = await api.post(CompanyView, f"{path}/org-graph/replan")
+        return await _planned(api, firm, detach, as_json=as_json)
+
+
+def _staffing(name: str, help: str) -> None:
+    @app.command(name, help=help)
+    @asynchronous
+    async def staff(names: RoleOf, as_json: Json = False) -> None:
+        company, role = _company_and(names)
+        async with connect() as api:
+            path = f"{await _path(api, company)}/{name}"
+            await _show(api, await api.post(CompanyView, path, {"roleName": role}), as_json=as_json)
+
+
+_staffing("hire", "Put a role on the roster. It gets work once it is in the graph.")
+_staffing("fire", "Take a role off the roster, and its node out of the graph.")
+
+
+@app.command()
+@asynchronous
+async def member(
+    names: Annotated[list[str], Argument(metavar="[COMPANY] USER")],
+    role: Annotated[Role | None, Option(case_sensitive=False, help="Give them this role.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Take their role away.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Give a user a role in a company, or take it away."""
+    company, user = _company_and(names)
+    if remove == bool(role):
+        raise Invalid("Give either --role viewer|operator|owner or --remove.")
+    async with connect() as api:
+        path = f"{await _path(api, company)}/members/{segment(user)}"
+        changed = await (
+            api.call("PUT", path, {"role": role}) if role else api.call("DELETE", path)
+        )
+    if as_json:
+        return out.json(changed)
+    return out.say(f"Members of {changed['id']}: {_members(CompanyView.model_validate(changed))}")
+
+
+@app.command()
+@asynchronous
+async def guards(company: CompanyId = None, as_json: Json = False) -> None:
+    """List the checks that earlier goals left, which later goals must keep passing."""
+    async with connect() as api:
+        kept = await api.every(Check, f"{await _path(api, company)}/guards")
+    if as_json:
+        return out.json(kept)
+    rows = ((each.id, brief(each.title, 60), (brief(each.command), "dim")) for each in kept)
+    return out.table(rows, "GUARD", "TITLE", "COMMAND")
+
+
+@app.command()
+@asynchronous
+async def retire(names: Annotated[list[str], Argument(metavar="[COMPANY] GUARD")]) -> None:
+    """Retire a guard, so that later goals need not pass it."""
+    company, guard = _company_and(names)
+    async with connect() as api:
+        await api.call("DELETE", f"{await _path(api, company)}/guards/{segment(guard)}")
+    out.say(f"Retired {guard}.")
+
+
+app.command("delete")(delete_company)
+
+
+def _company_and(names: list[str]) -> tuple[str | None, str]:
+    if len(names) > 2:
+        raise Invalid(f"One at a time, please: {' '.join(names[2:])} is too much.")
+    return names[0] if len(names) == 2 else None, names[-1]
+
+
+async def _path(api: Api, company: str | None) -> str:
+    return f"/companies/{(await api.company(company)).id}"
+
+
+async def _prepare_planning(api: Api, *, detach: bool, as_json: bool) -> None:
+    if detach and not api.link.lasting:
+        raise Invalid(starting.NEEDS_SERVER)
+    server = await api.call("GET", "/server")
+    await starting.require_model(api, err if as_json else out, server)
+
+
+async def _planned(api: Api, company: CompanyView, detach: bool, *, as_json: bool) -> int:
+    if company.org_graph_status == "planning" and not detach:
+        with waiting(f"Planning the org graph of {company.id}…"):
+            async with aclosing(api.events(f"/companies/{company.id}", company.seq)) as events:
+                async for event in events:
+                    if event.type.startswith("org_graph."):
+                        company = await api.company(company.id)
+                    if company.org_graph_status != "planning":
+                        break
+    await _show(api, company, as_json=as_json)
+    return FAILED if company.org_graph_status == "failed" else DONE
+
+
+async def _show(api: Api, company: CompanyView, *, as_json: bool) -> None:
+    if as_json:
+        out.json(company)
+        return
+    path = f"/companies/{company.id}"
+    spend, view = (
+        await api.call("GET", f"{path}/spend"),
+        await api.get(OrgGraphView, f"{path}/org-graph"),
+    )
+    month = words.counted(spend["monthTokens"], "token")
+    month += f", {words.dollars(spend['monthCostUsd'])}" if spend["monthCostUsd"] else ""
+    status = company.org_graph_status
+    rows: dict[str, Part] = {
+        "Company": styled((company.name, "bold"), f"  {company.id}"),
+        "Goal": brief(company.goal, 300),
+        "Description": brief(company.description, 300),
+        "Folder": company.dir or "",
+        "Staff": ", ".join(company.agents),
+        "Members": _members(company),
+        "Schedules": ", ".join(company.schedules),
+        "Network": company.network,
+        "Spend": words.spend(Usage.model_validate(spend["total"])),
+        "This month": f"{month}, of {words.limits(company.monthly_budget)}",
+        "Org graph": styled(words.badge(status), f"  {brief(company.status_reason or '', 500)}"),
+    }
+    out.table(((label, "dim"), text) for label, text in rows.items() if text)
+    if view.nodes:
+        out.say()
+        graphs.show(out, view)
+    if status in ("failed", "broken"):
+        out.say("\nPlan it again with: ", (f"glassfirm company replan {company.id}", "cyan"))
+
+
+def _members(company: CompanyView) -> str:
+    return ", ".join(f"{name} ({role})" for name, role in company.members.items())

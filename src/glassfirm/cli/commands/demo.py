@@ -1,0 +1,173 @@
+"""`glassfirm demo`."""
+
+import asyncio
+import os
+import sys
+import tempfile
+import threading
+import webbrowser
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import glassfirm
+from glassfirm.cli import following, options, starting, summary
+from glassfirm.cli.app import commands
+from glassfirm.cli.client import AT_WORK, Api, connect
+from glassfirm.cli.progress import Progress
+from glassfirm.cli.signals import absorb_interruption, asynchronous
+from glassfirm.cli.terminal import Screen, err, out, waiting
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.records.goals import GoalRequest
+from glassfirm.records.views import CompanyView, GoalView, RequestView
+
+if TYPE_CHECKING:
+    from glassfirm.settings import Settings
+
+app = commands()
+
+DEMOS = Path(glassfirm.__file__).parent / "library" / "demos"
+PACE = 500
+"""Characters a second, which is about as fast as a real model."""
+
+
+class Demo(Record):
+    title: str
+    description: str
+    company: str
+    needs_browser: bool = False
+    try_it: str
+    """What to do with the result. `{folder}` is where it was delivered."""
+
+
+@app.command()
+@asynchronous
+async def demo(
+    name: Annotated[str, Argument(metavar="[expenses|snake]", show_default=False)] = "expenses",
+    unopened: Annotated[bool, Option("--no-open", help="Start no web browser.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Run to the end at full speed, print the goal and exit.")
+    ] = False,
+) -> int:
+    """Watch a company at work. A script plays the model, so it needs no key.
+
+    It works in a temporary folder, and leaves your data folder and settings alone.
+    """
+    screen, source = err if as_json else out, _source(name)
+    about = Demo.model_validate_json((source / "demo.json").read_bytes())
+    if about.needs_browser:
+        await _require_browser()
+    root = Path(tempfile.mkdtemp(prefix="glassfirm-demo-")).resolve()
+    async with connect(_settings(root / "data"), work=True) as api:
+        with waiting("Starting…"):
+            goal = await _start(api, about, source, root, paced=not as_json)
+        following.introduce(api, goal, screen, ("Company", about.company))
+        if not (as_json or unopened):
+            _open(following.page_of(api, goal, screen))
+
+        def rests(goal: GoalView) -> bool:
+            """Someone who watches may pause or stop it in the control room, and go on there."""
+            return goal.status not in AT_WORK if as_json else goal.status in ("completed", "failed")
+
+        try:
+            goal = await following.follow(
+                api, Progress(screen, goal, "Ctrl-C ends"), 0, rests, _allow
+            )
+        except asyncio.CancelledError:
+            absorb_interruption()
+            goal = await following.stop(api, goal.id)
+            screen.say("\nThe demo was stopped. `glassfirm demo` starts a new one.")
+        else:
+            screen.say()
+            await following.show(api, goal, screen)
+            _invite(screen, goal, about)
+            if not as_json:
+                await _serve_on(api, goal)
+        if as_json:
+            out.json(goal)
+        return summary.exit_status(goal)
+
+
+def _source(name: str) -> Path:
+    known = {path.parent.name: path.parent for path in sorted(DEMOS.glob("*/demo.json"))}
+    if name.lower() not in known:
+        raise Invalid(f"There is no demo {name!r}. There are: {', '.join(known)}.")
+    return known[name.lower()]
+
+
+def _settings(home: Path) -> "Settings":
+    """Of the person's own settings, only the choice of sandbox applies."""
+    from glassfirm.settings import Settings
+
+    sandbox = os.environ.get("GLASSFIRM_SANDBOX", "").strip() or "auto"
+    return options.checked(Settings, home=home, sandbox=sandbox)
+
+
+async def _require_browser() -> None:
+    from glassfirm.workspace.browser import browser_problem
+    from glassfirm.workspace.sandbox import find_sandbox
+
+    with waiting("Trying Chromium…"):
+        sandbox = await find_sandbox(_settings(Path(tempfile.gettempdir())).sandbox, [])
+        problem = await browser_problem(sandbox)
+    if problem:
+        raise Invalid(
+            f"This demo proves its items in a real browser. {problem}\n"
+            "`glassfirm demo` needs no browser."
+        )
+
+
+async def _start(api: Api, about: Demo, source: Path, root: Path, *, paced: bool) -> GoalView:
+    script, folder = root / "script.yaml", root / source.name
+    script.write_bytes(f"pace: {PACE}\n".encode() * paced + (source / script.name).read_bytes())
+    folder.mkdir()
+    new = {"name": about.company, "goal": about.title, "dir": str(folder), "plan": False}
+    request = GoalRequest(
+        title=about.title,
+        description=about.description,
+        plan_company=True,
+        model=f"{options.SCRIPTED}{script}",
+    )
+    return await starting.create_goal(api, await api.post(CompanyView, "/companies", new), request)
+
+
+async def _allow(api: Api, screen: Screen, request: RequestView) -> None:
+    """The script ships with Glassfirm, so its commands are trusted as far as Glassfirm is."""
+    if request.kind != "command":
+        raise EOFError
+    screen.say(
+        (
+            "No sandbox works here, so the demo's own commands run without one. "
+            "A real goal would ask you first.",
+            "yellow",
+        )
+    )
+    await api.call("POST", f"/approvals/{request.id}", {"approve": True, "scope": "goal"})
+
+
+def _open(page: str) -> None:
+    """With no desktop, `webbrowser` would hand the terminal to a text browser."""
+    desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if os.environ.get("BROWSER") or (desktop and out.is_terminal):
+        threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+
+
+def _invite(screen: Screen, goal: GoalView, about: Demo) -> None:
+    if goal.delivery and not goal.delivery.problem:
+        screen.say()
+        screen.table(
+            [
+                (("Try it", "dim"), (about.try_it.format(folder=goal.delivery.folder), "cyan")),
+                (("Your own goal", "dim"), ('glassfirm run "what you want"', "cyan")),
+            ]
+        )
+
+
+async def _serve_on(api: Api, goal: GoalView) -> None:
+    out.say("\nThe control room stays open until Ctrl-C: ", following.page_of(api, goal, out))
+    try:
+        await asyncio.Event().wait()
+    except asyncio.CancelledError:
+        absorb_interruption()

@@ -1,0 +1,35 @@
+"""`glassfirm doctor`."""
+
+from glassfirm.cli import words
+from glassfirm.cli.app import commands
+from glassfirm.cli.client import connect
+from glassfirm.cli.options import Json
+from glassfirm.cli.signals import asynchronous
+from glassfirm.cli.terminal import DONE, FAILED, err, indented, out, waiting
+
+app = commands()
+
+
+@app.command()
+@asynchronous
+async def doctor(as_json: Json = False) -> int:
+    """Try the settings, the sandbox, the browser and the library, and call each model once.
+
+    The exit status is 1 if it finds a problem. A warning is not one.
+    """
+    async with connect() as api:
+        with waiting("Trying everything…"):
+            findings = await api.call("POST", "/doctor")
+        if not api.link.own:
+            err.say((f"These are the findings of the server at {api.link.url}.", "dim"))
+    if as_json:
+        out.json(findings)
+    for finding in () if as_json else findings:
+        sign, colour = words.look(finding["status"])
+        start = f"{sign} {finding['status']:8} "
+        out.say(
+            (start, colour),
+            (f"{finding['name']:9} ", "bold"),
+            indented(finding["message"], len(start) + 10).lstrip(),
+        )
+    return FAILED if any(finding["status"] == "problem" for finding in findings) else DONE
