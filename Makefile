@@ -4,13 +4,14 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 PAGE := src/glassfirm/api/page/index.html
+OPENCODE := tests/outside/node_modules/.package-lock.json
 
 .PHONY: demo test lint bench constraints
 
 demo: $(PAGE)
 	.venv/bin/glassfirm demo $(DEMO)
 
-test: .venv/.dev $(PAGE)
+test: .venv/.dev $(PAGE) $(OPENCODE)
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
 
 lint: .venv/.dev
@@ -41,3 +42,6 @@ constraints: .venv/.dev
 
 $(PAGE): $(shell find web/src -type f) web/package-lock.json | .venv/.installed
 	@test -z "$$(find web/src web/package-lock.json -newer $@ 2>&1)" || (cd web && npm ci --no-audit --no-fund && npm run build)
+
+$(OPENCODE): tests/outside/package-lock.json | .venv/.installed
+	cd tests/outside && npm ci --no-audit --no-fund
