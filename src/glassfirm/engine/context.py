@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance.checks import Checker
 from glassfirm.agents.library import Library
-from glassfirm.engine import inputs
+from glassfirm.engine import inputs, trials
 from glassfirm.engine.services import Services
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import Invalid
@@ -15,6 +15,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.items import Check
 from glassfirm.records.payload import Payload
 from glassfirm.state.agenda import Job, State, agenda
+from glassfirm.state.cases import as_seen_by
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
@@ -30,7 +31,7 @@ class Context:
     channel: Channel
     epoch: int
     job: Job
-    workshop: Callable[[], Awaitable[Workshop]]
+    goal_workshop: Callable[[], Awaitable[Workshop]]
 
     @property
     def stream(self) -> str:
@@ -45,7 +46,7 @@ class Context:
     def goal(self) -> GoalState:
         state = self.state
         assert isinstance(state, GoalState)
-        return state
+        return as_seen_by(state, self.job.task_id)
 
     @property
     def task(self) -> TaskState:
@@ -60,7 +61,11 @@ class Context:
 
     @property
     def library(self) -> Library:
-        return self.services.library(self.company_id)
+        return trials.library_for(self.services, self.state, self.job.task_id)
+
+    async def workshop(self) -> Workshop:
+        shop = await self.goal_workshop()
+        return trials.workshop_for(self.services, self.goal, self.job.task_id, shop)
 
     async def company(self) -> CompanyState:
         return await self.services.journal.company(self.company_id)
@@ -103,6 +108,8 @@ class Context:
         request = goal.requests.get(id)
         if request and request.answer:
             return request.answer
+        if goal.training and kind == "question":
+            return Answered(id=id, approve=True, message=trials.NOBODY)
         if standing := goal.standing_answer(kind, subject):
             return standing
         if (approve := (await self.company()).standing_answer(kind, subject)) is not None:
