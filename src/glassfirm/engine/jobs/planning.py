@@ -14,6 +14,7 @@ from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalBlocked, Prose, TasksPlanned
 from glassfirm.records.tasks import TaskPlan, TaskStarted
+from glassfirm.state.outline import outline
 
 
 class TasksSubmission(Record):
@@ -57,16 +58,7 @@ async def plan_tasks(context: Context) -> list[Draft]:
 
 
 async def ask_plan(context: Context) -> list[Draft]:
-    goal = context.goal
-    lines = [
-        line
-        for task in goal.tasks.values()
-        for line in (
-            f"{task.plan.seq}. {task.plan.title}",
-            *(f"   - {state.item.title}" for state in task.items.values()),
-        )
-    ]
-    await context.ask("plan", goal.plans, "Approve the plan", "\n".join(lines))
+    await context.ask("plan", context.goal.plans, "Approve the plan", outline(context.goal))
     return []
 
 
