@@ -2,10 +2,17 @@
 
 from tests.cast import CODER, tasks
 
+WAITS = {"title": "Add", "quick": True, "executionMode": "manual"}
+
 
 def finished(firm, **fields):
     firm.play(task_planning=tasks({"title": "Write add.py", "acceptanceMode": "itemized"}))
-    goal = firm.goal(graph=CODER, **fields)
+    company = firm.company(CODER)
+    path = f"/companies/{company['id']}"
+    notes = firm.http.post(f"{path}/inputs", params={"name": "notes.txt"}, content="Add them")
+    weekly = {"name": "weekly", "cron": "0 0 29 2 *", "goal": WAITS}
+    firm.post(f"{path}/schedules", weekly)
+    goal = firm.goal(company, inputs=[notes.json()], **fields)
     goal.rests("completed")
     return goal
 
@@ -29,6 +36,8 @@ def ids(goal, asking, user):
         "user": user,
         "agent": "org-coder",
         "path": "add.py",
+        "name": "notes.txt",
+        "schedule": "weekly",
     }
 
 

@@ -31,8 +31,9 @@ OPERATIONS = scene.in_safe_order(
     for method in methods
     if not path.startswith(LEFT_OUT)
 )
-REACHING_OUT = re.compile(r"dir|model|agent_?models|.*url", re.IGNORECASE)
-COMMANDS = ("command", "checks", "setup")
+REACHING_OUT = re.compile(r"dir|input_?paths|model|agent_?models|.*url", re.IGNORECASE)
+COMMANDS = ("command", "apply", "checks", "setup")
+REAL = {"company", "goal", "task", "approval", "user", "schedule"}
 CONFORMANCE = [
     checks.status_code_conformance,
     checks.content_type_conformance,
@@ -73,7 +74,7 @@ def test_no_request_breaks_the_server_or_its_document(target, method, path):
         ids = ids | {"goal": unfinished, "task": f"{unfinished}-t1"}
     names = set(re.findall(r"{(\w+)}", path))
     # Other names, such as a file's, are made up.
-    real = {name: ids[name] for name in names & {"company", "goal", "task", "approval", "user"}}
+    real = {name: ids[name] for name in names & REAL}
     operation, statuses = schema[path][method], set()
     valid, invalid = (
         operation.as_strategy(mode, path_parameters=real or None)

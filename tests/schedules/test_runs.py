@@ -34,6 +34,7 @@ def test_a_reused_plan_is_proven_afresh_and_delivered_by_date(firm):
         day = datetime.fromisoformat(run["tick"]).astimezone(ZoneInfo(zone)).date()
         assert view["output"].startswith(f"sums/{day}")
         outputs.append(first.folder / view["output"])
+    firm.post(f"/goals/{view['id']}/deliver", {})
     for output, week in zip(outputs, ("one", "two"), strict=True):
         assert {file.name: file.read_text() for file in output.iterdir()} == {
             "add.py": f"{ADD}# {week}\n"

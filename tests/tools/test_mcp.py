@@ -163,6 +163,23 @@ def test_a_server_that_is_down_is_a_clear_error(tmp_path):
         use(tmp_path, url=f"http://127.0.0.1:{closed.getsockname()[1]}/mcp")
 
 
+def test_what_counts_as_a_secret(tmp_path, monkeypatch):
+    for name, value in {"HOME": str(tmp_path), "PASSED_ON": "inherited", "ARG": "named"}.items():
+        monkeypatch.setenv(name, value)
+    program = Server(
+        command="books",
+        args=["${HOME}/books", "--key=${ARG}"],
+        inherit=["PATH", "HOME", "PASSED_ON"],
+        env={"PIN_KEY": "1234", "MODE": "fast"},
+    )
+    assert program.secrets() == ["inherited", "named", "1234"]
+    key = "k" * 20
+    address = Server(
+        url=f"https://me:word@a.test/{key}/mcp?key=query", headers={"Auth": "Bearer t0k3n!"}
+    )
+    assert address.secrets() == [key, "Bearer t0k3n!", "t0k3n!", "query", "word"]
+
+
 @pytest.mark.parametrize(
     ("server", "error"),
     [({}, "either a command or a url"), (STDIO | {"trustd": True}, "mcp.books.trustd")],

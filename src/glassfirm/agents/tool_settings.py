@@ -21,6 +21,7 @@ FILE = "tools.toml"
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
+_KEY_IN_PATH = re.compile(r"[^/]{20,}")
 _LONG = 8
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
@@ -58,19 +59,32 @@ class Server(_Table):
             raise ValueError("the url should start with http:// or https://")
         return self
 
+    def environment(self) -> dict[str, str]:
+        inherited = {name: os.environ[name] for name in self.inherit if name in os.environ}
+        return inherited | {name: expand(value) for name, value in self.env.items()}
+
     def secrets(self) -> list[str]:
         """Whatever must not be repeated, the longest first."""
-        address = urlsplit(expand(self.url or ""))
-        named = [*self.env.items(), *self.headers.items(), *parse_qsl(address.query)]
+        try:
+            address = urlsplit(expand(self.url or ""))
+        except ValueError:
+            raise Invalid(f"An MCP server's url in {FILE} is not a web address.") from None
+        headers = ((name, expand(value)) for name, value in self.headers.items())
         written = " ".join([self.url or "", *self.args, *self.env.values(), *self.headers.values()])
         found = {os.environ.get(name, "") for name in _VARIABLE.findall(written)}
-        found.add(address.password or "")
-        for name, value in ((name, expand(value)) for name, value in named):
+        found |= {address.password or "", *_KEY_IN_PATH.findall(address.path)}
+        for name, value in (*self.environment().items(), *headers, *parse_qsl(address.query)):
             if _SECRET_NAME.search(name):
                 found |= {value, value.rpartition(" ")[2]}  # also without its "Bearer"
-            elif len(value) >= _LONG:
+            elif len(value) >= _LONG and name != "PATH":
                 found.add(value)
-        return sorted((s for s in found if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+        # Masking a folder, such as ${HOME}, would leave agents with paths that they cannot use.
+        kept = (s for s in found if len(s) >= SHORTEST_SECRET and not _is_place(s))
+        return sorted(kept, key=len, reverse=True)
+
+
+def _is_place(value: str) -> bool:
+    return os.path.isabs(value) and os.path.exists(value)
 
 
 class ToolSettings(_Table):

@@ -44,6 +44,7 @@ class Goals:
         self, id: str, company_id: str, request: GoalRequest, origin: GoalScheduled, reason: str
     ) -> None:
         """Put a scheduled goal that could not even be opened on record, as one that has failed."""
+        await self.services.journal.company(company_id)  # its deletion may be the reason
         events: list[Payload] = [GoalCreated(company_id=company_id, request=request), origin]
         with suppress(Invalid):  # the webhooks' own file may be the reason
             events += await self._subscription(company_id)

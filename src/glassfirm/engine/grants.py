@@ -130,7 +130,9 @@ class Grants:
         try:
             await asyncio.to_thread(importlib.import_module, "glassfirm.agents.mcp.connection")
         except ModuleNotFoundError:
-            raise Invalid("MCP servers need the SDK: pip install 'glassfirm[mcp]'") from None
+            raise Invalid(
+                "MCP servers need the extra `mcp`: pip install '.[mcp]' in Glassfirm's folder."
+            ) from None
         from glassfirm.agents.mcp.connection import Connection
 
         self._connections[name] = Connection(name, server, home)

@@ -18,7 +18,6 @@ from glassfirm.engine.workshop import folder_of, repository_of
 from glassfirm.errors import Forbidden, Invalid, NotFound, Refused
 from glassfirm.journal.database import is_outage
 from glassfirm.records.events import ENGINE, Draft, user_source
-from glassfirm.records.goals import GoalRequest
 from glassfirm.records.payload import Payload
 from glassfirm.records.schedules import (
     Run,
@@ -28,6 +27,8 @@ from glassfirm.records.schedules import (
     ScheduleRan,
     ScheduleSet,
     ScheduleView,
+    goal_like,
+    probe_goal,
 )
 from glassfirm.state.company import CompanyState
 from glassfirm.state.schedules import ScheduleState
@@ -36,7 +37,6 @@ from glassfirm.workspace.locks import in_thread, locked
 log = logging.getLogger(__name__)
 
 MAX_SCHEDULES = 100
-_REUSED = {"title", "description", "checks", "inputs", "quick", "org", "plan_company"}
 
 
 class Schedules:
@@ -200,13 +200,13 @@ class Schedules:
             source = await self._services.journal.goal(schedule.plan_from)
             if source.company_id != company.id:
                 raise NotFound(f"There is no goal {schedule.plan_from}.")
-            goal = goal or GoalRequest(**{name: getattr(source.request, name) for name in _REUSED})
+            goal = goal or goal_like(source.request)
             goal = goal.model_copy(update={"tasks": reusable_plan(source)})
             repository = repository_of(self._services, company.id)
             changes = await repository.changes(source.base, source.commit)
             left_out = tuple(change.path for change in changes if change.kind == "added")
         elif schedule.probe and not goal:
-            goal = GoalRequest(title=f"The probe {schedule.name} fails", quick=True)
+            goal = probe_goal(schedule.name)
         return ScheduleSet(schedule=schedule.model_copy(update={"goal": goal}), left_out=left_out)
 
     async def _check(self, company: CompanyState, schedule: Schedule) -> None:

@@ -90,6 +90,16 @@ class Schedule(Input):
         return (self.output or self.name) if self.dated and not repairs else None
 
 
+def goal_like(earlier: GoalRequest) -> GoalRequest:
+    """What a schedule takes from the goal of its `planFrom`: the work, and not how it was run."""
+    kept = ("title", "description", "checks", "inputs", "quick", "org", "plan_company")
+    return GoalRequest(**{name: getattr(earlier, name) for name in kept})
+
+
+def probe_goal(schedule_name: str) -> GoalRequest:
+    return GoalRequest(title=f"The probe {schedule_name} fails", quick=True)
+
+
 class CommandRun(Record):
     """With the secrets masked."""
 

@@ -40,7 +40,8 @@ async def render(kind: str, source: Path, into: Path, *arguments: str) -> list[P
     """Write the plain form into an empty folder. The error goes after the file's name."""
     async with _turns:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-X", "utf8", "-m", __name__, kind, source, into, *arguments),
+            *(sys.executable, "-P", "-X", "utf8", "-m", __name__),
+            *(kind, str(source), str(into), *arguments),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,

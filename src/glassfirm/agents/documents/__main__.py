@@ -20,8 +20,8 @@ def answer(kind: str, source: str, into: str, *arguments: str) -> object:
         return [astuple(part) for part in READERS[kind](Path(source), Path(into), *arguments)]
     except Invalid as error:
         return str(error)
-    except ModuleNotFoundError as error:
-        return f"that needs {error.name}. Install it with: pip install 'glassfirm[documents]'"
+    except ModuleNotFoundError:
+        return "that needs the extra `documents`: pip install '.[documents]' in Glassfirm's folder."
     except MemoryError:
         return f"it takes more than {MEMORY // 2**30} GiB of memory. Split it up."
     except Exception as error:  # The parsers raise errors of many kinds.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
+from jsonschema import Draft7Validator, SchemaError
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError

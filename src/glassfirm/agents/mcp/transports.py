@@ -98,8 +98,6 @@ async def stdio(server: Server, cwd: Path, noise: Capture) -> AsyncIterator[Tran
 @asynccontextmanager
 async def _process(server: Server, cwd: Path) -> AsyncIterator[asyncio.subprocess.Process]:
     assert server.command
-    env = {name: os.environ[name] for name in server.inherit if name in os.environ}
-    env |= {name: expand(value) for name, value in server.env.items()}
     if server.cwd is None:
         cwd.mkdir(parents=True, exist_ok=True)
     command = os.path.expanduser(server.command)
@@ -111,20 +109,29 @@ async def _process(server: Server, cwd: Path) -> AsyncIterator[asyncio.subproces
         "/bin/sh", "-c", "read line; kill -9 0", stdin=pipe, env={}, process_group=0
     )
     assert lifeline.stdin
+    process = None
+
+    async def end() -> None:
+        await lifeline.wait()
+        with suppress(TimeoutError):  # a child that has left the group may hold the pipes open
+            if process:
+                await asyncio.wait_for(process.communicate(), 0.5)
+
     try:
-        yield await asyncio.create_subprocess_exec(
+        process = await asyncio.create_subprocess_exec(
             *(program, *map(expand, server.args)),
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env=env,
+            env=server.environment(),
             cwd=cwd,
             limit=MAX_MESSAGE,
             process_group=lifeline.pid,
         )
+        yield process
     finally:
         lifeline.stdin.close()
-        await to_the_end(lifeline.wait())
+        await to_the_end(end())
 
 
 def _message(line: bytes) -> types.JSONRPCMessage | None:

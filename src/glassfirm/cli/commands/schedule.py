@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 from typer import Argument, Context, Option
 
-from glassfirm.cli import options, starting
+from glassfirm.cli import options, plans, starting
 from glassfirm.cli.app import commands
 from glassfirm.cli.client import Api, connect, segment
 from glassfirm.cli.options import Json
@@ -16,7 +16,15 @@ from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.errors import Invalid, NotFound, explain
 from glassfirm.records.goals import GoalRequest
-from glassfirm.records.schedules import Missed, Overlap, Run, Schedule, ScheduleView
+from glassfirm.records.schedules import (
+    Missed,
+    Overlap,
+    Run,
+    Schedule,
+    ScheduleView,
+    goal_like,
+    probe_goal,
+)
 from glassfirm.records.views import CompanyView, Plan
 
 app = commands()
@@ -45,7 +53,7 @@ async def save(
     quick: Annotated[bool | None, Option(help="Only build and gate.")] = None,
     plan_from: Annotated[str | None, _text("--plan-from", "GOAL_ID", "Reuse its plan.")] = None,
     plan_file: Annotated[
-        Path | None, _text("--plan-file", "FILE", "A plan, as `goal plan --json` prints it.")
+        Path | None, _text("--plan-file", "FILE", "A plan of your own, as YAML or JSON.")
     ] = None,
     input: Annotated[
         list[str] | None, _text("--input", "FILE", "Read again for each run. Repeatable.")
@@ -83,7 +91,7 @@ async def save(
     budget = options.budget_of(max_tokens, max_cost, max_seconds).model_dump(
         exclude_none=True, by_alias=False
     )
-    scripts = script and [{"name": file.name, "content": options.read(file)} for file in script]
+    scripts = [{"name": file.name, "content": options.read(file)} for file in script or ()] or None
     of_probe = _given(command=probe, apply=apply, scripts=scripts, secrets=secret, timeout=timeout)
     of_probe |= _given(apply_timeout=apply_timeout, settle=settle)
     paths = input and [os.path.abspath(os.path.expanduser(path)) for path in input]
@@ -91,7 +99,7 @@ async def save(
     own |= _given(only_if_changed=only_if_changed, output=output, overlap=overlap, missed=missed)
     async with connect() as api:
         old = await _find(api, name, company) if context.info_name == "edit" else None
-        fields = old.schedule.model_dump(by_alias=False) if old else {"timezone": _local_zone()}
+        fields = old.schedule.model_dump(by_alias=False) if old else _given(timezone=_local_zone())
         if of_goal or budget:
             request = fields.get("goal") or await _first_goal(api, name, plan_from, probe)
             request["budget"] = request.get("budget", {}) | budget
@@ -183,6 +191,8 @@ def _given(**fields: Any) -> dict[str, Any]:
 
 def _plan(file: Path) -> Plan:
     try:
+        if file.suffix.lower() != ".json":
+            return plans.from_yaml(options.read(file), Plan(tasks=())) or Plan.model_validate({})
         return Plan.model_validate_json(options.read(file))
     except ValidationError as error:
         raise Invalid(f"{file} is not a plan: {explain(error)}.") from None
@@ -199,10 +209,11 @@ async def _first_goal(
 ) -> dict[str, Any]:
     """What the flags are laid over, as the server would have made it without them."""
     if plan_from:
-        earlier = await api.goal(plan_from)
-        checks = [check.command for check in earlier.checks if check.from_goal is None]
-        return {"title": earlier.title, "description": earlier.description, "checks": checks}
-    return {"title": f"The probe {name} fails", "quick": True} if probe else {}
+        path = f"/goals/{segment(plan_from)}/events"
+        [created] = await api.call("GET", path, limit=1)
+        request = goal_like(GoalRequest.model_validate(created["data"]["request"]))
+        return request.model_dump(by_alias=False)
+    return probe_goal(name).model_dump(by_alias=False) if probe else {}
 
 
 async def _company(api: Api, given: str | None, schedule: Schedule) -> CompanyView:
