@@ -58,7 +58,9 @@ class TestShipped:
             **dict.fromkeys(INFRASTRUCTURE, "adviser"),
             **dict.fromkeys(["org-planner", "planner-validator"], "adviser"),
             **dict.fromkeys(["brd-planning", "prd-planning", "sdd-planning"], "adviser"),
-            **dict.fromkeys(["base", "org-coder", "org-writer", "org-monitor"], "builder"),
+            **dict.fromkeys(
+                ["base", "imported", "org-coder", "org-writer", "org-monitor"], "builder"
+            ),
             **dict.fromkeys(["org-validator", "coder-validator", "validator-judge"], "validator"),
             "goal-benchmark": "benchmark",
             "validator-triager": "triager",

@@ -29,8 +29,10 @@ FOR_OWNERS = {
     ("PATCH", "/companies/{company}"),
     ("PUT", "/companies/{company}/members/{user}"),
     ("DELETE", "/companies/{company}/members/{user}"),
+    ("PUT", "/companies/{company}/agents/{agent}/source"),
+    ("POST", "/companies/{company}/agents/{agent}/promote"),
 }
-FOR_ANY_USER = {("POST", "/companies")}
+FOR_ANY_USER = {("POST", "/companies"), ("POST", "/packages/import"), ("POST", "/packages/preview")}
 OF_A_COMPANY = [
     (method, path)
     for method, path in ROUTES
@@ -143,7 +145,7 @@ def test_the_server_itself_is_the_admins(firm, real, user):
     owner = user({"id": real["company"]}, "owner")
     for method, path in OF_THE_SERVER:
         response = visit(firm, owner.token, method, path, real)
-        if path.startswith(FOR_ADMIN):
+        if path.startswith(FOR_ADMIN) or (method, path) == ("PUT", "/agents/{agent}/source"):
             refused(response, 403, "admin")
         elif (method, path) in FOR_ANY_USER:
             refused(response, 422)

@@ -6,13 +6,14 @@ id leads out of its folder.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from glassfirm.agents.definitions import TOOL_NAMES, Agent, Definition, Scope, parse_definition
-from glassfirm.agents.sources import MAX_BYTES, blaming, entries, only, read
+from glassfirm.agents.sources import MAX_BYTES, BrokenFile, blaming, entries, only, read
 from glassfirm.agents.templates import (
     SUFFIXES,
     OrgTemplate,
@@ -36,6 +37,13 @@ class _Source:
     id: str
     path: Path
     scope: Scope
+    draft: str | None = None
+    """The text of a file that is not written yet."""
+
+    @property
+    def text(self) -> str:
+        with blaming(self.path):
+            return read(self.path) if self.draft is None else self.draft
 
 
 class Library:
@@ -43,13 +51,34 @@ class Library:
         self._roots = (home, SHIPPED)
         self._folders: dict[Path, Scope] = {root / "agents": "public" for root in self._roots}
         self._company: Path | None = None
+        self._pinned: Agent | None = None
+        self._draft: _Source | None = None
         if company_id is not None:
             if company_id in ("", ".", "..") or set(company_id) & set("/\\\0"):
                 raise Invalid(f"{company_id!r} is not a company's id.")
             self._company = home / "companies" / company_id / "agents"
             self._folders = {self._company: "company", **self._folders}
 
+    @property
+    def places(self) -> Mapping[Path, Scope]:
+        """The folders of agents. The first that has an id decides what it means."""
+        return self._folders
+
+    def pinning(self, agent: Agent) -> "Library":
+        """The library with this agent under its id, whatever the files say."""
+        library = copy(self)
+        library._pinned = agent
+        return library
+
+    def drafting(self, id: str, text: str, scope: Scope) -> "Library":
+        """The library as it would be with this `agent.md` saved."""
+        library = copy(self)
+        library._draft = _Source(id, self._place(id, scope), scope, text)
+        return library
+
     def find(self, id: str) -> Agent | None:
+        if self._pinned and self._pinned.id == id.lower():
+            return self._pinned
         source = self._source(id)
         if source is None:
             return None
@@ -119,27 +148,60 @@ class Library:
         self.work_templates()
         self.org_templates()
 
-    def save_role(self, id: str, description: str, instructions: str) -> Agent:
-        """Write the company's own definition of a role.
+    def text(self, id: str) -> str:
+        """The agent's own file."""
+        source = self._source(self.agent(id).id)
+        assert source
+        return source.text
+
+    def own_instructions(self, id: str) -> str:
+        """Those that `role_text` replaces. The rest are inherited."""
+        source = self._source(id)
+        assert source
+        own = _parse(source)
+        # The company's copy of a file that adds to its namesake will add to that file in turn.
+        return "" if source.scope == "public" and own.inherits == id else own.instructions
+
+    def role_text(self, id: str, description: str, instructions: str) -> str:
+        """The company's own `agent.md` for a role with these instructions.
 
         A new role inherits `base`. One that exists keeps its settings, so that new instructions
         never turn a validator into a builder.
         """
-        if self._company is None:
-            raise Invalid(f"Name the company that {id} is saved for.")
         _require_role_name(id)
         if not description.strip() or not instructions.strip():
             raise Invalid("A role needs both a description and instructions.")
-        path, settings = self._company / id / "agent.md", Definition(inherits=BASE)
-        if source := self._source(id):
-            settings = _parse(source)
-            path = source.path if source.scope == "company" else path
+        settings = _parse(source) if (source := self._source(id)) else Definition(inherits=BASE)
         written = Definition(description=_text(description), instructions=_text(instructions))
-        content = written.filled_from(settings).text().encode()
-        if len(content) > MAX_BYTES:
+        return written.filled_from(settings).text()
+
+    def save_role(self, id: str, description: str, instructions: str) -> Agent:
+        return self.save(id, self.role_text(id, description, instructions), "company")
+
+    def preview(self, id: str, text: str, scope: Scope) -> Agent:
+        """The agent that this `agent.md` would amount to, or else what is wrong with it."""
+        if len(text.encode()) > MAX_BYTES:
             raise Invalid(f"The definition of {id} is over {MAX_BYTES:,} bytes. Shorten it.")
-        _replace(path, content)
-        return self.agent(id)
+        try:
+            return self.drafting(id, text, scope).agent(id)
+        except BrokenFile as error:
+            cause = str(error).removeprefix(str(BrokenFile(self._place(id, scope), "")))
+            raise Invalid(f"The definition of {id} cannot be used. {cause}") from None
+
+    def save(self, id: str, text: str, scope: Scope) -> Agent:
+        """Write a definition, if it is sound. A shipped one is replaced, and never overwritten."""
+        agent = self.preview(id, text, scope)
+        replace_file(Path(agent.path), text.encode())
+        return agent
+
+    def _place(self, id: str, scope: Scope) -> Path:
+        folder = self._company if scope == "company" else self._roots[0] / "agents"
+        if folder is None:
+            raise Invalid(f"Name the company that {id} is saved for.")
+        if id not in self._agent_ids():
+            _require_role_name(id)
+        files = [file for path in named(folder, id) for file in _agent_files(path)]
+        return only(files) if files else next(iter(named(folder, id)), folder / id) / "agent.md"
 
     def _agent_ids(self) -> list[str]:
         found = (path for folder in self._folders for path in entries(folder, _agent_files))
@@ -150,8 +212,9 @@ class Library:
         id, folders = id.lower(), list(self._folders)
         start = folders.index(below.path.parent.parent) + 1 if below else 0
         for folder in folders[start:]:
-            named = entries(folder, lambda path: path.name.lower() == id)
-            if files := [file for path in named for file in _agent_files(path)]:
+            if (draft := self._draft) and (draft.id, draft.path.parent.parent) == (id, folder):
+                return draft
+            if files := [file for path in named(folder, id) for file in _agent_files(path)]:
                 return _Source(id, only(files), self._folders[folder])
         return None
 
@@ -192,6 +255,14 @@ class Library:
         return only(paths[id.lower()])
 
 
+def named(folder: Path, name: str) -> list[Path]:
+    """The folders in it that have this name, in any letter case. It may hold hundreds."""
+    with blaming(folder):
+        names = os.listdir(folder) if folder.is_dir() and not name.startswith((".", "~")) else []
+    found = (folder / each for each in names if each.lower() == name)
+    return sorted(path for path in found if path.is_dir())
+
+
 def _agent_files(folder: Path) -> list[Path]:
     return entries(folder, lambda path: path.name.lower() == "agent.md" and path.is_file())
 
@@ -202,7 +273,7 @@ def _is_template(path: Path) -> bool:
 
 def _parse(source: _Source) -> Definition:
     with blaming(source.path):
-        return parse_definition(read(source.path))
+        return parse_definition(source.text)
 
 
 def _require_role_name(id: str) -> None:
@@ -215,7 +286,7 @@ def _text(written: str) -> str:
     return written.encode(errors="replace").decode()
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     """Readers see the old file or the new one, also after a crash."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:

@@ -16,6 +16,7 @@ from glassfirm.engine.grants import Grants
 from glassfirm.engine.seat import Seat
 from glassfirm.errors import NotFound
 from glassfirm.graph.shape import Edge, names
+from glassfirm.records.views import GoalView
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.output import clip
 
@@ -61,20 +62,26 @@ async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[s
     for path in (path for path in paths if path.lower() == "agents.md"):
         with suppress(NotFound):
             rules = (await shop.repository.read(commit, path)).decode("utf-8-sig", "replace")
-    earlier = await context.services.journal.read.goals(
-        [goal.company_id], statuses=["completed"], limit=_EARLIER_GOALS
-    )
     runs_commands = {"run_command", "submit_acceptance", "submit_tasks"} & set(agent.tools)
     return {
         "goal": goal,
         "task": task,
         "artifacts": document.artifacts(task) if task else {},
-        "earlier": [view for view in reversed(earlier) if view.id != goal.id],
+        "earlier": [] if goal.training else await _earlier_goals(context),
         "rules": rules.replace("\r\n", "\n"),
         "files": sorted(paths, key=lambda path: path.count("/"))[:_LISTED_FILES],
         "file_count": len(paths),
         "programs": await shop.bench.programs() if runs_commands else "",
     }
+
+
+async def _earlier_goals(context: Context) -> list[GoalView]:
+    """The oldest first. Benchmarks are not among them, so more are read than are wanted."""
+    recent = await context.services.journal.read.goals(
+        [context.company_id], statuses=["completed"], limit=4 * _EARLIER_GOALS
+    )
+    real = [view for view in recent if view.id != context.stream and not view.training]
+    return real[:_EARLIER_GOALS][::-1]
 
 
 @pass_context

@@ -36,7 +36,7 @@ class Companies:
     services: Services
     _naming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def create(self, request: CompanyRequest, owner: str) -> str:
+    async def create(self, request: CompanyRequest, owner: str, more: Sequence[Draft] = ()) -> str:
         """Returns at once; the planning goes on behind it."""
         slug = "-".join(re.findall(r"[a-z0-9]+", request.name.lower()))[:40].strip("-")
         id = request.id or f"{slug or 'company'}-{secrets.token_hex(3)}"
@@ -46,17 +46,18 @@ class Companies:
             description=request.description,
             dir=str(await asyncio.to_thread(self._folder, request.dir)) if request.dir else None,
             owner=owner,
+            auto_train=request.auto_train,
         )
-        drafts = [Draft(created), *await asyncio.to_thread(self._first_graph, id, request)]
+        drafts = [Draft(created), *await asyncio.to_thread(self._first_graph, id, request), *more]
 
         def decide(state: State | None) -> list[Draft]:
-            if state or id.lower() in taken:
+            if state or taken:
                 raise Refused(f"id: there is a company {id} already.")
             return drafts
 
         # Folders are named by id, and some file systems do not tell letter cases apart.
         async with self._naming:
-            taken = {company.id.lower() for company in await self.services.journal.read.companies()}
+            taken = await self.services.journal.read.has_company(id)
             await self.services.change(company_stream(id), decide, user_source(owner))
         return id
 

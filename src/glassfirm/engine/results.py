@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance import document
 from glassfirm.acceptance.checks import Checker, as_check
+from glassfirm.engine.handover import hand_over
 from glassfirm.engine.services import Services
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import NotFound, Refused
@@ -15,7 +16,6 @@ from glassfirm.records.views import ArtifactView, FileView, Verification
 from glassfirm.state.goal import GoalState
 from glassfirm.state.views import goal_view
 from glassfirm.workspace.branches import deliver_branch
-from glassfirm.workspace.delivery import deliver
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ class Results:
         self, goal: GoalState, user: str, *, branch: str | None = None, unproven: bool = False
     ) -> Delivery:
         """Into the folder, or as one commit on a new branch of its repository."""
+        if goal.training:
+            raise Refused("A benchmark has nothing to deliver. Each task shows its own files.")
         if goal.snapshot is None or goal.working or goal.status == "stopping":
             raise Refused("The goal is still at work. Wait for it, or pause or stop it first.")
         if not (goal.accepted or unproven):
@@ -106,9 +108,7 @@ class Results:
                 shop.repository, goal.base, commit, shop.folder, branch, message
             )
         else:
-            delivery = await deliver(
-                shop.repository, goal.delivered or goal.base, commit, shop.folder
-            )
+            delivery = await hand_over(shop, goal, commit)
         delivery = delivery.model_copy(update={"proven": goal.accepted})
         await self._record(goal, Draft(Delivered(delivery=delivery)), user)
         return delivery
@@ -131,7 +131,7 @@ def _checks(goal: GoalState) -> Iterator[tuple[str | None, Check, str]]:
     for task in goal.tasks.values():
         for state in task.items.values():
             if task.acceptance and task.commit and state.item.command and state.waiver is None:
-                commit = goal.commit if task.completed else task.commit
+                commit = goal.commit if task.completed and not goal.training else task.commit
                 yield task.id, as_check(state.item, task.acceptance), commit
     for check in goal.baseline.guards if goal.baseline else ():
         broken = goal.guards_run and check.id in goal.guards_run.failing

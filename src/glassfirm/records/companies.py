@@ -28,6 +28,7 @@ class CompanyRequest(Input):
     plan: bool = True
     org: Words | None = None
     """An org template to take in place of planning."""
+    auto_train: bool = False
 
 
 class CompanySettings(Input):
@@ -38,6 +39,8 @@ class CompanySettings(Input):
     description: Prose | None = None
     network: NetworkPolicy | None = None
     monthly_budget: Budget | None = None
+    auto_train: bool | None = None
+    """Train each of its own roles once, when that has cases enough."""
 
 
 class GraphPatch(Input):
@@ -55,6 +58,7 @@ class CompanyCreated(Payload):
     description: str
     dir: str | None
     owner: str
+    auto_train: bool = False
 
 
 class CompanyUpdated(Payload):

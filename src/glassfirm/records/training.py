@@ -1,1 +1,214 @@
-"""Cases, scores and revisions of roles."""
+"""Cases, scores and revisions of roles.
+
+A benchmark is a goal with one task for each case. A training is the same goal, going on with a
+revision and the same cases again. So its budget, controls and journal are those of any goal.
+"""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from glassfirm.frozen import Input, Record
+from glassfirm.records.goals import Priority, Prose, Words
+from glassfirm.records.items import Acceptance, CheckFile
+from glassfirm.records.payload import Payload
+from glassfirm.records.usage import Budget, Usage
+
+PROMOTION_SCORE = 95
+MAX_CASES = 50
+MAX_REVISIONS = 5
+
+CaseId = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,59}$")]
+
+
+class CaseCheck(Input):
+    command: Words | None = None
+    """Without one, a judge decides."""
+    title: Words | None = None
+    method: Prose = ""
+    pass_condition: Prose = ""
+    guard: bool = False
+    """It passes on the starting files, and has to go on passing."""
+
+
+class CaseFile(Input):
+    """What `case.yaml` says."""
+
+    title: Words
+    description: Prose = ""
+    checks: tuple[Words | CaseCheck, ...]
+    setup: tuple[Words, ...] = ()
+    project: bool = False
+    """It runs with the setup, mounts and env of the company's `glassfirm.toml`."""
+
+
+class CaseRequest(CaseFile):
+    id: CaseId
+    files: tuple[CheckFile, ...] = ()
+    """The starting files."""
+    check_files: tuple[CheckFile, ...] = ()
+
+
+class TaskCaseRequest(Input):
+    task_id: Words
+    id: CaseId | None = None
+    """By default, the task's."""
+
+
+class Case(Record):
+    id: str
+    title: str
+    description: str
+    acceptance: Acceptance
+    project: bool
+    scope: Literal["public", "company"]
+    path: str
+    """Its folder."""
+    file_count: int
+    digest: str
+    """Changes with the task, the checks and the starting files."""
+
+
+class BenchmarkRequest(Input):
+    budget: Budget = Budget()
+    priority: Priority = 0
+    model: Words | None = None
+    agent_models: dict[Words, Words] = Field(default_factory=dict)
+
+
+class TrainingRequest(BenchmarkRequest):
+    revisions: Annotated[int, Field(ge=1, le=MAX_REVISIONS)] = 2
+    """How many innovator may try."""
+
+
+class Candidate(Record):
+    """A definition as it was when it was put to the cases, whatever happens to its files."""
+
+    version: str
+    text: str
+    """Its `agent.md`."""
+    agent: dict[str, Any]
+    """With all that it inherits."""
+
+
+class Score(Record):
+    agent: str
+    version: str
+    cases: str
+    """The digest of the set of cases."""
+    passed: tuple[str, ...]
+    failed: tuple[str, ...]
+    score: int
+    """The percentage that passed the gate, rounded down."""
+    model: str
+    goal_id: str
+    at: datetime
+
+
+class TrainingOpened(Payload):
+    type: Literal["training.opened"] = "training.opened"
+    agent: str
+    candidate: Candidate
+    cases: tuple[Case, ...]
+    bases: tuple[str, ...]
+    """For each case, the commit of its starting files."""
+    revisions: int
+    """0 for a benchmark."""
+    automatic: bool = False
+
+
+class TrialBegun(Payload):
+    """Its tasks follow: one for each case, in their order."""
+
+    type: Literal["training.trial"] = "training.trial"
+    candidate: Candidate
+    diff: str = ""
+
+
+class TrialScored(Payload):
+    type: Literal["training.scored"] = "training.scored"
+    score: Score
+    kept: bool
+    """It is the role's definition. The first trial's always is."""
+    reason: str = ""
+
+
+class TrainingEnded(Payload):
+    type: Literal["training.ended"] = "training.ended"
+    conclusion: str
+
+
+class RoleScored(Payload):
+    """In the company's stream, so that a score outlives its goal."""
+
+    type: Literal["agent.scored"] = "agent.scored"
+    score: Score
+
+
+class RoleChanged(Payload):
+    """Who changed a role's files, which hold the change itself."""
+
+    type: Literal["agent.changed"] = "agent.changed"
+    agent: str
+    change: Literal["edited", "promoted", "case_added", "case_removed"]
+    about: str
+    """The version, or the case."""
+
+
+class RolesSurveyed(Payload):
+    """`autoTrain` has looked for new roles that have cases enough."""
+
+    level = "debug"
+    type: Literal["training.surveyed"] = "training.surveyed"
+    goals: tuple[str, ...] = ()
+    """Those whose tasks it has been through."""
+    opened: tuple[str, ...] = ()
+    """The roles whose training it began."""
+    problems: tuple[str, ...] = ()
+
+
+class CaseResult(Record):
+    case: str
+    task_id: str
+    status: Literal["pending", "passed", "failed"]
+    held_out: bool
+    """innovator is not shown it. Known once the first trial has its score."""
+    reason: str | None
+
+
+class TrialView(Record):
+    version: str
+    diff: str
+    """Against the definition that it would replace."""
+    results: tuple[CaseResult, ...]
+    score: int | None
+    kept: bool | None
+    reason: str
+
+
+class TrainingView(Record):
+    agent: str
+    revisions: int
+    """How many innovator may try; 0 for a benchmark."""
+    automatic: bool
+    trials: tuple[TrialView, ...]
+    """The first is of the definition as it was, and each other of one revision."""
+    conclusion: str | None
+
+
+class Work(Record):
+    """What one agent did on real goals."""
+
+    tasks: int = 0
+    """Those that it had a step in, and that were accepted, failed or ran out of attempts."""
+    first_passes: int = 0
+    """Those accepted without any of its steps running twice."""
+    usage: Usage = Field(default_factory=Usage)
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(
+            tasks=self.tasks + other.tasks,
+            first_passes=self.first_passes + other.first_passes,
+            usage=self.usage + other.usage,
+        )

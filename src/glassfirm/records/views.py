@@ -21,6 +21,7 @@ from glassfirm.records.goals import (
 )
 from glassfirm.records.items import CheckRan, Item, Proof
 from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskStatus
+from glassfirm.records.training import TrainingView, Work
 from glassfirm.records.usage import Budget, Usage
 
 Controls = dict[str, str | None]
@@ -147,6 +148,10 @@ class GoalView(Record):
     """The dated folder, inside the company's, that it delivers into."""
     notifying: bool = False
     """A notification has yet to get through."""
+    training: TrainingView | None = None
+    """For a goal that benchmarks or trains a role. Its tasks are the cases."""
+    work: dict[str, Work] = Field(default_factory=dict)
+    """By agent."""
     controls: Controls
     created_at: datetime
     seq: int
@@ -205,6 +210,7 @@ class CompanyView(Record):
     members: dict[str, Role]
     network: NetworkPolicy
     monthly_budget: Budget
+    auto_train: bool = False
     schedules: tuple[str, ...] = ()
     """Their names."""
     created_at: datetime

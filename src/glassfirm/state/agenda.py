@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from glassfirm.state.attempts import Attempts
+from glassfirm.state.cases import tasks_of
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
+from glassfirm.state.training import TrainingState
 
 State = GoalState | CompanyState
 
@@ -34,7 +36,13 @@ JobKind = Literal[
     "review",
     "apply",
     "deliver",
+    "open-cases",
+    "vet-cases",
+    "score",
+    "revise",
+    "survey",
 ]
+CASES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,8 @@ def _company_jobs(company: CompanyState) -> Iterator[Job]:
         yield Job("plan-org", about=company.planning)
     elif company.unfilled and not company.planned_by:
         yield Job("fill-role", node=company.unfilled[0])
+    if company.schooling.survey is not None:
+        yield Job("survey", about=company.schooling.survey)
 
 
 def _goal_jobs(goal: GoalState) -> Iterator[Job]:
@@ -109,6 +119,8 @@ def _goal_jobs(goal: GoalState) -> Iterator[Job]:
     if goal.accepted:
         if goal.delivery is None and goal.request.deliver == "folder":
             yield Job("deliver", about=goal.round)
+    elif goal.training:
+        yield from _training_jobs(goal, goal.training)
     elif goal.snapshot is None:
         yield Job("snapshot")
     elif goal.baseline is None:
@@ -125,6 +137,18 @@ def _goal_jobs(goal: GoalState) -> Iterator[Job]:
         yield Job("apply", about=goal.round)
     else:
         yield Job("review", about=goal.round)
+
+
+def _training_jobs(goal: GoalState, training: TrainingState) -> Iterator[Job]:
+    if not training.trials:
+        yield Job("vet-cases" if goal.snapshot else "open-cases")
+        return
+    trial = training.trials[-1]
+    undecided = [t for t in tasks_of(goal, trial) if not (t.completed or training.loss(t))]
+    for task in undecided[:CASES_AT_ONCE]:
+        yield from _task_jobs(goal, task)
+    if not undecided:
+        yield Job("revise" if trial.scored else "score", about=len(training.trials))
 
 
 def _working_jobs(goal: GoalState) -> Iterator[Job]:

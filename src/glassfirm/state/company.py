@@ -15,6 +15,7 @@ from glassfirm.records.items import Check
 from glassfirm.records.usage import MONTHLY_BUDGET, Budget
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.schedules import ScheduleState, schedules_after
+from glassfirm.state.training import Schooling
 
 _PREFIX = "company:"
 
@@ -38,6 +39,8 @@ class CompanyState:
     members: Mapping[str, Role]
     network: NetworkPolicy = "ask"
     monthly_budget: Budget = MONTHLY_BUDGET
+    auto_train: bool = False
+    schooling: Schooling = field(default_factory=Schooling)
     grants: tuple[Granted, ...] = ()
     guards: Mapping[str, Check] = field(default_factory=dict)
     """The checks of accepted goals, which later goals must not break."""
@@ -60,8 +63,9 @@ class CompanyState:
     def create(cls, stream: str, event: Event) -> "CompanyState":
         data = event.data
         assert isinstance(data, companies.CompanyCreated)
-        id, members = stream.removeprefix(_PREFIX), {data.owner: "owner"}
-        return cls(id, data.name, data.goal, data.description, data.dir, event.at, members)  # type: ignore[arg-type]
+        about = (data.name, data.goal, data.description, data.dir, event.at)
+        id = stream.removeprefix(_PREFIX)
+        return cls(id, *about, {data.owner: "owner"}, auto_train=data.auto_train)
 
     @cached_property
     def graph(self) -> OrgGraph:
@@ -102,6 +106,10 @@ class CompanyState:
         return answers[-1] if answers else None
 
     def apply(self, event: Event) -> "CompanyState":
+        schooling = self.schooling.apply(event, automatic=self.auto_train)
+        return replace(self._after(event), schooling=schooling)
+
+    def _after(self, event: Event) -> "CompanyState":
         data = event.data
         match data:
             case companies.CompanyUpdated():

@@ -28,6 +28,8 @@ def pause(goal: GoalState) -> list[Draft]:
 def resume(goal: GoalState) -> list[Draft]:
     if goal.status == "completed" and goal.delivery and goal.delivery.problem:
         return [Draft(controls.Resumed())]
+    if goal.ended and goal.training:
+        raise Refused(f"The goal has {goal.status}. Start another benchmark or training.")
     if goal.ended:
         raise Refused(f"The goal has {goal.status}. Retry or rework one of its tasks to go on.")
     if goal.blocked and goal.blocked.obstacle == "budget" and (spent := budget_spent(goal)):
@@ -100,12 +102,15 @@ def stop_task(goal: GoalState, task: TaskState) -> list[Draft]:
 
 
 def retry(goal: GoalState, task: TaskState) -> list[Draft]:
+    if goal.training and task.id not in goal.training.stalled:
+        _unaided(goal)
     if task.completed or not (task.failure or task.obstacle):
         raise Refused("Only a task that has failed, or is blocked at a node, can be retried.")
     return [Draft(controls.Retried(), task.id)]
 
 
 def skip(goal: GoalState, task: TaskState, name: str) -> list[Draft]:
+    _unaided(goal)
     flow = _started(task)
     node, step = _place(flow, name)
     run = flow.work[node].run if step else flow.org
@@ -121,6 +126,7 @@ def skip(goal: GoalState, task: TaskState, name: str) -> list[Draft]:
 
 def rework(goal: GoalState, task: TaskState, names: Sequence[str], note: str) -> list[Draft]:
     """With no names, it is the node that last wrote files."""
+    _unaided(goal)
     flow = _started(task)
     _not_delivering(goal)
     names = names or [task.writer]
@@ -131,6 +137,7 @@ def rework(goal: GoalState, task: TaskState, names: Sequence[str], note: str) ->
 
 
 def steer(goal: GoalState, task: TaskState, message: str) -> list[Draft]:
+    _unaided(goal)
     if task.completed:
         raise Refused("The task has completed. Rework it with a note instead.")
     repeat = task.steering[-1:] == (message,)
@@ -141,6 +148,7 @@ def settle_item(
     goal: GoalState, task: TaskState, item_id: str, *, passed: bool, note: str
 ) -> list[Draft]:
     """A person's pass is a waiver. Their fail sends merged work back."""
+    _unaided(goal)
     if item_id not in task.items:
         raise NotFound(
             f"The task has no item {item_id}. It has: {', '.join(task.items) or 'none'}."
@@ -214,6 +222,11 @@ def _unfinished(goal: GoalState) -> None:
     if goal.ended:
         raise Refused(f"The goal has {goal.status}.")
     _not_delivering(goal)
+
+
+def _unaided(goal: GoalState) -> None:
+    if goal.training:
+        raise Refused("A case takes no help and no second try, or its score would mean nothing.")
 
 
 def _not_delivering(goal: GoalState) -> None:

@@ -49,7 +49,9 @@ def goal_status(goal: GoalState, due: Agenda) -> tuple[GoalStatus, str | None]:
         if hold and job.task_id is None:
             return "blocked", hold.reason
     statuses = [(task, *task_status(goal, task, due)) for task in goal.tasks.values()]
-    failed = any(task.failure for task in goal.tasks.values())
+    if goal.training:  # a lost case is a result, and holds nothing up
+        statuses = [each for each in statuses if each[0].id in {job.task_id for job in due}]
+    failed = any(task.failure for task, *_ in statuses)
     can_go_on = any(not goal.tasks[job.task_id or ""].obstacle for job in due)
     reasons = [
         f"Task {task.plan.seq} ({task.plan.title}) is {status}" + (f": {reason}" if reason else "")
@@ -64,6 +66,8 @@ def task_status(goal: GoalState, task: TaskState, due: Agenda) -> tuple[TaskStat
         return "completed", None
     if task.flow and (failure := task.failure):
         return "failed", f"{task.flow.org.dead_end} failed ({failure.reason}: {failure.detail})"
+    if goal.training and (loss := goal.training.loss(task)):
+        return "failed", loss
     if task.switches.stopped:
         return "cancelled", "stopped by a person"
     if task.obstacle:

@@ -11,10 +11,12 @@ from glassfirm.records.items import Check
 from glassfirm.records.tasks import NodeStatus, TaskStatus
 from glassfirm.state import controls
 from glassfirm.state.attempts import Attempts
+from glassfirm.state.cases import training_view, work_by_agent
 from glassfirm.state.company import CompanyState
 from glassfirm.state.flow import Flow
 from glassfirm.state.goal import GoalState, Request
 from glassfirm.state.items import ItemState
+from glassfirm.state.outline import outline
 from glassfirm.state.status import NodeStatuses, node_statuses
 from glassfirm.state.task import TaskState
 
@@ -52,6 +54,8 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         schedule=goal.origin.schedule if goal.origin else None,
         output=goal.origin.output if goal.origin else None,
         notifying=bool(goal.outbox.owed),
+        training=training_view(goal),
+        work=work_by_agent(goal),
         controls=_refusals({name: partial(f, goal) for name, f in controls.GOAL_CONTROLS.items()}),
         created_at=goal.created_at,
         seq=seq,
@@ -74,7 +78,9 @@ def request_view(goal: GoalState, request: Request) -> views.RequestView:
         attempt_id=request.attempt_id,
         kind=request.asked.kind,
         title=request.asked.title,
-        detail=request.asked.detail,
+        detail=outline(goal)
+        if (request.asked.kind, status) == ("plan", "pending")
+        else request.asked.detail,
         status=status,
         message=answer.message if answer else None,
         at=request.at,
@@ -115,6 +121,7 @@ def company_view(company: CompanyState, seq: int) -> views.CompanyView:
         members=dict(company.members),
         network=company.network,
         monthly_budget=company.monthly_budget,
+        auto_train=company.auto_train,
         schedules=tuple(company.schedules),
         created_at=company.created_at,
         seq=seq,

@@ -17,6 +17,8 @@ from glassfirm.engine.jobs import (
     planning,
     staffing,
     steps,
+    surveying,
+    training,
 )
 from glassfirm.records.events import Draft
 from glassfirm.state.agenda import JobKind
@@ -40,4 +42,9 @@ JOBS: Mapping[JobKind, Callable[[Context], Awaitable[list[Draft]]]] = {
     "review": ending.review,
     "apply": applying.apply_fix,
     "deliver": ending.deliver_goal,
+    "open-cases": training.open_cases,
+    "vet-cases": training.vet_cases,
+    "score": training.score,
+    "revise": training.revise,
+    "survey": surveying.survey,
 }
