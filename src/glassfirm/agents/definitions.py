@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from glassfirm.agents.sources import known_keys
 from glassfirm.errors import Invalid
@@ -55,8 +55,12 @@ _KEYS = (
     "workGraphs",
     "triage",
     "itemsOnly",
+    "advises",
+    "reportsTo",
 )
 _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
+
+_WRITING = ("write_file", "edit_file")
 
 Scope = Literal["public", "company"]
 
@@ -76,6 +80,10 @@ class Agent(Record):
     triage: bool = False
     items_only: bool = False
     """A validator that is asked only when some item needs a judgement."""
+    advises: bool = False
+    """A builder that only advises where its work graph is `solo`."""
+    reports_to: str | None = None
+    """A label, which routes nothing."""
     scope: Scope
     path: str
     version: str
@@ -83,6 +91,13 @@ class Agent(Record):
     @property
     def kind(self) -> AgentKind:
         return _kind(self.tools, triage=self.triage)
+
+    def working_in(self, work_graph: object) -> "Agent":
+        """The agent as it is where a node has this work graph, or the template of this id."""
+        if not (self.advises and isinstance(work_graph, str) and work_graph.lower() == "solo"):
+            return self
+        tools = dict.fromkeys(tool for tool in self.tools if tool not in _WRITING)
+        return self.model_copy(update={"tools": tuple({"write_artifact": None} | tools)})
 
 
 def _split(value: object) -> object:
@@ -115,11 +130,13 @@ class Definition(Record):
     work_graphs: Names | None = None
     triage: bool | None = None
     items_only: bool | None = None
+    advises: bool | None = None
+    reports_to: Annotated[Line, Field(max_length=100)] | None = None
     instructions: str = ""
 
     def inheriting(self, parent: "Definition") -> "Definition":
         instructions = f"{parent.instructions}\n\n{self.instructions}".strip()
-        own = {"name": self.name, "instructions": instructions}
+        own = {"name": self.name, "reports_to": self.reports_to, "instructions": instructions}
         return self.filled_from(parent).model_copy(update=own)
 
     def filled_from(self, other: "Definition") -> "Definition":
@@ -152,6 +169,8 @@ class Definition(Record):
             work_graphs=self.work_graphs or (usual,),
             triage=triage,
             items_only=bool(self.items_only),
+            advises=bool(self.advises),
+            reports_to=self.reports_to or None,
             scope=scope,
             path=str(path),
             version=hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12],
@@ -172,7 +191,7 @@ def front_matter(text: str) -> tuple[object, str]:
     return yaml.safe_load(blank + head) or {}, body.strip()
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def parse_definition(text: str) -> Definition:
     head, body = front_matter(text)
     definition = Definition.model_validate({**known_keys(head, _KEYS), "instructions": body})
@@ -198,6 +217,6 @@ def _kind(tools: tuple[str, ...], *, triage: bool) -> AgentKind:
         return "triager"
     if "submit_acceptance" in tools:
         return "benchmark"
-    if "write_file" in tools or "edit_file" in tools:
+    if any(tool in tools for tool in _WRITING):
         return "builder"
     return "validator" if "report_item" in tools else "adviser"

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,28 @@ def gather(skills: Sequence[Skill], cache: Path) -> Path:
     return folder
 
 
+def summary(text: str) -> tuple[str, bool]:
+    """The description in a SKILL.md, and whether the file is only a reference."""
+    head, _ = front_matter(text)
+    settings = {str(k).lower(): v for k, v in head.items()} if isinstance(head, dict) else {}
+    description = settings.get("description")
+    if not isinstance(description, str) or not description.strip():
+        raise Invalid("It has no description. Say what the skill does, and when to use it.")
+    return " ".join(description.split())[:MAX_DESCRIPTION], is_reference(settings)
+
+
+def is_reference(settings: Mapping[str, object]) -> bool:
+    match settings.get("metadata"):
+        case {"sources": [*sources]}:
+            return any(isinstance(s, dict) and s.get("usage") == "referenced" for s in sources)
+    return False
+
+
+def check_size(files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_BYTES:
+        raise Invalid(f"A skill has at most {MAX_FILES:,} files and {MAX_BYTES >> 20} MiB.")
+
+
 def _is_skill_file(path: Path) -> bool:
     return path.name.lower() == FILE.lower() and path.is_file()
 
@@ -66,17 +88,7 @@ def _skill(name: str, path: Path) -> Skill:
     if path.name not in files:
         raise Invalid("It is a link that leads out of its folder. Link the whole folder instead.")
     files[FILE] = files.pop(path.name)
-    head, _ = front_matter(read(path))
-    settings = {str(k).lower(): v for k, v in head.items()} if isinstance(head, dict) else {}
-    description = settings.get("description")
-    if not isinstance(description, str) or not description.strip():
-        raise Invalid("It has no description. Say what the skill does, and when to use it.")
-    match settings.get("metadata"):
-        case {"sources": [*sources]}:
-            reference = any(isinstance(s, dict) and s.get("usage") == "referenced" for s in sources)
-        case _:
-            reference = False
-    return Skill(name, " ".join(description.split())[:MAX_DESCRIPTION], reference, files)
+    return Skill(name, *summary(read(path)), files)
 
 
 def _files(folder: Path) -> dict[str, Path]:
@@ -88,6 +100,5 @@ def _files(folder: Path) -> dict[str, Path]:
             if path.is_file() and path.resolve().is_relative_to(folder):
                 files[path.relative_to(folder).as_posix()] = path
                 size += path.stat().st_size
-            if len(files) > MAX_FILES or size > MAX_BYTES:
-                raise Invalid(f"A skill has at most {MAX_FILES:,} files and {MAX_BYTES >> 20} MiB.")
+            check_size(len(files), size)
     return files

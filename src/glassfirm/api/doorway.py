@@ -20,8 +20,8 @@ MAX_BODY = 8 * 1024 * 1024
 MAX_VALUES = 50_000
 """Each wrong value costs an error's worth of time and memory, on the event loop."""
 
-_UPLOAD = re.compile(r"/api/companies/[^/]+/inputs")
-"""This route reads its own body, a file, once it knows that the caller may send one."""
+_UPLOAD = re.compile(r"/api/(companies/[^/]+/inputs|packages/(import|preview))")
+"""These routes read their own body, a file, once they know that the caller may send one."""
 
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from glassfirm.agents.library import Library
 from glassfirm.errors import Invalid
-from glassfirm.graph.shape import OrgGraph, OrgNode, names
+from glassfirm.graph.shape import OrgGraph, OrgNode
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import MAX_TASKS
 from glassfirm.records.items import Acceptance, Check, Item
@@ -40,7 +40,8 @@ def add_tasks(goal: GoalState, plans: Sequence[TaskPlan]) -> Iterator[Draft]:
 
 
 def builders(graph: OrgGraph, library: Library) -> list[str]:
-    return [role for role in names(graph) if library.role(role).kind == "builder"]
+    agents = (library.role(node.name).working_in(node.work_graph) for node in graph.nodes)
+    return [agent.id for agent in agents if agent.kind == "builder"]
 
 
 def build_only(graph: OrgGraph | None, library: Library) -> OrgGraph:

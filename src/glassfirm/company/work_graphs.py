@@ -24,7 +24,10 @@ def work_graph_set(
     library.check_references(graph)
     return WorkGraphSet(
         graph=graph,
-        kinds={node.step: library.role(node.agent or role).kind for node in graph.nodes},
+        kinds={
+            node.step: library.role(node.agent or role).working_in(choice).kind
+            for node in graph.nodes
+        },
         origin=origin,
         template=template.id if template else None,
         rationale=rationale,

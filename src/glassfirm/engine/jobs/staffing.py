@@ -5,11 +5,12 @@ in the goal's, so that the person's checks come first, and its budget and contro
 """
 
 import asyncio
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.company import roster
 from glassfirm.company.staffing import check_org_graph, set_graph
 from glassfirm.engine.attempts import attempt, seat_for
 from glassfirm.engine.context import Context
@@ -32,6 +33,10 @@ class OrgGraphSubmission(Record):
     nodes: Annotated[tuple[OrgNodeOrName, ...], Field(max_length=MAX_NODES)]
     edges: Edges = ()
     rationale: Prose = ""
+
+
+class RoleSearch(Record):
+    words: Words
 
 
 class AgentSubmission(Record):
@@ -60,21 +65,42 @@ async def plan_org(context: Context) -> list[Draft]:
     library, state = context.library, context.state
     goal = state if isinstance(state, GoalState) else None
 
+    company, roles = await context.company(), await asyncio.to_thread(library.roles)
+    labels = {role.id: role.reports_to for role in roles}
+
+    async def find(call: RoleSearch) -> Result:
+        return Result(roster.search(roles, company.roster, call.words))
+
     async def submit(call: OrgGraphSubmission) -> Result:
-        graph = OrgGraph(nodes=call.nodes, edges=call.edges)
+        nodes = (
+            node.model_copy(update={"reports_to": node.reports_to or labels.get(node.name)})
+            for node in call.nodes
+        )
+        graph = OrgGraph(nodes=tuple(nodes), edges=call.edges)
         check_org_graph(graph, library)
         change = OrgGraphSet(graph=graph, rationale=call.rationale, goal_id=goal and goal.id)
         drafts = set_graph(await context.company(), library, change)
         return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.rationale))
 
     described = "Submit the company's org graph."
+    tools: list[Tool[Any]] = [
+        Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES),
+        Tool("find_roles", "Search the roles for hire.", RoleSearch, find),
+    ]
+    seat = seat_for(context, "orggraph-planning")
+    await seat.load_model()  # its window decides how many roles are listed
+    aim = f"{goal.request.title}\n{goal.request.description}" if goal else company.goal
+    listing = roster.listing(roles, company.roster, aim or company.description, seat.window)
+    if len(listing.described) < len(roles):
+        searching = seat.agent.model_copy(update={"tools": ("find_roles", *seat.agent.tools)})
+        seat = seat_for(context, searching)
     outcome = await attempt(
-        seat_for(context, "orggraph-planning"),
+        seat,
         "org-graph",
-        [Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES)],
+        tools,
         aim=goal.request if goal else None,
         templates=library.org_templates(),
-        roles=library.roles(),
+        roles=listing,
     )
     if outcome.verdict:
         return outcome.closing() + await _for_company(context, list(outcome.ending.drafts))

@@ -34,8 +34,9 @@ async def run_step(context: Context) -> list[Draft]:
         detail = f"It requires {', '.join(missing)}, which nothing has produced."
         report = Report(failure=Failure(reason=MISSING_REQUIRED_INPUT, detail=detail))
     else:
-        seat = seat_for(context, context.library.role(node.agent or job.node))
-        report = await _WORK[flow.work[job.node].plan.kinds[job.step]](seat)
+        plan = flow.work[job.node].plan
+        agent = context.library.role(node.agent or job.node).working_in(plan.template)
+        report = await _WORK[plan.kinds[job.step]](seat_for(context, agent))
     failure = report.failure
     # acceptance.md comes with the report's own events, so it is not on record yet.
     if not failure and (missing := [n for n in _unwritten(context) if n != document.NAME]):

@@ -1,0 +1,1 @@
+"""Companies as packages in the open Agent Companies format, `agentcompanies/v1`."""

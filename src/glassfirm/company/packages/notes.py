@@ -1,0 +1,28 @@
+"""What an import or an export has to tell a person, with like things said once."""
+
+from dataclasses import dataclass, field
+
+from glassfirm.records.packages import Note
+
+_MAX_REASONS = 200
+_MAX_LENGTH = 500
+
+
+@dataclass
+class Ledger:
+    _subjects: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    def __call__(self, subject: str, reason: str) -> None:
+        reason = reason[:_MAX_LENGTH]
+        if reason not in self._subjects and len(self._subjects) >= _MAX_REASONS:
+            reason = "For other reasons, too many to list."
+        self._subjects.setdefault(reason, {})[subject[:_MAX_LENGTH]] = None
+
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(Note(reason=r, subjects=tuple(s)) for r, s in self._subjects.items())
+
+
+@dataclass(frozen=True)
+class Notes:
+    unused: Ledger = field(default_factory=Ledger)
+    remark: Ledger = field(default_factory=Ledger)
