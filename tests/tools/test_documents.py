@@ -1,6 +1,7 @@
 """Files as people save them, in their plain form."""
 
 import struct
+import sys
 from datetime import datetime
 
 import pytest
@@ -36,6 +37,7 @@ def plain(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t").encode("utf-16"),
+        "Sale,,Money\n" + CLEAN,
         "sep=|\n" + CLEAN.replace(",", "|"),
         "day;item;price\n14.03.2026;Café;1.234,5\n02.04.2026;茶;7\n",
         'day, item, price\n3/14/2026, "Café", "1,234.5"\n\n4/2/2026, 茶 , 7\n,,\n',
@@ -66,6 +68,14 @@ def test_doubts_titles_and_totals_are_said_and_never_guessed(plain):
     assert "1.234 may mean 1.234 or 1234" in said
     assert "above the header stood: In thousands" in said
     assert "hold totals" in said
+
+
+def test_a_second_row_of_names_or_units_is_not_taken_for_data(plain):
+    texts, _ = plain("a.csv", ",Q1,,Q2,\nwho,n,sum,n,sum\nA,1,2,3,4\nB,5,6,7,8\n")
+    assert texts["table.csv"].startswith("who,Q1 n,Q1 sum,Q2 n,Q2 sum\nA,1,")
+    texts, said = plain("a.csv", 'who,sum\n,USD\nA,"1,200.5"\nB,3\n')
+    assert texts == {"table.csv": "who,sum\n,USD\nA,1200.5\nB,3\n"}
+    assert "may be units and not data: ,USD" in said
 
 
 def test_a_workbook_gives_a_table_for_each_sheet(plain):
@@ -133,6 +143,14 @@ def stating_a_size(archive, size):
 )
 def test_a_file_that_cannot_be_read_says_why(plain, name, content, error):
     assert error in plain(name, content())
+
+
+def test_without_the_extra_a_table_is_still_read_and_a_pdf_says_what_to_install(plain, monkeypatch):
+    document = pdf("First")
+    for library in ("pypdf", "openpyxl"):
+        monkeypatch.setitem(sys.modules, library, None)
+    assert "pip install '.[documents]'" in plain("a.pdf", document)
+    assert plain("a.csv", CLEAN)[0] == {"table.csv": CLEAN}
 
 
 def test_long_lines_are_broken_and_nothing_is_lost():

@@ -5,11 +5,11 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice, pairwise, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 from pathlib import Path
 
 from glassfirm.agents.documents import Part
-from glassfirm.agents.documents.values import plain_column
+from glassfirm.agents.documents.values import BLANKS, is_figure, plain_column
 from glassfirm.errors import Invalid
 
 MAX_CELLS = 5_000_000
@@ -58,12 +58,19 @@ def write(
     titles = " / ".join(" ".join(filter(None, row)) for row in rows[:start] if any(row))
     rows = [row for row in rows[start:] if any(row)]
     require_size(len(rows) * max(map(len, rows), default=0))
-    said, columns = list(notes), []
-    for name, *cells in (column for column in zip_longest(*rows, fillvalue="") if any(column)):
-        cells, note = plain_column(cells, decimal_comma=decimal_comma)
-        columns.append([name, *cells])
-        said += [f"{_short(name, 60)}: {note}"] if note else []
+    said = list(notes)
+    columns = [list(column) for column in zip_longest(*rows, fillvalue="") if any(column)]
+    depth = 2 if _has_second_header(columns) else 1
+    for column in columns:
+        column[depth:], note = plain_column(column[depth:], decimal_comma=decimal_comma)
+        said += [f"{_short(' '.join(column[:depth]), 60)}: {note}"] if note else []
     rows = [list(row) for row in zip(*columns, strict=True)]
+    if depth == 2 and all(rows[1]) and not all(rows[0]):
+        groups = rows.pop(0)
+        titles = " / ".join(filter(None, [titles, ",".join(groups)]))
+        rows[0] = _told_apart(rows[0], groups)
+    elif depth == 2:
+        said.insert(0, f"the first row may be units and not data: {_short(','.join(rows[1]), 200)}")
     if titles:
         said.append(f"above the header stood: {_short(titles, 600)}")
     labels = (next(filter(None, row), "") for row in rows[1:])
@@ -96,6 +103,22 @@ def _header(rows: Rows) -> int:
         if following > index + 1 or (lone and start in (0, index)):
             start = following
     return start
+
+
+def _has_second_header(columns: Rows) -> bool:
+    """The second row has words above a column of figures, and has no figure itself."""
+    if not columns or len(columns[0]) < 4 or any(is_figure(column[1]) for column in columns):
+        return False
+    return any(
+        column[1].lower() not in BLANKS and all(map(is_figure, column[2:12])) for column in columns
+    )
+
+
+def _told_apart(names: list[str], groups: list[str]) -> list[str]:
+    """A name that is repeated gets its group's, which is written only above the group's first."""
+    spread: list[str] = list(accumulate(groups, lambda left, group: group or left))
+    counts, pairs = Counter(names), zip(spread, names, strict=True)
+    return [f"{group} {name}".strip() if counts[name] > 1 else name for group, name in pairs]
 
 
 def _first(row: list[str]) -> int:

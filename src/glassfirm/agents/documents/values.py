@@ -7,12 +7,12 @@ from datetime import date
 Reading = Callable[[str], str | None]
 
 _DATE = re.compile(r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})日?( \d{1,2}:\d\d(?::\d\d)?)?")
-_BLANKS = ("", "-", "–", "—", "n/a", "na", "null", "#n/a")
+BLANKS = ("", "-", "–", "—", "n/a", "na", "null", "#n/a")
 
 
 def plain_column(cells: list[str], *, decimal_comma: bool) -> tuple[list[str], str | None]:
     """The cells, and a note if they were changed or can be read in two ways."""
-    values = dict.fromkeys(cell for cell in cells if cell.lower() not in _BLANKS)
+    values = dict.fromkeys(cell for cell in cells if cell.lower() not in BLANKS)
     readings = [_POINT, *[_COMMA] * decimal_comma, *_DATES]
     possible = [read for reading in readings if (read := _all(reading, values))]
     if not possible:
@@ -24,6 +24,11 @@ def plain_column(cells: list[str], *, decimal_comma: bool) -> tuple[list[str], s
     if cell := next((cell for cell in values if first[cell] != cell), None):
         return [first.get(each, each) for each in cells], f"{cell} is written as {first[cell]}"
     return cells, None
+
+
+def is_figure(cell: str) -> bool:
+    """A number or a date, however it is to be read."""
+    return any(reading(cell) for reading in (_POINT, _COMMA, *_DATES))
 
 
 def _all(reading: Reading, values: Iterable[str]) -> dict[str, str]:
