@@ -1,23 +1,20 @@
 import asyncio
-import json
 import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import yaml
 
-import glassfirm
 from glassfirm.workspace.bench import Bench, missing_program
 from glassfirm.workspace.browser import USAGE, browser_problem
 from glassfirm.workspace.project import Project
 from glassfirm.workspace.sandbox import find_sandbox
-from tests.firm import evidence
+from tests.cli.shell import Shell
+from tests.firm import Firm, Goal, environment, evidence
 from tests.needs import need
 from tests.workspace.folders import put
 
-SNAKE = Path(glassfirm.__file__).parent / "library" / "demos" / "snake"
 PNG = b"\x89PNG"
 IMPOSTOR = "#!/bin/sh\necho impostor"
 
@@ -109,26 +106,19 @@ def test_where_it_cannot_work_it_is_a_missing_program(sandbox, tmp_path, monkeyp
 
     ran, _ = check(sandbox, tmp_path, {".venv/bin/browser-check": IMPOSTOR}, "page.goto(url)")
     assert missing_program(ran) == "browser-check"
-    advice = "glassfirm[browser]" if lack == "playwright" else lack.split()[-1]
+    advice = ".[browser]" if lack == "playwright" else lack.split()[-1]
     assert advice in asyncio.run(browser_problem(sandbox))
     assert "browser-check" not in asyncio.run(bench_in(sandbox, tmp_path).programs())
 
 
 @pytest.mark.timeout(900)
-def test_the_snake_demo_is_proven_in_chromium_and_plays_in_a_frame(sandbox, own_firm, tmp_path):
-    script = yaml.safe_load((SNAKE / "script.yaml").read_bytes())
-    (tmp_path / "script.yaml").write_text(json.dumps(script | {"pace": None}))
-    demo = json.loads((SNAKE / "demo.json").read_bytes())
-    firm = own_firm()
-    model = f"scripted:{tmp_path / 'script.yaml'}"
-    goal = firm.goal(
-        graph=None,
-        title=demo["title"],
-        description=demo["description"],
-        planCompany=True,
-        model=model,
-    )
-    view = goal.rests("completed")
+def test_the_snake_demo_is_proven_in_chromium_and_plays_in_a_frame(sandbox, request, tmp_path):
+    shell = Shell(environment(tmp_path / "unused", None), tmp_path).setting(TMPDIR=tmp_path)
+    view = shell.json("demo", "snake")
+    folder = Path(view["delivery"]["folder"])
+    firm = Firm(folder.parent, None).start()  # on the data folder that the demo has left
+    request.addfinalizer(firm.kill)
+    goal = Goal(firm, view["id"], {"dir": folder})
 
     assert evidence(view) == ["checked"] * 5
     runs = goal.data("check.ran")

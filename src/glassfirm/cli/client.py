@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from glassfirm.cli.signals import end_on_next_signal
-from glassfirm.cli.terminal import err
+from glassfirm.cli.terminal import waiting
 from glassfirm.errors import GlassfirmError, Invalid, NotFound
 from glassfirm.records.views import CompanyView, GoalView, TaskView
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=BaseModel)
 
 EVERYTHING = 100_000
+ENDING = "Ending, once any calls in flight have finished. Ctrl-C ends them now."
 AT_WORK = ("queued", "planning", "running", "stopping")
 
 
@@ -128,6 +129,6 @@ async def connect(settings: "Settings | None" = None, *, work: bool = False) -> 
     finally:
         end_on_next_signal()
         closing = asyncio.ensure_future(api.link.close())
-        if not (await asyncio.wait([closing], timeout=3))[0]:
-            err.say(("Letting calls in flight finish. Ctrl-C ends them now.", "dim"))
-        await closing
+        await asyncio.wait([closing], timeout=1)
+        with nullcontext() if closing.done() else waiting(ENDING):
+            await closing

@@ -1,6 +1,6 @@
 """An org graph as text, as Mermaid, and as the file that it can be set from."""
 
-from glassfirm.cli.terminal import Screen, indented
+from glassfirm.cli.terminal import Screen
 from glassfirm.graph.shape import Edge, OrgGraph, OrgNode
 from glassfirm.records.views import OrgGraphView
 
@@ -34,7 +34,7 @@ def show(screen: Screen, view: OrgGraphView) -> None:
     for violation in view.violations:
         screen.say((f"✗ {violation.rule}: ", "red"), violation.message)
     if view.rationale:
-        screen.say("\n", (indented(view.rationale, 0), "dim"))
+        screen.prose("", "\n", (view.rationale, "dim"))
 
 
 def mermaid(graph: OrgGraph) -> str:

@@ -1,16 +1,16 @@
 """The way to a server: GLASSFIRM_URL, else the data folder's owner, else this very process."""
 
 import asyncio
+import fcntl
 import time
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
 import httpx
-from filelock import FileLock, Timeout
 
 from glassfirm.api.owner import Taken, admin_token, server_url
 from glassfirm.cli.client import Lost
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 60
 """Seconds for which a server that has answered before may be away."""
+_STAYING = "lasting.lock"
 _POLL = 0.2
 _GREETING_SECONDS = 15
 _SILENCE_SECONDS = 45
@@ -30,9 +31,15 @@ _SILENCE_SECONDS = 45
 _ERRORS = {401: Forbidden, 403: Forbidden, 404: NotFound, 409: Refused}
 
 
-def lasting_lock(home: Path) -> FileLock:
-    """Held by `serve`, which unlike other owners outlives the work that it is given."""
-    return FileLock(home / "lasting.lock", thread_local=False)
+@contextmanager
+def staying(home: Path) -> Iterator[None]:
+    """For `serve`, which unlike other owners outlives the work that it is given.
+
+    The lock is a shared one, because on PostgreSQL several servers can use one data folder.
+    """
+    with (home / _STAYING).open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
 
 
 def sign_in_link(page: str, token: str, settings: Settings, screen: Screen) -> str:
@@ -68,14 +75,20 @@ class Link:
         return self.own is not None and not self.work
 
     @property
+    def alone(self) -> bool:
+        """There is no server yet, so this process would run one, with its own settings."""
+        return not self.remote and server_url(self.settings.home) is None
+
+    @property
     def lasting(self) -> bool:
-        if self.remote or server_url(self.settings.home) is None:
+        if self.remote or self.alone:
             return self.remote
-        try:
-            with lasting_lock(self.settings.home).acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        with (self.settings.home / _STAYING).open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
 
     async def send(
         self,

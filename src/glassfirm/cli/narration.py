@@ -4,7 +4,7 @@ from rich.text import Text
 
 from glassfirm.cli import words
 from glassfirm.cli.terminal import Part, brief, styled
-from glassfirm.records import controls, goals, items, tasks, transcript
+from glassfirm.records import controls, goals, items, tasks, training, transcript
 from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
@@ -13,11 +13,13 @@ def narrate(event: Event, goal: GoalView, *, plain: bool) -> Text | None:
     """`plain` adds what a terminal shows on its board: who is at work, and the spend."""
     task = next((task for task in goal.tasks if task.id == event.task_id), None)
     titles = {item.id: item.title for item in task.items} if task else {}
-    line = _outcome(event, titles) or _trouble(event) or (plain and _routine(event, goal))
+    line = _outcome(event, titles) or _made(event) or _trouble(event)
+    line = line or (_routine(event, goal) if plain else None)
     if not line:
         return None
-    where = f"task {task.seq}  " if task and not isinstance(event.data, tasks.TaskAdded) else ""
-    return styled((f"{event.at.astimezone():%H:%M:%S}  {where}", "dim"), *line)
+    if task and len(words.top_tasks(goal)) > 1 and not isinstance(event.data, tasks.TaskAdded):
+        return styled((f"task {task.seq}  ", "dim"), *line)
+    return styled(*line)
 
 
 def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
@@ -41,7 +43,7 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             return [f"{number} revised" if diff else f"{number} to prove"]
         case items.ItemChecked(item_id=id, passed=False, output=output):
             last = [line for line in output.split("\n") if line.strip()][-3:]
-            return [*item(id, "failed", "failed"), *((f"\n{'':12}{brief(x)}", "dim") for x in last)]
+            return [*item(id, "failed", "failed"), *((f"\n  {brief(x)}", "dim") for x in last)]
         case items.ItemChecked(item_id=id, doubt=doubt, probed=True):
             return (
                 item(id, "needs a judgement", "warning")
@@ -56,6 +58,17 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             return [("✓ passed the gate", "green")]
         case goals.Reviewed(review=review):
             return [f"The review scores {review.score}/100"]
+        case training.TrialScored(score=score, reason=reason):
+            return [(f"{score.agent} scores {score.score}", "bold"), f"  {brief(reason, 200)}"]
+    return None
+
+
+def _made(event: Event) -> list[Part] | None:
+    match event.data:
+        case tasks.ArtifactWritten(name=name) if name != "acceptance.md":
+            return [(f"{event.node or event.source} wrote {brief(name)}", "dim")]
+        case tasks.Committed(paths=paths) if paths and event.node:
+            return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
     return None
 
 
@@ -75,7 +88,7 @@ def _trouble(event: Event) -> list[Part] | None:
             plan = f"{other} takes over" if other else f"retry in {wait:.1f} s"
             return [(f"! {model} failed; {plan}", "yellow"), f"  {brief(error)}"]
         case tasks.TaskStatusChanged(status="blocked" | "failed" as status, reason=reason):
-            return [words.badge(status), f"  {brief(reason or '')}"]
+            return [words.badge(status), f"  {brief(reason or '', 300)}"]
         case controls.Asked(id=id, title=title):
             return [("? waits for a person", "yellow"), f"  {brief(title)}", (f"  {id}", "dim")]
         case controls.Answered(approve=approve):

@@ -1,8 +1,9 @@
 """A goal under way: lines that stay, and on a terminal a board below them that keeps up."""
 
 import json
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -20,14 +21,22 @@ from glassfirm.records.views import GoalView, NodeView, TaskView
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _KEPT = 400
+_WAITS = "waits for the model"
+_STREAMING = {"thinking": "thinks", "tool_call": "writes"}
+_JSON_NOISE = re.compile(r'\\[nt]|\\|"?[]{}[]+,?|"[:,]"?')
 
 
 @dataclass(frozen=True)
 class _Activity:
     task_id: str | None
     agent: str
-    doing: str = "waits for the model"
+    doing: str = _WAITS
     streamed: str = ""
+    calls: Sequence[transcript.ToolCall] = ()
+    """Those of the last reply that have yet to finish. They run in order."""
+
+    def calling(self, calls: Sequence[transcript.ToolCall]) -> "_Activity":
+        return replace(self, doing=_call(calls[0]) if calls else _WAITS, streamed="", calls=calls)
 
 
 class Progress:
@@ -46,7 +55,7 @@ class Progress:
             self._track(event)
         line = narrate(event, self.goal, plain=not self._animated)
         if line and self._is_news(event):
-            self.screen.say(line)
+            self.screen.prose((f"{event.at.astimezone():%H:%M:%S}  ", "dim"), line)
 
     @contextmanager
     def live(self) -> Iterator[None]:
@@ -82,12 +91,14 @@ class Progress:
                 active[id] = _Activity(event.task_id, agent)
             case transcript.AttemptFinished():
                 active.pop(id, None)
-            case transcript.ModelStreamed(kind="tool_call"):
-                active[id] = replace(now, doing="writes a tool call", streamed="")
-            case transcript.ModelStreamed(text=text):
-                active[id] = replace(now, doing="", streamed=(now.streamed + text)[-_KEPT:])
+            case transcript.ModelStreamed(kind=kind, text=text):
+                doing = _STREAMING.get(kind, "says")
+                so_far = now.streamed * (doing == now.doing) + text
+                active[id] = replace(now, doing=doing, streamed=so_far[-_KEPT:])
             case transcript.ModelReplied():
-                active[id] = replace(now, doing=", ".join(map(_call, data.calls)), streamed="")
+                active[id] = now.calling(data.calls)
+            case transcript.ToolFinished() if id in active:
+                active[id] = now.calling(now.calls[1:])
             case transcript.ModelRetried():
                 active[id] = replace(now, doing="waits to try the model again", streamed="")
         self._active = active
@@ -133,11 +144,13 @@ class Progress:
     def _agents(self, task_id: str | None) -> Iterator[Text]:
         for each in self._active.values():
             if each.task_id == task_id:
-                start = styled((f"{'    ' if task_id else '  '}{each.agent} ", "cyan"))
-                thought = styled((" ".join(each.streamed.split()), "dim italic"))
+                start = styled("    " if task_id else "  ", (each.agent, "cyan"), f" {each.doing} ")
+                said = each.streamed
+                said = _JSON_NOISE.sub(" ", said) if each.doing == "writes" else said
+                thought = styled((" ".join(said.split()), "dim italic"))
                 while thought.plain and start.cell_len + thought.cell_len >= self.screen.width:
                     thought = thought[1 + len(thought) // 20 :]
-                yield styled(start, (each.doing, "dim"), thought)
+                yield styled(start, thought)
 
 
 def _sign(status: str) -> Part:
@@ -158,8 +171,10 @@ def _node(node: NodeView) -> Text:
 
 
 def _call(call: transcript.ToolCall) -> str:
+    if call.name == "finish" or call.name.startswith("submit_"):
+        return "has handed it in, and the engine checks it"
     with suppress(ValueError, AttributeError, RecursionError):
         given = json.loads(call.arguments)
         about = given.get("path") or given.get("command") or given.get("name") or ""
-        return brief(f"{call.name} {about}", 80)
-    return brief(call.name)
+        return brief(f"calls {call.name} {about}", 200)
+    return brief(f"calls {call.name}")

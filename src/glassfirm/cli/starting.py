@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,15 @@ def folder_for(api: Api, given: Path | None) -> str | None:
     return str(folder)
 
 
+def refuse_early(api: Api, screen: Screen) -> None:
+    """Starting a server takes seconds, which someone with no model should not have to wait."""
+    from glassfirm.settings import offered_models
+
+    offered = offered_models()
+    if api.link.alone and not (api.link.settings.model or (offered and screen.attended)):
+        raise _no_model(api, offered)
+
+
 async def choose_model(api: Api, screen: Screen, server: dict[str, Any]) -> str | None:
     """The model to put on a goal that names none. None leaves it to the server's settings."""
     link, mine = api.link, api.link.settings.model
@@ -59,8 +68,6 @@ async def choose_model(api: Api, screen: Screen, server: dict[str, Any]) -> str 
 
 async def require_model(api: Api, screen: Screen, server: dict[str, Any]) -> None:
     """With only a provider's key, offer its model."""
-    from glassfirm.settings import NO_MODEL
-
     if server["model"]:
         return
     for model in server["offeredModels"] if screen.attended else ():
@@ -69,11 +76,18 @@ async def require_model(api: Api, screen: Screen, server: dict[str, Any]) -> Non
             if await keyboard.choose(screen, {"y": "yes", "n": "no"}) == "y":
                 server |= await api.call("PUT", "/server/model", {"model": model})
                 return
-    keyed = "".join(
-        f"\nYour key is there already, so this is enough: export GLASSFIRM_MODEL={model}"
-        for model in server["offeredModels"][:1]
-    )
-    raise Invalid(NO_MODEL + keyed + "\nSet it where the server runs." * api.link.remote)
+    raise _no_model(api, server["offeredModels"])
+
+
+def _no_model(api: Api, offered: Sequence[str]) -> Invalid:
+    from glassfirm.settings import NO_MODEL
+
+    lines = [NO_MODEL, *["Set it where the server runs."] * api.link.remote]
+    lines += [
+        f"With the key you have, this is enough: export GLASSFIRM_MODEL={model}"
+        for model in offered[:1]
+    ]
+    return Invalid("\n".join(lines))
 
 
 async def check_names(api: Api, company: CompanyView | None, request: GoalRequest) -> None:

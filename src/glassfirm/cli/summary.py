@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from glassfirm.cli import words
 from glassfirm.cli.client import AT_WORK
-from glassfirm.cli.terminal import DONE, FAILED, WAITING, WRONG_USE, Part, Screen, brief, indented
+from glassfirm.cli.terminal import DONE, FAILED, WAITING, WRONG_USE, Screen, brief, indented
+from glassfirm.cli.training import show_training
 from glassfirm.records.goals import Delivery
 from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, TaskView
 
@@ -30,18 +31,23 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> Non
     """`outputs` has what the goal's own failing checks printed."""
     screen.say(words.badge(goal.status), "  ", (brief(goal.title), "bold"), (f"  {goal.id}", "dim"))
     if goal.status_reason and not (goal.delivery and goal.delivery.problem):
-        screen.say(indented(goal.status_reason, 2))
+        screen.prose("  ", goal.status_reason)
     if goal.scripted:
         screen.say(("  Scripted. ", "yellow"), (words.SCRIPTED, "dim"))
-    for task in words.top_tasks(goal):
+    if goal.training:
+        show_training(screen, goal.training)
+    for task in () if goal.training else words.top_tasks(goal):
         screen.say()
         show_task(screen, task)
-    if goal.checks:
+    # With --quick, the person's checks are the items, which have just been shown.
+    shown = {(item.command, words.proof(item)) for task in goal.tasks for item in task.items}
+    if checks := [each for each in goal.checks if (each.command, words.proof(each)) not in shown]:
         screen.say(("\nThe goal's own checks", "bold"))
-    for check in goal.checks:
+    for check in checks:
         _show_item(screen, check, "", outputs.get(check.id))
     screen.say()
-    screen.table(_figures(goal))
+    for label, figures in _figures(goal):
+        screen.prose((f"{label:8}", "dim"), figures)
     if goal.delivery:
         screen.say()
         show_delivery(screen, goal.delivery)
@@ -127,7 +133,7 @@ def next_steps(goal: GoalView, *, idle: bool = False) -> list[Step]:
     elif steps or goal.status != "failed":
         steps.append(("then continue" if steps else "continue", resume))
     built = any(task.commit != task.base for task in goal.tasks)
-    if built and goal.status in ("failed", "blocked") and not goal.requests:
+    if built and goal.status in ("failed", "blocked") and not (goal.requests or goal.training):
         steps.append(("or take it unproven", f"goal deliver {goal.id} --unproven"))
     return steps
 
@@ -135,7 +141,7 @@ def next_steps(goal: GoalView, *, idle: bool = False) -> list[Step]:
 def _task_steps(goal: GoalView, task: TaskView) -> Iterator[Step]:
     if task.controls.get("retry", "") is None:
         yield f"retry task {task.seq}", f"task retry {task.id}"
-        for item in task.items:
+        for item in () if goal.training else task.items:
             if item.status == "failed":
                 yield f"or waive item {item.id}", f"task subtask-result {task.id} {item.id} --waive"
     elif task.controls.get("start", "") is None:
@@ -164,17 +170,14 @@ def _show_item(screen: Screen, item: ItemView | GuardView, id: str, note: str | 
         cut = ["…"] * (len(lines) > _MOST_LINES)
         screen.say((indented("\n".join([*cut, *lines[-_MOST_LINES:]]), depth), "dim"))
     elif proof in ("judged", "waived") and note:
-        screen.say((indented(brief(note, 200), depth), "dim"))
+        screen.prose(" " * depth, (brief(note, 200), "dim"))
 
 
-def _figures(goal: GoalView) -> Iterator[tuple[Part, Part]]:
-    items: list[ItemView | GuardView] = [i for task in words.top_tasks(goal) for i in task.items]
+def _figures(goal: GoalView) -> Iterator[tuple[str, str]]:
+    items = [item for task in words.top_tasks(goal) for item in task.items]
     if proofs := Counter(map(words.proof, items)):
-        yield ("Items", "dim"), ", ".join(f"{proofs[p]} {p}" for p in _ORDER if proofs[p])
+        yield "Items", ", ".join(f"{proofs[proof]} {proof}" for proof in _ORDER if proofs[proof])
     for review in goal.reviews[-1:]:
-        yield (
-            ("Review", "dim"),
-            f"{review.score}/100, round {review.round}: {brief(review.comments, 300)}",
-        )
-    yield ("Spend", "dim"), f"{words.spend(goal.usage)}, {words.duration(goal.seconds)}"
-    yield ("Budget", "dim"), words.limits(goal.budget)
+        yield "Review", f"{review.score}/100, round {review.round}: {brief(review.comments, 300)}"
+    yield "Spend", f"{words.spend(goal.usage)}, {words.duration(goal.seconds)}"
+    yield "Budget", words.limits(goal.budget)

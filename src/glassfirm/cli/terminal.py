@@ -71,6 +71,15 @@ class Screen(Console):
         """The terminal does the wrapping, so that a path or a command can be copied whole."""
         self.print(styled(*parts), soft_wrap=True)
 
+    def prose(self, lead: Part, *parts: Part) -> None:
+        """Beside the lead. On a terminal it wraps between words, and stays in its column."""
+        start, body = styled(lead), styled(*parts)
+        room = max(self.width - start.cell_len, 20)
+        lines = body.wrap(self, room) if self.is_terminal else body.split(allow_blank=True)
+        for line in lines:
+            line.rstrip()
+        self.say(start, Text("\n" + " " * start.cell_len).join(lines))
+
     def table(self, rows: Iterable[Sequence[Part]], *headings: str) -> None:
         """Nothing is cut or folded, so that each row is one line for grep."""
         cells = [[styled(cell) for cell in row] for row in rows]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from glassfirm.cli import graphs, options, starting, words
+from glassfirm.cli import graphs, options, packages, starting, words
 from glassfirm.cli.app import commands
 from glassfirm.cli.client import EVERYTHING, Api, connect, segment
 from glassfirm.cli.operation import delete_company
@@ -24,6 +24,9 @@ app = commands()
 
 Text = Annotated[str | None, Option(metavar="TEXT", help="Text, @file or -.")]
 Detach = Annotated[bool, Option("--detach", help="Leave the planning to the server.")]
+AutoTrain = Annotated[
+    bool | None, Option(help="Train each of its own roles once it has 4 cases.", show_default=False)
+]
 RoleOf = Annotated[list[str], Argument(metavar="[COMPANY] ROLE", help="Such as org-writer.")]
 
 
@@ -41,6 +44,7 @@ async def create(
         str | None, Option(metavar="TEMPLATE", help="Take this org graph, and plan none.")
     ] = None,
     unplanned: Annotated[bool, Option("--no-plan", help="Leave it without a graph.")] = False,
+    auto_train: AutoTrain = None,
     detach: Detach = False,
     as_json: Json = False,
 ) -> int:
@@ -56,6 +60,7 @@ async def create(
             dir=starting.folder_for(api, dir) if dir else None,
             org=org,
             plan=not unplanned,
+            auto_train=bool(auto_train),
         )
         if planned:
             await _prepare_planning(api, detach=detach, as_json=as_json)
@@ -98,6 +103,7 @@ async def change(
     ] = None,
     monthly_tokens: Annotated[int | None, Option(metavar="N", min=1, help="A limit.")] = None,
     monthly_cost: Annotated[float | None, Option(metavar="USD", help="A limit.")] = None,
+    auto_train: AutoTrain = None,
     as_json: Json = False,
 ) -> None:
     """Change a company's words, network policy or monthly limits."""
@@ -107,6 +113,7 @@ async def change(
         "goal": goal and options.text_of(goal),
         "description": description and options.text_of(description),
         "network": network,
+        "autoTrain": auto_train,
         "monthlyBudget": limits.model_dump(exclude_none=True) or None,
     }
     if not (changes := {key: value for key, value in wanted.items() if value is not None}):
@@ -245,6 +252,10 @@ async def retire(names: Annotated[list[str], Argument(metavar="[COMPANY] GUARD")
     out.say(f"Retired {guard}.")
 
 
+app.command("import")(packages.import_)
+app.command()(packages.export)
+app.command()(packages.package)
+app.command()(packages.task)
 app.command("delete")(delete_company)
 
 
@@ -299,6 +310,7 @@ async def _show(api: Api, company: CompanyView, *, as_json: bool) -> None:
         "Members": _members(company),
         "Schedules": ", ".join(company.schedules),
         "Network": company.network,
+        "Training": "automatic" * company.auto_train,
         "Spend": words.spend(Usage.model_validate(spend["total"])),
         "This month": f"{month}, of {words.limits(company.monthly_budget)}",
         "Org graph": styled(words.badge(status), f"  {brief(company.status_reason or '', 500)}"),

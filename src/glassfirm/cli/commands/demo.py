@@ -60,7 +60,7 @@ async def demo(
     if about.needs_browser:
         await _require_browser()
     root = Path(tempfile.mkdtemp(prefix="glassfirm-demo-")).resolve()
-    async with connect(_settings(root / "data"), work=True) as api:
+    async with connect(_settings(root / "home"), work=True) as api:
         with waiting("Starting…"):
             goal = await _start(api, about, source, root, paced=not as_json)
         following.introduce(api, goal, screen, ("Company", about.company))

@@ -5,7 +5,7 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.client import connect
 from glassfirm.cli.options import Json
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, err, indented, out, waiting
+from glassfirm.cli.terminal import DONE, FAILED, err, out, styled, waiting
 
 app = commands()
 
@@ -26,10 +26,6 @@ async def doctor(as_json: Json = False) -> int:
         out.json(findings)
     for finding in () if as_json else findings:
         sign, colour = words.look(finding["status"])
-        start = f"{sign} {finding['status']:8} "
-        out.say(
-            (start, colour),
-            (f"{finding['name']:9} ", "bold"),
-            indented(finding["message"], len(start) + 10).lstrip(),
-        )
+        lead = styled((f"{sign} {finding['status']:8} ", colour), (f"{finding['name']:9} ", "bold"))
+        out.prose(lead, finding["message"])
     return FAILED if any(finding["status"] == "problem" for finding in findings) else DONE

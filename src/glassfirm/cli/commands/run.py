@@ -74,6 +74,8 @@ async def run(
         folder = starting.folder_for(api, dir)
         if detach and not api.link.lasting:
             raise Invalid(starting.NEEDS_SERVER)
+        if request.model is None:
+            starting.refuse_early(api, screen)
         with waiting("Starting…"):
             server = await api.call("GET", "/server")
         if request.model is None:

@@ -22,14 +22,14 @@ async def serve(
 ) -> None:
     """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
     from glassfirm.api.server import serving
-    from glassfirm.cli.link import lasting_lock, sign_in_link
+    from glassfirm.cli.link import sign_in_link, staying
     from glassfirm.engine.logs import configure_logs
     from glassfirm.settings import load_settings
 
     settings = load_settings()
     configure_logs(settings)
     async with serving(settings, host, port) as server:
-        with lasting_lock(settings.home):
+        with staying(settings.home):
             out.say(f"Glassfirm is at {server.url}")
             link = sign_in_link(f"{server.url}/", server.token, settings, out)
             out.say(f"Sign in: {link}" if "#" in link else "Sign in with your GLASSFIRM_TOKEN.")

@@ -1,0 +1,68 @@
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from glassfirm.cli.app import COMMANDS
+from tests.cli.shell import QUICK
+from tests.model_server import Fault
+
+
+def test_help_names_every_command_and_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "glassfirm", "--help"]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    assert all(f"\n  {name} " in ran.stdout for name in COMMANDS)
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert not imported & {"pydantic", "httpx", "rich", "sqlalchemy", "fastapi", "dbos"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", " "], "The goal is empty"),
+        (["run", "@absent.txt"], "Cannot read absent.txt"),
+        (["run", "Add", "--dir", "absent"], "absent is not a folder"),
+        (["run", "Add", "--input", "absent.csv"], "--input: cannot read absent.csv"),
+        (["run", "Add", "--org", "absent"], "There are: content, dev, ops"),
+        (["run", "Add", "--max-cost", "0"], "--max-cost: "),
+        (["goal", "show", "g0"], "no goal g0"),
+        (["demo", "tetris"], "There are: expenses, snake"),
+    ],
+)
+def test_wrong_use_gets_one_message_and_costs_nothing(cli, firm, arguments, message):
+    assert message in cli.refuses(*arguments)
+    assert not firm.calls()
+
+
+@pytest.mark.parametrize("name", ["org-graphs/mine.json", "agents/org-mine/agent.md"])
+def test_a_broken_library_file_is_named(cli, firm, name):
+    path = firm.home / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("---\n{broken")
+    try:
+        ran = cli("run", "Add numbers", status=2)
+    finally:
+        path.unlink()
+        path.parent.rmdir()
+
+    assert str(path) in ran.stdout + ran.stderr and not firm.calls()
+
+
+def test_a_missing_program_and_a_wrong_key_end_the_run_at_once(cli, firm):
+    assert "no-such-tool" in cli.says("run", "Add", "--check", "no-such-tool -q", status=2)
+    assert not firm.calls()
+
+    firm.model.answer = lambda request: Fault(401, "Incorrect API key")
+    assert "GLASSFIRM_API_KEY" in cli.says(*QUICK, status=3)
+    assert len(firm.calls()) == 1
+
+
+def test_a_dead_server_is_named(cli):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        message = cli.setting(GLASSFIRM_URL=url).refuses("goal", "list")
+
+    assert url in message and "GLASSFIRM_URL" in message
