@@ -32,6 +32,16 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def more(page, name):
+    button(page, "More actions").click()
+    button(page, name).click()
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+
+
 def tab(page, name):
     page.get_by_role("tab", name=name).click()
     return page.get_by_role("tabpanel")

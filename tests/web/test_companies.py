@@ -66,7 +66,7 @@ def test_the_org_graph_is_broken_mended_and_replanned(firm, visit):
     edge.get_by_label("From", exact=True).select_option("org-validator")
     edge.get_by_label("To", exact=True).select_option("org-planner")
     edge.get_by_label("When").select_option("fail")
-    expect(editor.locator(".reason")).to_contain_text("backward_marked")
+    expect(editor.locator(".reason", has_text="backward_marked")).to_be_visible()
     expect(button(editor, "Save")).to_be_disabled()
     assert_accessible(page)
     edge.get_by_label("When").select_option("backward")

@@ -29,9 +29,11 @@ def test_pause_step_resume_steer_and_stop(firm, visit):
     button(page, "Pause").click()
     expect(status(page)).to_have_text("Paused")
     planned.set()
-    expect(page.get_by_text("Write add.py").first).to_be_visible()
+    expect(page.get_by_role("button", name="submit_tasks Pending")).to_be_visible()
     button(page, "Step").click()
-    goal.sees("control.step")
+    expect(page.get_by_text("Write add.py").first).to_be_visible()
+    expect(status(page)).to_have_text("Paused")
+    button(page, "Resume").click()
     expect(page.get_by_text("Let me see")).to_be_visible()
 
     button(page, "Stop").click()
@@ -83,7 +85,7 @@ def test_retry_skip_waive_and_rework(firm, visit):
     expect(status(page)).to_have_text("Completed")
     assert evidence(goal.view()) == ["checked", "waived"]
 
-    # The stream has closed by now, and the page has to open it again.
+    # The stream has closed by now, and the page has to open it again. The skipped step runs again.
     firm.play(goal_benchmark=Fault("silent", text="On it"), org_coder=Fault("silent", text="On it"))
     button(page, "Task 1").click()
     button(page, "Rework").click()

@@ -26,7 +26,7 @@ watch(token, () => (me.value = undefined));
   <SignIn v-if="!token" :refusal />
   <template v-else-if="me">
     <TopBar />
-    <RouterView :key="String($route.params.id)" />
+    <RouterView :key="`${$route.params.id} ${$route.params.name}`" />
   </template>
   <main v-else><Loading :error /></main>
   <Toasts />

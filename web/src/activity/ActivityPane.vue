@@ -2,7 +2,7 @@
 import { useResizeObserver } from "@vueuse/core";
 import { computed, ref, watch } from "vue";
 import { useQuery } from "@/address";
-import { useLoad } from "@/api/load";
+import { useRecorded } from "@/goal/recorded";
 import RequestCard from "@/goal/RequestCard.vue";
 import { useRoom } from "@/goal/room";
 import { GATE, PLANNING, REVIEW } from "@/graph/levels";
@@ -11,7 +11,6 @@ import AttemptRow from "./AttemptRow.vue";
 import { feedOf, MILESTONES, type Entry } from "./feed";
 import Milestone from "./Milestone.vue";
 import SteerBox from "./SteerBox.vue";
-import type { JournalEvent } from "@/api/types";
 
 const AT_ONCE = 80;
 const {
@@ -24,22 +23,13 @@ const {
   attempts,
   journal,
   until,
-  moment,
   company,
   denied,
   reload,
 } = useRoom();
 const chosen = useQuery("attempt");
 
-let known: JournalEvent[] = [];
-let readTo = 0;
-const { value: milestones } = useLoad(async () => {
-  const untilSeq = moment.value;
-  if (untilSeq > readTo)
-    known = [...known, ...(await journal.read({ sinceSeq: readTo, untilSeq, type: MILESTONES }))];
-  readTo = Math.max(readTo, untilSeq);
-  return known.filter(({ seq }) => seq <= untilSeq);
-}, [moment]);
+const milestones = useRecorded(MILESTONES);
 
 function inScope({ taskId, node, attempt, seq }: Entry) {
   if (task.value && taskId !== task.value.id) return false;

@@ -62,6 +62,23 @@ const told = computed((): [Tone, IconName, string, string?] | undefined => {
         [title, data.note].filter(Boolean).join(": "),
       ];
     }
+    case "apply.started":
+      return ["accent", "terminal", t("activity.applying"), data.command];
+    case "apply.ended":
+    case "probe.ran": {
+      const { exitCode, output } = data.run;
+      const what = data.type === "probe.ran" ? "probe" : "apply";
+      return exitCode
+        ? ["bad", "failure", t(`activity.${what}Failed`, { n: exitCode }), output.trim()]
+        : ["good", "probe", t(`activity.${what}Passed`), output.trim()];
+    }
+    case "notification.failed":
+      if (data.retryIn !== null) return undefined;
+      return ["warn", "alert", t("activity.notNotified", data), data.problem];
+    case "training.scored":
+      return ["judge", "benchmark", t("trials.scored", data.score), data.reason];
+    case "training.ended":
+      return ["accent", "train", data.conclusion];
     default:
       return undefined;
   }

@@ -18,9 +18,21 @@ const ICONS: Record<string, IconName> = {
   ask_human: "question",
   finish: "check",
   report_item: "judged",
+  web_fetch: "web",
 };
 /** The argument that says most about a call, and the one that is meant for a reader. */
-const GIST = ["command", "path", "pattern", "name", "itemId", "template", "score", "status"];
+const GIST = [
+  "command",
+  "path",
+  "url",
+  "query",
+  "pattern",
+  "name",
+  "itemId",
+  "template",
+  "score",
+  "status",
+];
 const PROSE = ["summary", "evidence", "comments", "analysis", "rationale", "question"];
 
 const props = defineProps<{

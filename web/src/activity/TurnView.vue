@@ -29,9 +29,14 @@ defineEmits<{ prompt: [] }>();
         }}
       </Notice>
       <Notice v-else-if="data.type === 'model.failed'" tone="bad">{{ data.error }}</Notice>
+      <Notice v-else-if="data.type === 'attempt.missing'" tone="warn">{{ data.reason }}</Notice>
       <Notice v-else-if="data.type === 'attempt.compacted'">
         {{ $t("activity.compacted", { n: data.replies }) }}
       </Notice>
+      <small v-else-if="data.type === 'outside.opened'" class="row tight muted">
+        <Icon name="agent" :size="13" />
+        {{ $t(data.restored ? "activity.outsideResumed" : "activity.outside", data) }}
+      </small>
       <small v-else-if="data.type === 'request.asked'" class="row tight warn">
         <Icon name="waived" :size="13" />
         <span class="clip">{{ $t("activity.asked") }}: {{ data.title }}</span>

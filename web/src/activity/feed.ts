@@ -16,6 +16,12 @@ export const MILESTONES: EventType[] = [
   "control.retry",
   "item.waived",
   "item.rejected",
+  "apply.started",
+  "apply.ended",
+  "probe.ran",
+  "notification.failed",
+  "training.scored",
+  "training.ended",
 ];
 
 export interface Entry {

@@ -22,6 +22,12 @@ test("a reply or a retry supersedes what was streamed", () => {
   expect(turns.map((turn) => turn.streamed.map(({ text }) => text))).toEqual([[], ["cd"]]);
 });
 
+test("a result goes to the turn that made its call", () => {
+  const calling = { type: "model.replied", parts: [{ kind: "tool_call", id: "c" }] };
+  const turns = turnsOf(journal(calling, replied("meanwhile"), result("late")));
+  expect(turns.map((turn) => turn.results.c?.text)).toEqual(["late", undefined]);
+});
+
 test("a prompt has the summary only in the turns after a compaction", () => {
   const events = journal(
     { type: "attempt.prompted", instructions: "rules", brief: "brief", tools: [] },

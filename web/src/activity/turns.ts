@@ -3,7 +3,14 @@ import type { EventType, JournalEvent, Schemas } from "@/api/types";
 export type Note = {
   seq: number;
   data: Schemas[
-    "MessageSent" | "ModelRetried" | "ModelFailed" | "Compacted" | "Asked" | "Answered"];
+    | "MessageSent"
+    | "ModelRetried"
+    | "ModelFailed"
+    | "Compacted"
+    | "GrantMissing"
+    | "SessionOpened"
+    | "Asked"
+    | "Answered"];
 };
 
 export interface Turn {
@@ -22,9 +29,11 @@ export const RECORDED: EventType[] = [
   "attempt.prompted",
   "attempt.message",
   "attempt.compacted",
+  "attempt.missing",
   "model.replied",
   "model.retried",
   "model.failed",
+  "outside.opened",
   "tool.finished",
   "request.asked",
   "request.answered",
@@ -44,7 +53,11 @@ export function turnsOf(events: JournalEvent[]): Turn[] {
       if (part) part.text += data.text;
       else next.streamed.push({ ...data });
     } else if (data.type === "tool.finished") {
-      if (turns.length) turns.at(-1)!.results[data.callId] = data;
+      // An outside agent may reply again before an earlier call has ended.
+      const turn = turns.findLast(({ reply }) =>
+        reply?.parts.some((part) => part.kind === "tool_call" && part.id === data.callId),
+      );
+      if (turn) turn.results[data.callId] = data;
     } else if (data.type !== "attempt.prompted" && RECORDED.includes(data.type)) {
       next.notes.push({ seq, data } as Note);
       if (data.type === "model.retried") next.streamed = [];

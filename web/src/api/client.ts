@@ -32,4 +32,11 @@ export async function data<T>(answer: Promise<{ data?: T }>): Promise<T> {
   return (await answer).data as T;
 }
 
+/** The options of a request whose body is a file itself. */
+export const asBody = (file: Blob) => ({
+  headers: { "Content-Type": "application/octet-stream" },
+  body: "",
+  bodySerializer: () => file,
+});
+
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);

@@ -324,6 +324,86 @@ export interface paths {
         patch: operations["update_company"];
         trace?: never;
     };
+    "/api/packages/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Package
+         * @description What an import of this zip would bring and leave out. Nothing is stored.
+         */
+        post: operations["preview_package"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/packages/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Package
+         * @description The body is the zip itself, of at most 50 MiB. No model is called, and nothing starts.
+         */
+        post: operations["import_package"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/package": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Package
+         * @description What came with its import. For a company that was made here, the lists are empty.
+         */
+        get: operations["get_package"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Company
+         * @description Without secrets, members, consents or the server's paths.
+         */
+        get: operations["export_company"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/companies": {
         parameters: {
             query?: never;
@@ -533,6 +613,324 @@ export interface paths {
         post?: never;
         /** Retire Guard */
         delete: operations["retire_guard"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Schedules
+         * @description Of all the caller's companies.
+         */
+        get: operations["list_schedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Company Schedules
+         * @description Each with its latest runs.
+         */
+        get: operations["list_company_schedules"];
+        put?: never;
+        /**
+         * Create Schedule
+         * @description A probe and input paths are the admin's alone.
+         */
+        post: operations["create_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/schedules/{schedule}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Replace Schedule
+         * @description Its runs are kept, and its open goals go on as they began.
+         */
+        put: operations["replace_schedule"];
+        post?: never;
+        /**
+         * Delete Schedule
+         * @description Its goals, and what they delivered, stay.
+         */
+        delete: operations["delete_schedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/schedules/{schedule}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pause Schedule */
+        post: operations["pause_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/schedules/{schedule}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume Schedule
+         * @description The ticks of the pause are not made up for.
+         */
+        post: operations["resume_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/schedules/{schedule}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run Schedule
+         * @description Run it now. It answers once the probe has run and any goal is open.
+         */
+        post: operations["run_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/agents/{agent}/source": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Agent Source
+         * @description A public agent's file and versions.
+         */
+        get: operations["get_agent_source"];
+        /**
+         * Edit Public Agent
+         * @description For every company that has no agent of its own with this id.
+         */
+        put: operations["edit_public_agent"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Company Agents
+         * @description Every agent that the company can use, with its score and its record of real work.
+         */
+        get: operations["list_company_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Company Agent */
+        get: operations["get_company_agent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/source": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Edit Company Agent
+         * @description Save the company's own definition: a new role, or its copy of a public agent.
+         */
+        put: operations["edit_company_agent"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Cases */
+        get: operations["list_cases"];
+        put?: never;
+        /**
+         * Add Case
+         * @description Its checks are tried on its starting files first.
+         */
+        post: operations["add_case"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/cases/from-task": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save Task As Case */
+        post: operations["save_task_as_case"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/cases/{case}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove Case */
+        delete: operations["remove_case"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/benchmark": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Benchmark Agent
+         * @description Opens a goal with one task for each case. Its `training` has the score.
+         */
+        post: operations["benchmark_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/train": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Train Agent
+         * @description A benchmark that goes on with innovator's revisions.
+         */
+        post: operations["train_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/agents/{agent}/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Promote Agent */
+        post: operations["promote_agent"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -946,6 +1344,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/companies/{company}/inputs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload Input
+         * @description The body is the file itself, of at most 50 MiB. The answer goes into a goal's `inputs`.
+         */
+        post: operations["upload_input"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{goal}/inputs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Inputs */
+        get: operations["list_inputs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{goal}/inputs/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Input
+         * @description As it was uploaded.
+         */
+        get: operations["get_input"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/goals/{goal}/files": {
         parameters: {
             query?: never;
@@ -1065,6 +1520,26 @@ export interface paths {
         put?: never;
         /** Deliver */
         post: operations["deliver"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{goal}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Report
+         * @description One HTML file with the goal and its evidence. It needs no script and no network.
+         */
+        get: operations["get_report"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1243,6 +1718,11 @@ export interface components {
              * @default []
              */
             skills: string[];
+            /**
+             * Mcp
+             * @default []
+             */
+            mcp: string[];
             /** Workgraphs */
             workGraphs: string[];
             /**
@@ -1255,6 +1735,13 @@ export interface components {
              * @default false
              */
             itemsOnly: boolean;
+            /**
+             * Advises
+             * @default false
+             */
+            advises: boolean;
+            /** Reportsto */
+            reportsTo: string | null;
             /**
              * Scope
              * @enum {string}
@@ -1304,6 +1791,25 @@ export interface components {
              */
             scope: "once" | "goal" | "company";
         };
+        /** ApplyEnded */
+        ApplyEnded: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "apply.ended";
+            run: components["schemas"]["CommandRun"];
+        };
+        /** ApplyStarted */
+        ApplyStarted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "apply.started";
+            /** Command */
+            command: string;
+        };
         /** ArtifactView */
         ArtifactView: {
             /** Taskid */
@@ -1341,7 +1847,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project";
+            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
             /** Job */
             job: string;
             /** Title */
@@ -1398,6 +1904,8 @@ export interface components {
              * @default
              */
             version: string;
+            /** Outside */
+            outside: string | null;
         };
         /** AttemptView */
         AttemptView: {
@@ -1446,6 +1954,22 @@ export interface components {
              */
             dropped: string[];
         };
+        /** BenchmarkRequest */
+        BenchmarkRequest: {
+            /** @default {} */
+            budget?: components["schemas"]["Budget-Input"];
+            /**
+             * Priority
+             * @default 0
+             */
+            priority?: number;
+            /** Model */
+            model?: string | null;
+            /** Agentmodels */
+            agentModels?: {
+                [key: string]: string;
+            };
+        };
         /**
          * Budget
          * @description Limits. In a request, one that is left out keeps its default or its present value.
@@ -1478,6 +2002,115 @@ export interface components {
              */
             type: "control.budget";
             budget: components["schemas"]["Budget-Output"];
+        };
+        /**
+         * Candidate
+         * @description A definition as it was when it was put to the cases, whatever happens to its files.
+         */
+        Candidate: {
+            /** Version */
+            version: string;
+            /** Text */
+            text: string;
+            /** Agent */
+            agent: {
+                [key: string]: unknown;
+            };
+        };
+        /** Case */
+        Case: {
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+            /** Description */
+            description: string;
+            acceptance: components["schemas"]["Acceptance"];
+            /** Project */
+            project: boolean;
+            /**
+             * Scope
+             * @enum {string}
+             */
+            scope: "public" | "company";
+            /** Path */
+            path: string;
+            /** Filecount */
+            fileCount: number;
+            /** Digest */
+            digest: string;
+        };
+        /** CaseCheck */
+        CaseCheck: {
+            /** Command */
+            command?: string | null;
+            /** Title */
+            title?: string | null;
+            /**
+             * Method
+             * @default
+             */
+            method?: string;
+            /**
+             * Passcondition
+             * @default
+             */
+            passCondition?: string;
+            /**
+             * Guard
+             * @default false
+             */
+            guard?: boolean;
+        };
+        /** CaseRequest */
+        CaseRequest: {
+            /** Title */
+            title: string;
+            /**
+             * Description
+             * @default
+             */
+            description?: string;
+            /** Checks */
+            checks: (string | components["schemas"]["CaseCheck"])[];
+            /**
+             * Setup
+             * @default []
+             */
+            setup?: string[];
+            /**
+             * Project
+             * @default false
+             */
+            project?: boolean;
+            /** Id */
+            id: string;
+            /**
+             * Files
+             * @default []
+             */
+            files?: components["schemas"]["CheckFile"][];
+            /**
+             * Checkfiles
+             * @default []
+             */
+            checkFiles?: components["schemas"]["CheckFile"][];
+        };
+        /** CaseResult */
+        CaseResult: {
+            /** Case */
+            case: string;
+            /** Taskid */
+            taskId: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "passed" | "failed";
+            /** Heldout */
+            heldOut: boolean;
+            /** Reason */
+            reason: string | null;
         };
         /**
          * Check
@@ -1550,6 +2183,18 @@ export interface components {
              */
             screenshots: string[];
         };
+        /**
+         * CommandRun
+         * @description With the secrets masked.
+         */
+        CommandRun: {
+            /** Exitcode */
+            exitCode: number;
+            /** Output */
+            output: string;
+            /** Seconds */
+            seconds: number;
+        };
         /** Committed */
         Committed: {
             /**
@@ -1608,6 +2253,11 @@ export interface components {
             dir: string | null;
             /** Owner */
             owner: string;
+            /**
+             * Autotrain
+             * @default false
+             */
+            autoTrain: boolean;
         };
         /** CompanyRequest */
         CompanyRequest: {
@@ -1634,6 +2284,11 @@ export interface components {
             plan?: boolean;
             /** Org */
             org?: string | null;
+            /**
+             * Autotrain
+             * @default false
+             */
+            autoTrain?: boolean;
         };
         /**
          * CompanySettings
@@ -1649,6 +2304,8 @@ export interface components {
             /** Network */
             network?: ("ask" | "allow" | "deny") | null;
             monthlyBudget?: components["schemas"]["Budget-Input"] | null;
+            /** Autotrain */
+            autoTrain?: boolean | null;
         };
         /**
          * CompanySettings
@@ -1664,6 +2321,8 @@ export interface components {
             /** Network */
             network: ("ask" | "allow" | "deny") | null;
             monthlyBudget: components["schemas"]["Budget-Output"] | null;
+            /** Autotrain */
+            autoTrain: boolean | null;
         };
         /** CompanyUpdated */
         CompanyUpdated: {
@@ -1705,6 +2364,16 @@ export interface components {
              */
             network: "ask" | "allow" | "deny";
             monthlyBudget: components["schemas"]["Budget-Output"];
+            /**
+             * Autotrain
+             * @default false
+             */
+            autoTrain: boolean;
+            /**
+             * Schedules
+             * @default []
+             */
+            schedules: string[];
             /**
              * Createdat
              * Format: date-time
@@ -1844,6 +2513,13 @@ export interface components {
             /** Count */
             count: number;
         };
+        /** Edit */
+        Edit: {
+            /** Text */
+            text: string;
+            /** Version */
+            version?: string | null;
+        };
         /** Event */
         Event: {
             /** Seq */
@@ -1869,7 +2545,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["BaselineRun"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["BaselineRun"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
         };
         /** Failure */
         Failure: {
@@ -1892,6 +2568,29 @@ export interface components {
             fingerprint: string;
             /** About */
             about: string | null;
+        };
+        /**
+         * Fetched
+         * @description A source: what `web_fetch` read, as the evidence that claims are held against.
+         */
+        Fetched: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "web.fetched";
+            /** Id */
+            id: string;
+            /** Url */
+            url: string;
+            /** Finalurl */
+            finalUrl: string;
+            /** Mediatype */
+            mediaType: string;
+            /** Sha256 */
+            sha256: string;
+            /** Text */
+            text: string;
         };
         /** FileView */
         FileView: {
@@ -1923,6 +2622,19 @@ export interface components {
             type: "agent.fired";
             /** Role */
             role: string;
+        };
+        /**
+         * FixProposed
+         * @description The work has passed its checks and its review. It has yet to be applied.
+         */
+        FixProposed: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "fix.proposed";
+            /** Commit */
+            commit: string;
         };
         /** GateFailed */
         GateFailed: {
@@ -2027,6 +2739,11 @@ export interface components {
              */
             inputs?: components["schemas"]["InputFile"][];
             /**
+             * Tasks
+             * @default []
+             */
+            tasks?: components["schemas"]["PlannedTask-Input"][];
+            /**
              * Executionmode
              * @default auto
              * @enum {string}
@@ -2089,6 +2806,11 @@ export interface components {
              */
             inputs: components["schemas"]["InputFile"][];
             /**
+             * Tasks
+             * @default []
+             */
+            tasks: components["schemas"]["PlannedTask-Output"][];
+            /**
              * Executionmode
              * @default auto
              * @enum {string}
@@ -2130,6 +2852,32 @@ export interface components {
             agentModels: {
                 [key: string]: string;
             };
+        };
+        /**
+         * GoalScheduled
+         * @description Comes with the creation of a goal that a schedule opens.
+         */
+        GoalScheduled: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "goal.scheduled";
+            /** Schedule */
+            schedule: string;
+            /**
+             * Tick
+             * Format: date-time
+             */
+            tick: string;
+            /** Output */
+            output: string | null;
+            /**
+             * Leftout
+             * @default []
+             */
+            leftOut: string[];
+            repair: components["schemas"]["glassfirm__records__schedules__Probe-Output"] | null;
         };
         /** GoalStatusChanged */
         GoalStatusChanged: {
@@ -2201,6 +2949,20 @@ export interface components {
             scripted: boolean;
             /** Sandbox */
             sandbox: string | null;
+            /** Schedule */
+            schedule: string | null;
+            /** Output */
+            output: string | null;
+            /**
+             * Notifying
+             * @default false
+             */
+            notifying: boolean;
+            training: components["schemas"]["TrainingView"] | null;
+            /** Work */
+            work: {
+                [key: string]: components["schemas"]["Work"];
+            };
             /** Controls */
             controls: {
                 [key: string]: string | null;
@@ -2212,6 +2974,19 @@ export interface components {
             createdAt: string;
             /** Seq */
             seq: number;
+        };
+        /**
+         * GrantMissing
+         * @description A skill or an MCP server that the agent's file names cannot be had in this attempt.
+         */
+        GrantMissing: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "attempt.missing";
+            /** Reason */
+            reason: string;
         };
         /**
          * Granted
@@ -2227,7 +3002,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project";
+            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
             /** Approve */
             approve: boolean;
             /**
@@ -2339,6 +3114,19 @@ export interface components {
              */
             judged: string[];
         };
+        /**
+         * HandedIn
+         * @description The checks have run on what a turn left, and there is more to do.
+         */
+        HandedIn: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "outside.handed_in";
+            /** Accepted */
+            accepted: boolean;
+        };
         /** Health */
         Health: {
             /**
@@ -2373,6 +3161,19 @@ export interface components {
             name: string;
             /** Id */
             id: string;
+        };
+        /** InputView */
+        InputView: {
+            /** Name */
+            name: string;
+            /** Id */
+            id: string;
+            /** Size */
+            size: number;
+            /** Kind */
+            kind: string;
+            /** Plain */
+            plain: components["schemas"]["PlainView"][];
         };
         /** Item */
         "Item-Input": {
@@ -2788,6 +3589,41 @@ export interface components {
             failure: components["schemas"]["Failure"] | null;
             work: components["schemas"]["GraphView"] | null;
         };
+        /** Note */
+        Note: {
+            /** Reason */
+            reason: string;
+            /** Subjects */
+            subjects: string[];
+        };
+        /** NotificationFailed */
+        NotificationFailed: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "notification.failed";
+            /** Webhook */
+            webhook: string;
+            /** About */
+            about: number;
+            /** Problem */
+            problem: string;
+            /** Retryin */
+            retryIn: number | null;
+        };
+        /** NotificationSent */
+        NotificationSent: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "notification.sent";
+            /** Webhook */
+            webhook: string;
+            /** About */
+            about: number;
+        };
         /**
          * OrgEdgeRow
          * @description With node ids at its ends.
@@ -2915,6 +3751,78 @@ export interface components {
             path: string;
             graph: components["schemas"]["OrgGraph-Output"];
         };
+        /** PackageAgent */
+        PackageAgent: {
+            /** Id */
+            id: string;
+            /** Slug */
+            slug: string;
+            /** Name */
+            name: string;
+            /** Reportsto */
+            reportsTo: string | null;
+        };
+        /**
+         * PackageTask
+         * @description Work that a person may start as a goal. It never starts by itself.
+         */
+        PackageTask: {
+            /** Slug */
+            slug: string;
+            /** Title */
+            title: string;
+            /** Description */
+            description: string;
+            /** Assignee */
+            assignee: string | null;
+            /** Project */
+            project: string | null;
+            /**
+             * Recurring
+             * @default false
+             */
+            recurring: boolean;
+            /** Cron */
+            cron: string | null;
+            /** Timezone */
+            timezone: string | null;
+        };
+        /** PackageView */
+        PackageView: {
+            /** Name */
+            name: string;
+            /** Slug */
+            slug: string;
+            /** Version */
+            version: string | null;
+            /** License */
+            license: string | null;
+            /**
+             * Agents
+             * @default []
+             */
+            agents: components["schemas"]["PackageAgent"][];
+            /**
+             * Skills
+             * @default []
+             */
+            skills: string[];
+            /**
+             * Tasks
+             * @default []
+             */
+            tasks: components["schemas"]["PackageTask"][];
+            /**
+             * Unused
+             * @default []
+             */
+            unused: components["schemas"]["Note"][];
+            /**
+             * Remarks
+             * @default []
+             */
+            remarks: components["schemas"]["Note"][];
+        };
         /** Paused */
         Paused: {
             /**
@@ -2922,6 +3830,35 @@ export interface components {
              * @enum {string}
              */
             type: "control.pause";
+        };
+        /**
+         * Permitted
+         * @description The answer that the agent got to a request for permission.
+         */
+        Permitted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "outside.permitted";
+            /** Callid */
+            callId: string;
+            /** Action */
+            action: string;
+            /** Allowed */
+            allowed: boolean;
+            /**
+             * Message
+             * @default
+             */
+            message: string;
+        };
+        /** PlainView */
+        PlainView: {
+            /** Path */
+            path: string;
+            /** About */
+            about: string;
         };
         /**
          * Plan
@@ -3043,14 +3980,51 @@ export interface components {
             /** Priority */
             priority: number;
         };
-        /** Probe */
-        Probe: {
-            /** Ok */
-            ok: boolean;
-            /** Tool Mode */
-            tool_mode: ("native" | "schema") | null;
-            /** Message */
-            message: string;
+        /**
+         * Probe
+         * @description The admin's own commands. They run outside the sandbox, as the server's user.
+         */
+        "Probe-Input": {
+            /** Command */
+            command: string;
+            /** Apply */
+            apply?: string | null;
+            /**
+             * Scripts
+             * @default []
+             */
+            scripts?: components["schemas"]["Script"][];
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: string[];
+            /**
+             * Timeout
+             * @default 60
+             */
+            timeout?: number;
+            /**
+             * Applytimeout
+             * @default 600
+             */
+            applyTimeout?: number;
+            /**
+             * Settle
+             * @default 30
+             */
+            settle?: number;
+        };
+        /** ProbeRan */
+        ProbeRan: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "probe.ran";
+            /** Command */
+            command: string;
+            run: components["schemas"]["CommandRun"];
         };
         /** Problem */
         Problem: {
@@ -3070,6 +4044,38 @@ export interface components {
              * @default []
              */
             violations: components["schemas"]["Violation"][];
+        };
+        /** Profile */
+        Profile: {
+            agent: components["schemas"]["Agent"];
+            /** Text */
+            text: string;
+            /** Versions */
+            versions: components["schemas"]["Version"][];
+            /** Employed */
+            employed: boolean;
+            /** Casecount */
+            caseCount: number;
+            score: components["schemas"]["Score"] | null;
+            work: components["schemas"]["Work"];
+            /** Cases */
+            cases: components["schemas"]["Case"][];
+            /** Scores */
+            scores: components["schemas"]["Score"][];
+            /** Trainings */
+            trainings: string[];
+            /** Controls */
+            controls: {
+                [key: string]: string | null;
+            };
+        };
+        /** Promotion */
+        Promotion: {
+            /**
+             * Replace
+             * @default false
+             */
+            replace?: boolean;
         };
         /** Prompted */
         Prompted: {
@@ -3117,7 +4123,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project";
+            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
             /** Title */
             title: string;
             /** Detail */
@@ -3202,6 +4208,26 @@ export interface components {
              */
             note: string;
         };
+        /**
+         * RoleChanged
+         * @description Who changed a role's files, which hold the change itself.
+         */
+        RoleChanged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "agent.changed";
+            /** Agent */
+            agent: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "edited" | "promoted" | "case_added" | "case_removed";
+            /** About */
+            about: string;
+        };
         /** RoleFilled */
         RoleFilled: {
             /**
@@ -3219,6 +4245,44 @@ export interface components {
             /** Rolename */
             roleName: string;
         };
+        /**
+         * RoleScored
+         * @description In the company's stream, so that a score outlives its goal.
+         */
+        RoleScored: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "agent.scored";
+            score: components["schemas"]["Score"];
+        };
+        /**
+         * RolesSurveyed
+         * @description `autoTrain` has looked for new roles that have cases enough.
+         */
+        RolesSurveyed: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "training.surveyed";
+            /**
+             * Goals
+             * @default []
+             */
+            goals: string[];
+            /**
+             * Opened
+             * @default []
+             */
+            opened: string[];
+            /**
+             * Problems
+             * @default []
+             */
+            problems: string[];
+        };
         /** RoundOpened */
         RoundOpened: {
             /**
@@ -3230,6 +4294,234 @@ export interface components {
             round: number;
             /** Reason */
             reason: string;
+        };
+        /** Run */
+        Run: {
+            /**
+             * Tick
+             * Format: date-time
+             */
+            tick: string;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "started" | "passed" | "skipped" | "error";
+            /**
+             * Reason
+             * @default
+             */
+            reason: string;
+            /** Goalid */
+            goalId: string | null;
+            /**
+             * Byhand
+             * @default false
+             */
+            byHand: boolean;
+            /**
+             * Missed
+             * @default 0
+             */
+            missed: number;
+            probe: components["schemas"]["CommandRun"] | null;
+            /**
+             * Repeats
+             * @default 0
+             */
+            repeats: number;
+            /** Until */
+            until: string | null;
+        };
+        /** Schedule */
+        "Schedule-Input": {
+            /** Name */
+            name: string;
+            /** Cron */
+            cron: string;
+            /**
+             * Timezone
+             * @default UTC
+             */
+            timezone?: string;
+            goal?: components["schemas"]["GoalRequest-Input"] | null;
+            /** Planfrom */
+            planFrom?: string | null;
+            /**
+             * Inputpaths
+             * @default []
+             */
+            inputPaths?: string[];
+            /**
+             * Onlyifchanged
+             * @default false
+             */
+            onlyIfChanged?: boolean;
+            /**
+             * Dated
+             * @default true
+             */
+            dated?: boolean;
+            /** Output */
+            output?: string | null;
+            /**
+             * Overlap
+             * @default skip
+             * @enum {string}
+             */
+            overlap?: "skip" | "replace" | "allow";
+            /**
+             * Missed
+             * @default latest
+             * @enum {string}
+             */
+            missed?: "latest" | "skip";
+            probe?: components["schemas"]["Probe-Input"] | null;
+        };
+        /** Schedule */
+        "Schedule-Output": {
+            /** Name */
+            name: string;
+            /** Cron */
+            cron: string;
+            /**
+             * Timezone
+             * @default UTC
+             */
+            timezone: string;
+            goal: components["schemas"]["GoalRequest-Output"] | null;
+            /** Planfrom */
+            planFrom: string | null;
+            /**
+             * Inputpaths
+             * @default []
+             */
+            inputPaths: string[];
+            /**
+             * Onlyifchanged
+             * @default false
+             */
+            onlyIfChanged: boolean;
+            /**
+             * Dated
+             * @default true
+             */
+            dated: boolean;
+            /** Output */
+            output: string | null;
+            /**
+             * Overlap
+             * @default skip
+             * @enum {string}
+             */
+            overlap: "skip" | "replace" | "allow";
+            /**
+             * Missed
+             * @default latest
+             * @enum {string}
+             */
+            missed: "latest" | "skip";
+            probe: components["schemas"]["glassfirm__records__schedules__Probe-Output"] | null;
+        };
+        /** ScheduleDeleted */
+        ScheduleDeleted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "schedule.deleted";
+            /** Name */
+            name: string;
+        };
+        /** SchedulePaused */
+        SchedulePaused: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "schedule.paused";
+            /** Name */
+            name: string;
+            /** Paused */
+            paused: boolean;
+        };
+        /**
+         * ScheduleRan
+         * @description A tick that went as the one before has no event. The next event counts it.
+         */
+        ScheduleRan: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "schedule.ran";
+            /** Name */
+            name: string;
+            run: components["schemas"]["Run"];
+            /**
+             * Previousrepeats
+             * @default 0
+             */
+            previousRepeats: number;
+            /** Previousuntil */
+            previousUntil: string | null;
+        };
+        /** ScheduleSet */
+        ScheduleSet: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "schedule.set";
+            schedule: components["schemas"]["Schedule-Output"];
+            /**
+             * Leftout
+             * @default []
+             */
+            leftOut: string[];
+        };
+        /** ScheduleView */
+        ScheduleView: {
+            /** Companyid */
+            companyId: string;
+            schedule: components["schemas"]["Schedule-Output"];
+            /** Paused */
+            paused: boolean;
+            /** Nextat */
+            nextAt: string | null;
+            /** Runs */
+            runs: components["schemas"]["Run"][];
+        };
+        /** Score */
+        Score: {
+            /** Agent */
+            agent: string;
+            /** Version */
+            version: string;
+            /** Cases */
+            cases: string;
+            /** Passed */
+            passed: string[];
+            /** Failed */
+            failed: string[];
+            /** Score */
+            score: number;
+            /** Model */
+            model: string;
+            /** Goalid */
+            goalId: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
+        /** Script */
+        Script: {
+            /** Name */
+            name: string;
+            /** Content */
+            content: string;
         };
         /** ServerView */
         ServerView: {
@@ -3250,6 +4542,23 @@ export interface components {
             sandbox: string | null;
             /** Working */
             working: boolean;
+        };
+        /**
+         * SessionOpened
+         * @description The agent's program has started, for one turn.
+         */
+        SessionOpened: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "outside.opened";
+            /** Program */
+            program: string;
+            /** Session */
+            session: string;
+            /** Restored */
+            restored: boolean;
         };
         /** Skip */
         Skip: {
@@ -3282,6 +4591,14 @@ export interface components {
             /** Sandbox */
             sandbox: string | null;
         };
+        /** Source */
+        Source: {
+            agent: components["schemas"]["Agent"];
+            /** Text */
+            text: string;
+            /** Versions */
+            versions: components["schemas"]["Version"][];
+        };
         /** Spend */
         Spend: {
             total: components["schemas"]["Usage"];
@@ -3289,6 +4606,19 @@ export interface components {
             monthTokens: number;
             /** Monthcostusd */
             monthCostUsd: number;
+        };
+        /**
+         * Standing
+         * @description An agent in one company.
+         */
+        Standing: {
+            agent: components["schemas"]["Agent"];
+            /** Employed */
+            employed: boolean;
+            /** Casecount */
+            caseCount: number;
+            score: components["schemas"]["Score"] | null;
+            work: components["schemas"]["Work"];
         };
         /** Steer */
         Steer: {
@@ -3337,6 +4667,19 @@ export interface components {
              */
             type: "control.stop";
         };
+        /**
+         * Subscribed
+         * @description Comes with the creation of a goal, if any webhook wants to hear of it.
+         */
+        Subscribed: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "notification.subscribed";
+            /** Webhooks */
+            webhooks: string[];
+        };
         /** SubtaskResult */
         SubtaskResult: {
             /** Passed */
@@ -3372,6 +4715,13 @@ export interface components {
             type: "task.blocked";
             /** Reason */
             reason: string;
+        };
+        /** TaskCaseRequest */
+        TaskCaseRequest: {
+            /** Taskid */
+            taskId: string;
+            /** Id */
+            id?: string | null;
         };
         /** TaskPlan */
         TaskPlan: {
@@ -3577,6 +4927,8 @@ export interface components {
             output: string | null;
             /** Diff */
             diff: string | null;
+            /** Picture */
+            picture: string | null;
         };
         /** ToolSpec */
         ToolSpec: {
@@ -3603,6 +4955,133 @@ export interface components {
             callId: string;
             /** Name */
             name: string;
+        };
+        /** TrainingEnded */
+        TrainingEnded: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "training.ended";
+            /** Conclusion */
+            conclusion: string;
+        };
+        /** TrainingOpened */
+        TrainingOpened: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "training.opened";
+            /** Agent */
+            agent: string;
+            candidate: components["schemas"]["Candidate"];
+            /** Cases */
+            cases: components["schemas"]["Case"][];
+            /** Bases */
+            bases: string[];
+            /** Revisions */
+            revisions: number;
+            /**
+             * Automatic
+             * @default false
+             */
+            automatic: boolean;
+        };
+        /** TrainingRequest */
+        TrainingRequest: {
+            /** @default {} */
+            budget?: components["schemas"]["Budget-Input"];
+            /**
+             * Priority
+             * @default 0
+             */
+            priority?: number;
+            /** Model */
+            model?: string | null;
+            /** Agentmodels */
+            agentModels?: {
+                [key: string]: string;
+            };
+            /**
+             * Revisions
+             * @default 2
+             */
+            revisions?: number;
+        };
+        /** TrainingView */
+        TrainingView: {
+            /** Agent */
+            agent: string;
+            /** Revisions */
+            revisions: number;
+            /** Automatic */
+            automatic: boolean;
+            /** Trials */
+            trials: components["schemas"]["TrialView"][];
+            /** Conclusion */
+            conclusion: string | null;
+        };
+        /**
+         * TrialBegun
+         * @description Its tasks follow: one for each case, in their order.
+         */
+        TrialBegun: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "training.trial";
+            candidate: components["schemas"]["Candidate"];
+            /**
+             * Diff
+             * @default
+             */
+            diff: string;
+        };
+        /** TrialScored */
+        TrialScored: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "training.scored";
+            score: components["schemas"]["Score"];
+            /** Kept */
+            kept: boolean;
+            /**
+             * Reason
+             * @default
+             */
+            reason: string;
+        };
+        /** TrialView */
+        TrialView: {
+            /** Version */
+            version: string;
+            /** Diff */
+            diff: string;
+            /** Results */
+            results: components["schemas"]["CaseResult"][];
+            /** Score */
+            score: number | null;
+            /** Kept */
+            kept: boolean | null;
+            /** Reason */
+            reason: string;
+        };
+        /**
+         * TurnEnded
+         * @description The agent has ended its turn by itself, and its program is gone.
+         */
+        TurnEnded: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "outside.ended";
+            /** Reason */
+            reason: string;
         };
         /** Usage */
         Usage: {
@@ -3681,6 +5160,30 @@ export interface components {
             /** Itemid */
             itemId?: string | null;
         };
+        /** Version */
+        Version: {
+            /** Version */
+            version: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "found" | "edited" | "trained" | "promoted";
+            /** By */
+            by: string | null;
+            /** Text */
+            text: string;
+            /**
+             * Diff
+             * @default
+             */
+            diff: string;
+        };
         /** Violation */
         Violation: {
             /**
@@ -3700,6 +5203,23 @@ export interface components {
              * @default []
              */
             edges: components["schemas"]["Edge-Output"][];
+        };
+        /**
+         * Work
+         * @description What one agent did on real goals.
+         */
+        Work: {
+            /**
+             * Tasks
+             * @default 0
+             */
+            tasks: number;
+            /**
+             * Firstpasses
+             * @default 0
+             */
+            firstPasses: number;
+            usage: components["schemas"]["Usage"];
         };
         /** WorkGraph */
         "WorkGraph-Input": {
@@ -3820,6 +5340,50 @@ export interface components {
             /** Companies */
             companies: string[];
         };
+        /** Probe */
+        glassfirm__agents__models__probe__Probe: {
+            /** Ok */
+            ok: boolean;
+            /** Tool Mode */
+            tool_mode: ("native" | "schema") | null;
+            /** Message */
+            message: string;
+        };
+        /**
+         * Probe
+         * @description The admin's own commands. They run outside the sandbox, as the server's user.
+         */
+        "glassfirm__records__schedules__Probe-Output": {
+            /** Command */
+            command: string;
+            /** Apply */
+            apply: string | null;
+            /**
+             * Scripts
+             * @default []
+             */
+            scripts: components["schemas"]["Script"][];
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets: string[];
+            /**
+             * Timeout
+             * @default 60
+             */
+            timeout: number;
+            /**
+             * Applytimeout
+             * @default 600
+             */
+            applyTimeout: number;
+            /**
+             * Settle
+             * @default 30
+             */
+            settle: number;
+        };
     };
     responses: never;
     parameters: never;
@@ -3906,7 +5470,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Probe"];
+                    "application/json": components["schemas"]["glassfirm__agents__models__probe__Probe"];
                 };
             };
             /** @description Client Error */
@@ -4522,6 +6086,137 @@ export interface operations {
             };
         };
     };
+    preview_package: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PackageView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_package: {
+        parameters: {
+            query?: {
+                name?: string;
+                dir?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CompanyView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_package: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PackageView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_company: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_companies: {
         parameters: {
             query?: {
@@ -5043,6 +6738,683 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_schedules: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_company_schedules: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Schedule-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replace_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Schedule-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    run_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_agent_source: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Source"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    edit_public_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Edit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Source"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_company_agents: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Standing"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_company_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    edit_company_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Edit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_cases: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    save_task_as_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TaskCaseRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                case: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    benchmark_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["BenchmarkRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    train_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TrainingRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    promote_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Promotion"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
             };
             /** @description Client Error */
             "4XX": {
@@ -5879,6 +8251,109 @@ export interface operations {
             };
         };
     };
+    upload_input: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputFile"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_inputs: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InputView"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_input: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_files: {
         parameters: {
             query?: {
@@ -6110,6 +8585,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_report: {
+        parameters: {
+            query?: {
+                lang?: string | null;
+            };
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
                 };
             };
             /** @description Client Error */

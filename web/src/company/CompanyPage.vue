@@ -6,11 +6,16 @@ import { useJournal } from "@/api/journal";
 import { useLoad } from "@/api/load";
 import { compact, money, tokensOf } from "@/format";
 import GoalRows from "@/home/GoalRows.vue";
+import ScheduleForm from "@/schedules/ScheduleForm.vue";
+import ScheduleRows from "@/schedules/ScheduleRows.vue";
+import { download } from "@/inspect/files";
 import { lacks, useTrail } from "@/shell/session";
 import Markdown from "@/text/Markdown.vue";
 import CompanySettings from "./CompanySettings.vue";
+import DeleteCompany from "./DeleteCompany.vue";
 import GoalForm from "./GoalForm.vue";
 import OrgPanel from "./OrgPanel.vue";
+import PackagePanel from "./PackagePanel.vue";
 import Roster from "./Roster.vue";
 
 const GOALS_AT_ONCE = 20;
@@ -38,18 +43,19 @@ const {
 const { value: work } = useLoad(
   async () => {
     const query = { withTasks: true, limit: shown.value + 1 };
-    const [goals, spend] = await Promise.all([
+    const [goals, spend, schedules] = await Promise.all([
       data(api.GET("/api/companies/{company}/goals", { params: { ...params, query } })),
       data(api.GET("/api/companies/{company}/spend", { params })),
+      data(api.GET("/api/companies/{company}/schedules", { params })),
     ]);
-    return { goals, spend };
+    return { goals, spend, schedules };
   },
   [shown],
   3000,
 );
 
 const company = computed(() => own.value?.company);
-const dialog = ref<"goal" | "settings">();
+const dialog = ref<"goal" | "settings" | "schedule" | "delete">();
 const monthCost = computed(() => {
   const spend = work.value?.spend;
   return spend && (spend.total.costUsd !== null || spend.monthCostUsd > 0)
@@ -60,6 +66,10 @@ const retire = (guard: string) =>
   api.DELETE("/api/companies/{company}/guards/{guard}", {
     params: { path: { company: id, guard } },
   });
+async function exportIt() {
+  const zip = await data(api.GET("/api/companies/{company}/export", { params, parseAs: "blob" }));
+  download(`${id}.zip`, zip);
+}
 useTrail(() => [{ label: company.value?.name ?? "" }]);
 </script>
 
@@ -81,12 +91,31 @@ useTrail(() => [{ label: company.value?.name ?? "" }]);
       <Btn icon="plus" primary :why="lacks(company)" @click="dialog = 'goal'">
         {{ $t("company.newGoal") }}
       </Btn>
+      <Menu>
+        <Btn ghost icon="schedule" :why="lacks(company)" @click="dialog = 'schedule'">
+          {{ $t("schedules.new") }}
+        </Btn>
+        <Btn ghost icon="download" @click="exportIt">{{ $t("packages.export") }}</Btn>
+        <Btn
+          ghost
+          icon="trash"
+          class="bad"
+          :why="lacks(company, 'owner')"
+          @click="dialog = 'delete'"
+        >
+          {{ $t("company.delete") }}
+        </Btn>
+      </Menu>
     </div>
     <Notice v-if="lacks(company)">{{ lacks(company) }}</Notice>
     <Notice v-if="error" tone="warn">{{ error }}</Notice>
     <OrgPanel :company :org="own.org" @changed="reload" />
     <div class="with-side">
       <div class="stack sections">
+        <section v-if="work?.schedules.length" class="stack tight">
+          <h2>{{ $t("schedules.title") }}</h2>
+          <ScheduleRows :schedules="work.schedules" />
+        </section>
         <section class="stack tight">
           <h2>{{ $t("company.goals") }}</h2>
           <GoalRows v-if="work?.goals.length" :goals="work.goals.slice(0, shown)" />
@@ -99,6 +128,7 @@ useTrail(() => [{ label: company.value?.name ?? "" }]);
             {{ $t("app.showEarlier") }}
           </Btn>
         </section>
+        <PackagePanel :company />
         <section v-if="own.documents.length || own.attempts.length" class="stack tight">
           <h2>{{ $t("company.plan") }}</h2>
           <div class="card divided">
@@ -171,14 +201,13 @@ useTrail(() => [{ label: company.value?.name ?? "" }]);
     </div>
     <GoalForm v-if="dialog === 'goal'" :company @close="dialog = undefined" />
     <CompanySettings v-if="dialog === 'settings'" :company @close="dialog = undefined" />
+    <ScheduleForm v-if="dialog === 'schedule'" :company @close="dialog = undefined" />
+    <DeleteCompany v-if="dialog === 'delete'" :company @close="dialog = undefined" />
   </main>
 </template>
 
 <style scoped>
 .sections {
   gap: 24px;
-}
-.fold.entry {
-  padding-block: 4px;
 }
 </style>

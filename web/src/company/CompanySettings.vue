@@ -5,8 +5,8 @@ import type { Company, Schemas } from "@/api/types";
 import BudgetFields from "@/goal/BudgetFields.vue";
 
 const props = defineProps<{ company: Company }>();
-const { id, name, goal, description, network, monthlyBudget } = props.company;
-const form = reactive({ name, goal, description, network });
+const { id, name, goal, description, network, autoTrain, monthlyBudget } = props.company;
+const form = reactive({ name, goal, description, network, autoTrain });
 const change = ref<Schemas["Budget-Input"]>({});
 const save = () =>
   api.PATCH("/api/companies/{company}", {
@@ -32,6 +32,10 @@ const save = () =>
         </option>
       </select>
     </Field>
+    <label class="row">
+      <input v-model="form.autoTrain" type="checkbox" />
+      {{ $t("company.autoTrain") }}
+    </label>
     <h3>{{ $t("company.monthlyBudget") }}</h3>
     <BudgetFields v-model="change" :now="monthlyBudget" timeless />
   </FormDialog>

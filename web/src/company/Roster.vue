@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { ref } from "vue";
+import { addressOf, isRole } from "@/agents/agent";
 import { api, data } from "@/api/client";
 import { useLoad } from "@/api/load";
 import type { Company } from "@/api/types";
@@ -13,7 +14,6 @@ const { value: agents } = useLoad(
   () => data(api.GET("/api/agents", { params: { query: { companyId: props.company.id } } })),
   [() => props.company.seq],
 );
-const isRole = (id: string) => id.startsWith("org-");
 const about = (id: string) => agents.value?.find((agent) => agent.id === id)?.description;
 const role = ref("");
 const leaving = ref("");
@@ -42,7 +42,14 @@ async function fire() {
     <div class="card divided">
       <div v-for="id in company.agents" :key="id" class="entry row">
         <div class="grow">
-          <strong>{{ id }}</strong>
+          <RouterLink
+            v-if="about(id) !== undefined"
+            :to="addressOf(company.id, id)"
+            class="plain-link"
+          >
+            {{ id }}
+          </RouterLink>
+          <strong v-else>{{ id }}</strong>
           <small class="muted clamp">{{ about(id) }}</small>
         </div>
         <Btn

@@ -5,6 +5,7 @@ import { compact, duration, money, tokensOf } from "@/format";
 import { lacks } from "@/shell/session";
 import BudgetForm from "./BudgetForm.vue";
 import { controlGoal, GOAL_CONTROLS, ICONS } from "./controls";
+import GoalMenu from "./GoalMenu.vue";
 import Obstacle from "./Obstacle.vue";
 import { useRoom } from "./room";
 import { tell } from "@/ui/toast";
@@ -31,7 +32,7 @@ const seconds = computed(() => {
         <h1 class="clip" :title="goal.title">{{ goal.title }}</h1>
         <div class="row tight wrap">
           <span role="status" class="row" data-goal-status><Status :status="goal.status" /></span>
-          <span class="chip" :title="$t('goal.roundHint')">
+          <span v-if="!goal.training" class="chip" :title="$t('goal.roundHint')">
             <span
               v-for="n in goal.lastRound"
               :key="n"
@@ -44,6 +45,14 @@ const seconds = computed(() => {
             <Icon name="script" :size="12" />
             {{ $t("goal.scripted") }}
           </span>
+          <RouterLink
+            v-if="goal.schedule"
+            class="chip"
+            :to="`/companies/${goal.companyId}/schedules/${goal.schedule}`"
+          >
+            <Icon name="schedule" :size="12" />
+            {{ goal.schedule }}
+          </RouterLink>
           <span v-if="goal.base && !goal.sandbox" class="chip tinted warn">
             {{ $t("goal.noSandbox") }}
           </span>
@@ -104,6 +113,7 @@ const seconds = computed(() => {
         >
           <span class="words" :class="name">{{ $t(`goal.do.${name}`) }}</span>
         </Btn>
+        <GoalMenu />
       </div>
     </div>
     <Notice v-if="error" tone="warn">{{ error }}</Notice>

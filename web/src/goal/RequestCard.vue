@@ -4,6 +4,7 @@ import { api } from "@/api/client";
 import type { Company, Schemas } from "@/api/types";
 import { t } from "@/i18n";
 import { lacks, me } from "@/shell/session";
+import Diff from "@/text/Diff.vue";
 import Plain from "@/text/Plain.vue";
 import PlanEditor from "./PlanEditor.vue";
 
@@ -18,6 +19,19 @@ const scope = ref<NonNullable<Schemas["Answer"]["scope"]>>("once");
 const editing = ref(false);
 const kind = computed(() => props.request.kind);
 const question = computed(() => kind.value === "question");
+/** A fix to apply comes as words, and then as a diff. */
+const detail = computed(() => {
+  const { detail } = props.request;
+  const cut = kind.value === "apply" ? detail.search(/^diff --git /m) : -1;
+  return cut < 0
+    ? { words: detail }
+    : { words: detail.slice(0, cut).trimEnd(), diff: detail.slice(cut) };
+});
+const HINTS: Record<string, string> = {
+  question: "request.yourAnswer",
+  plan: "request.planNote",
+  apply: "request.applyNote",
+};
 
 const cannotApprove = computed(() => {
   if (props.denied) return props.denied;
@@ -48,7 +62,8 @@ async function settle(approve: boolean) {
     <strong class="prewrap">{{ request.title }}</strong>
     <p v-if="kind === 'plan'" class="prewrap">{{ request.detail }}</p>
     <!-- Never folded: nobody should approve what they cannot see. -->
-    <Plain v-else-if="request.detail" :text="request.detail" :lines="1e6" />
+    <Plain v-else-if="detail.words" :text="detail.words" :lines="1e6" />
+    <Diff v-if="detail.diff" :diff="detail.diff" :lines="1e6" />
     <div class="row wrap tight">
       <textarea
         v-model="message"
@@ -56,11 +71,7 @@ async function settle(approve: boolean) {
         rows="1"
         :disabled="!!denied"
         :aria-label="$t(question ? 'request.yourAnswer' : 'request.note')"
-        :placeholder="
-          $t(
-            question ? 'request.yourAnswer' : kind === 'plan' ? 'request.planNote' : 'request.note',
-          )
-        "
+        :placeholder="$t(HINTS[kind] ?? 'request.note')"
       />
       <select
         v-if="['network', 'command', 'tool'].includes(kind)"

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import SaveCase from "@/agents/SaveCase.vue";
 import { api } from "@/api/client";
 import type { Task } from "@/api/types";
 import { GATE } from "@/graph/levels";
@@ -12,14 +13,14 @@ import TaskControls from "./TaskControls.vue";
 
 /** The selected task or node: how it stands, and what can be done to it. */
 const props = defineProps<{ task: Task }>();
-const { department, step, selected, denied, act } = useRoom();
+const { goal, department, step, selected, denied, unwaivable, act } = useRoom();
 const node = computed(() => step.value ?? department.value);
 
 const cannotSkip = computed(() => {
   const behind = [department.value, step.value].some(
     (each) => each && ["success", "bypassed", "skipped"].includes(each.status),
   );
-  return denied.value ?? (behind ? t("goal.nothingToSkip") : undefined);
+  return unwaivable.value ?? (behind ? t("goal.nothingToSkip") : undefined);
 });
 const skip = (name: string) =>
   act(
@@ -76,7 +77,9 @@ const skip = (name: string) =>
         <Status :status="task.status" />
       </div>
       <small v-if="task.statusReason" class="muted prewrap">{{ task.statusReason }}</small>
-      <TaskControls :task />
+      <TaskControls :task>
+        <SaveCase v-if="task.status === 'completed' && !goal.training" :key="task.id" :task />
+      </TaskControls>
     </template>
   </div>
 </template>

@@ -21,5 +21,6 @@ const { denied, act } = useRoom();
       />
     </template>
     <ReworkButton :task />
+    <slot />
   </div>
 </template>

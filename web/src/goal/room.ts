@@ -75,6 +75,10 @@ export function openRoom(id: string) {
   const denied = computed(
     () => lacks(company.value) ?? (at.value ? t("replay.readOnly") : undefined),
   );
+  /** Why no node can be skipped and no item waived: also since a benchmark has to stay honest. */
+  const unwaivable = computed(
+    () => denied.value ?? (goal.value.training ? t("trials.noWaivers") : undefined),
+  );
 
   async function act<T>(action: Promise<T>) {
     const result = await action;
@@ -98,6 +102,7 @@ export function openRoom(id: string) {
     step,
     selected: nodeQuery,
     denied,
+    unwaivable,
     act,
     reload: view.reload,
     error: computed(() => view.error.value || attempts.error.value),

@@ -25,7 +25,10 @@ function wire(edge: Edge & { count?: number }): Wire {
 }
 
 export function goalLevel(goal: Goal): Drawing {
-  const tasks = mainTasks(goal);
+  const trial = goal.training?.trials.at(-1);
+  const tasks = mainTasks(goal).filter(
+    ({ id }) => !trial || trial.results.some(({ taskId }) => taskId === id),
+  );
   const done = tasks.length > 0 && tasks.every((task) => task.status === "completed");
   const needed = new Set(tasks.flatMap((task) => task.dependsOn));
   const now = goal.status === "planning" ? "running" : goal.status;
@@ -41,17 +44,24 @@ export function goalLevel(goal: Goal): Drawing {
         : ""),
     parts: task.graph?.nodes.map(({ name, status }) => ({ name, status })),
   }));
-  const score = goal.score === null ? "" : ` · ${goal.score}`;
+  const score = trial ? trial.score : goal.score;
+  const verdict =
+    t(trial ? "agents.score" : "graph.review") + (score === null ? "" : ` · ${score}`);
   return {
     nodes: [
       {
         id: PLANNING,
-        title: t("graph.planning"),
+        title: t(goal.training ? "agents.tab.cases" : "graph.planning"),
         fixed: true,
         status: tasks.length ? "success" : now,
       },
       ...boxes,
-      { id: REVIEW, title: t("graph.review") + score, fixed: true, status: done ? now : "pending" },
+      {
+        id: REVIEW,
+        title: verdict,
+        fixed: true,
+        status: done || trial?.score != null ? now : "pending",
+      },
     ],
     edges: [
       ...(tasks.length ? [] : [{ from: PLANNING, to: REVIEW }]),

@@ -3,11 +3,12 @@ import { computed, ref } from "vue";
 import type { Schemas } from "@/api/types";
 import { me } from "@/shell/session";
 import CompanyForm from "./CompanyForm.vue";
+import ImportForm from "./ImportForm.vue";
 import ModelForm from "./ModelForm.vue";
 
 const props = defineProps<{ server: Schemas["ServerView"] }>();
 const emit = defineEmits<{ changed: [] }>();
-const changing = ref(false);
+const [changing, importing] = [ref(false), ref(false)];
 const choosing = computed(() => changing.value || !props.server.model);
 
 function saved() {
@@ -39,7 +40,10 @@ function saved() {
     <section class="card padded stack">
       <div class="row">
         <span class="step tinted" :class="choosing ? 'muted' : 'accent'">2</span>
-        <h2>{{ $t("home.createCompany") }}</h2>
+        <h2 class="grow">{{ $t("home.createCompany") }}</h2>
+        <Btn v-if="!choosing" small icon="upload" @click="importing = true">
+          {{ $t("packages.import") }}
+        </Btn>
       </div>
       <CompanyForm v-if="!choosing" />
     </section>
@@ -47,6 +51,7 @@ function saved() {
       {{ $t("home.tryDemo") }}
       <code>glassfirm demo</code>
     </p>
+    <ImportForm v-if="importing" @close="importing = false" />
   </main>
 </template>
 

@@ -18,6 +18,10 @@ defineProps<{ goals: Goal[]; companies?: Company[] }>();
       <span class="grow">
         <span class="row">
           <strong class="clip">{{ goal.title }}</strong>
+          <span v-if="goal.schedule" class="chip">
+            <Icon name="schedule" :size="12" />
+            {{ goal.schedule }}
+          </span>
           <span v-if="goal.scripted" class="chip">{{ $t("goal.scripted") }}</span>
         </span>
         <small class="muted">

@@ -10,6 +10,7 @@ import { orgStatus } from "@/company/org";
 import CompanyForm from "./CompanyForm.vue";
 import FirstStart from "./FirstStart.vue";
 import GoalRows from "./GoalRows.vue";
+import ImportForm from "./ImportForm.vue";
 
 const OPEN: Goal["status"][] = ["queued", "planning", "running", "paused", "stopping", "blocked"];
 
@@ -38,7 +39,7 @@ const {
   2000,
 );
 
-const creating = ref(false);
+const [creating, importing] = [ref(false), ref(false)];
 const companyOf = (goal: Goal) => home.value?.companies.find(({ id }) => id === goal.companyId);
 const stuck = (goal: Goal) =>
   goal.delivery?.problem ||
@@ -68,6 +69,7 @@ const waiting = computed(() => needy.value.length + troubled.value.length);
   <main v-else class="page">
     <div class="row">
       <h1 class="grow">{{ $t("app.home") }}</h1>
+      <Btn icon="upload" @click="importing = true">{{ $t("packages.import") }}</Btn>
       <Btn icon="plus" @click="creating = true">{{ $t("home.newCompany") }}</Btn>
     </div>
     <Notice v-if="error" tone="warn">{{ error }}</Notice>
@@ -152,6 +154,7 @@ const waiting = computed(() => needy.value.length + troubled.value.length);
     <Modal v-if="creating" :title="$t('home.newCompany')" @close="creating = false">
       <CompanyForm />
     </Modal>
+    <ImportForm v-if="importing" @close="importing = false" />
   </main>
 </template>
 

@@ -23,7 +23,7 @@ const first = known[0]?.split(":")[0] ?? "anthropic";
 const provider = ref(first in PROVIDERS && !server.baseUrl ? first : "other");
 const hosted = computed(() => provider.value in PROVIDERS);
 const form = reactive({ name: "", baseUrl: server.baseUrl ?? "", apiKey: "" });
-const probe = ref<Schemas["Probe"]>();
+const probe = ref<{ ok: boolean; message: string }>();
 const hasKey = computed(() =>
   server.offeredModels.some((model) => model.startsWith(`${provider.value}:`)),
 );

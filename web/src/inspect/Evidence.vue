@@ -18,7 +18,7 @@ const TYPES: EventType[] = [
 
 /** `address` is `<task number>/<item>`, or `goal/<check>`. */
 const props = defineProps<{ address: string }>();
-const { path, goal, tasks, journal, moment, denied, act } = useRoom();
+const { path, goal, tasks, journal, moment, denied, unwaivable, act } = useRoom();
 const [owner, ...rest] = props.address.split("/");
 const itemId = rest.join("/");
 const task = computed(() => tasks.value.find(({ seq }) => `${seq}` === owner));
@@ -120,7 +120,7 @@ async function settle(passed: boolean) {
           <Btn
             icon="waived"
             :why="
-              denied ??
+              unwaivable ??
               (task.status === 'completed' || item.evidence === 'waived'
                 ? $t('items.needsNoWaiver')
                 : null)
@@ -134,9 +134,3 @@ async function settle(passed: boolean) {
     </template>
   </Modal>
 </template>
-
-<style scoped>
-.facts {
-  align-items: baseline;
-}
-</style>

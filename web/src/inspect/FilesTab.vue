@@ -7,14 +7,14 @@ import { useLoad } from "@/api/load";
 import { bytes } from "@/format";
 import { useRoom } from "@/goal/room";
 import Diff from "@/text/Diff.vue";
-import Markdown from "@/text/Markdown.vue";
 import { download, readDiff, treeOf, type Row } from "./files";
 import FileView from "./FileView.vue";
+import Materials from "./Materials.vue";
 
 const MARKS = { added: ["A", "good"], modified: ["M", "warn"], deleted: ["D", "bad"] };
 
 const { id, path, goal, tasks, task, until, moment } = useRoom();
-const [from, opened, document] = [useQuery("from"), useQuery("file"), useQuery("document")];
+const [from, opened] = [useQuery("from"), useQuery("file")];
 /** Unless the person chooses, it is the work in progress of the selected task, if it has any. */
 const owner = computed(() => {
   if (from.value) return tasks.value.find(({ seq }) => `${seq}` === from.value);
@@ -32,21 +32,10 @@ const { value: listing, error } = useLoad(async () => {
   );
   return { key, files, source: { goal: id, ...query } };
 }, [commit, () => owner.value?.id]);
-const { value: documents } = useLoad(
-  () =>
-    data(
-      api.GET("/api/goals/{goal}/artifacts", { params: { path, query: { atSeq: until.value } } }),
-    ),
-  [moment],
-);
 
 const toggled = reactive(new Set<string>());
 const rows = computed(() => treeOf(listing.value?.files ?? [], toggled));
 const file = computed(() => listing.value?.files.find((each) => each.path === opened.value));
-const numberOf = (taskId: string | null) => tasks.value.find((each) => each.id === taskId)?.seq;
-const reading = computed(() =>
-  documents.value?.find(({ taskId, name }) => `${numberOf(taskId)}/${name}` === document.value),
-);
 const changes = ref<string>();
 
 function press(row: Row) {
@@ -104,32 +93,8 @@ const showChanges = async () => (changes.value = await readDiff(listing.value!.s
         </code>
       </button>
     </VList>
-    <section v-if="documents?.length" class="documents">
-      <h3 class="caption entry">{{ $t("files.documents") }}</h3>
-      <button
-        v-for="{ taskId, name } in documents"
-        :key="`${taskId}/${name}`"
-        type="button"
-        class="entry row line"
-        @click="document = `${numberOf(taskId)}/${name}`"
-      >
-        <Icon name="script" :size="14" class="muted" />
-        <span class="grow clip">{{ name }}</span>
-        <span class="figure">{{ $t("goal.task", { n: numberOf(taskId) }) }}</span>
-      </button>
-    </section>
+    <Materials />
   </template>
-  <Modal v-if="reading" :title="reading.name" size="wide" @close="document = ''">
-    <template #head>
-      <Btn
-        ghost
-        icon="download"
-        :label="$t('files.download')"
-        @click="download(reading.name, reading.content)"
-      />
-    </template>
-    <Markdown :text="reading.content" />
-  </Modal>
   <Modal
     v-if="changes !== undefined"
     :title="$t('files.changes')"
@@ -163,16 +128,5 @@ const showChanges = async () => (changes.value = await readDiff(listing.value!.s
 .line {
   height: 28px;
   padding-block: 0;
-}
-.documents {
-  flex: none;
-  max-height: 42%;
-  padding-bottom: 6px;
-  border-top: 1px solid var(--line);
-  overflow: auto;
-}
-h3.entry {
-  padding-bottom: 3px;
-  color: var(--muted);
 }
 </style>

@@ -8,8 +8,10 @@ import FilesTab from "./FilesTab.vue";
 import ItemsTab from "./ItemsTab.vue";
 import PlanTab from "./PlanTab.vue";
 import StatsTab from "./StatsTab.vue";
+import TrialsTab from "./TrialsTab.vue";
 
 const TABS: Record<string, Component> = {
+  trials: TrialsTab,
   items: ItemsTab,
   files: FilesTab,
   stats: StatsTab,
@@ -17,15 +19,16 @@ const TABS: Record<string, Component> = {
   events: EventsTab,
 };
 
-const { tasks } = useRoom();
-const asked = useQuery("tab", "items");
-const tab = computed(() => (Object.hasOwn(TABS, asked.value) ? asked.value : "items"));
+const { goal, tasks } = useRoom();
+const ids = Object.keys(TABS).filter((id) => id !== (goal.value.training ? "plan" : "trials"));
+const asked = useQuery("tab", ids[0]);
+const tab = computed(() => (ids.includes(asked.value) ? asked.value : ids[0]!));
 const tabs = computed(() => {
   const items = tasks.value.flatMap((task) => task.items);
   const count = items.length
     ? `${items.filter((item) => item.evidence).length}/${items.length}`
     : "";
-  return Object.keys(TABS).map((id) => ({
+  return ids.map((id) => ({
     id,
     label: t(`${id}.title`),
     count: id === "items" ? count : "",

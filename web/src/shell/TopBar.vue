@@ -21,7 +21,12 @@ const skip = () => document.querySelector<HTMLElement>("main :is(a, button, inpu
       </template>
     </nav>
     <nav class="row tight" :aria-label="$t('app.sections')">
-      <RouterLink v-for="{ to, label, icon } in sections" :key="to" :to class="btn ghost">
+      <RouterLink
+        v-for="{ to, label, icon } in sections.filter(({ admin }) => !admin || me?.admin)"
+        :key="to"
+        :to
+        class="btn ghost"
+      >
         <Icon :name="icon" />
         <span class="wide-only">{{ $t(label) }}</span>
       </RouterLink>

@@ -6,6 +6,8 @@ const props = defineProps<{
   confirm: string;
   action: () => Promise<unknown>;
   size?: "wide";
+  /** It cannot be undone. */
+  danger?: boolean;
 }>();
 const emit = defineEmits<{ close: [] }>();
 const { busy, error, submit } = useSubmit(() => props.action().then(() => emit("close")));
@@ -18,7 +20,7 @@ const { busy, error, submit } = useSubmit(() => props.action().then(() => emit("
       <Notice v-if="error" tone="bad" role="alert">{{ error }}</Notice>
       <div class="row end">
         <Btn @click="emit('close')">{{ $t("app.cancel") }}</Btn>
-        <Btn type="submit" primary :busy>{{ confirm }}</Btn>
+        <Btn type="submit" primary :class="{ danger }" :busy>{{ confirm }}</Btn>
       </div>
     </form>
   </Modal>

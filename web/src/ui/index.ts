@@ -6,6 +6,7 @@ import Fold from "./Fold.vue";
 import FormDialog from "./FormDialog.vue";
 import Icon from "./Icon.vue";
 import Loading from "./Loading.vue";
+import Menu from "./Menu.vue";
 import Meter from "./Meter.vue";
 import Modal from "./Modal.vue";
 import Notice from "./Notice.vue";
@@ -21,6 +22,7 @@ const parts = {
   FormDialog,
   Icon,
   Loading,
+  Menu,
   Meter,
   Modal,
   Notice,

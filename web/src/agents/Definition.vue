@@ -1,0 +1,70 @@
+<script setup lang="ts">
+import { useEventListener } from "@vueuse/core";
+import { computed, ref } from "vue";
+import { onBeforeRouteLeave } from "vue-router";
+import type { Schemas } from "@/api/types";
+import { t } from "@/i18n";
+import Markdown from "@/text/Markdown.vue";
+import Plain from "@/text/Plain.vue";
+import { useSubmit } from "@/ui/submit";
+
+const props = defineProps<{
+  source: Schemas["Source"];
+  /** Saving makes the company's own copy of a public agent. */
+  copies: boolean;
+  why?: string;
+  save: (edit: Schemas["Edit"]) => Promise<void>;
+}>();
+/** With the version that it began from, so that someone else's change is not overwritten. */
+const draft = ref<Schemas["Edit"]>();
+const { busy, error, submit } = useSubmit(async () => {
+  await props.save(draft.value!);
+  draft.value = undefined;
+});
+function begin() {
+  draft.value = { text: props.source.text, version: props.source.agent.version };
+  error.value = "";
+}
+
+const unsaved = computed(() => draft.value && draft.value.text !== props.source.text);
+onBeforeRouteLeave(() => !unsaved.value || confirm(t("agents.discard")));
+useEventListener("beforeunload", (event) => unsaved.value && event.preventDefault());
+</script>
+
+<template>
+  <div class="padded">
+    <form v-if="draft" class="stack" @submit.prevent="submit">
+      <Notice v-if="copies">{{ $t("agents.copies") }}</Notice>
+      <textarea
+        v-model="draft.text"
+        class="mono"
+        required
+        spellcheck="false"
+        aria-label="agent.md"
+      />
+      <Notice v-if="error" tone="bad" role="alert">{{ error }}</Notice>
+      <div class="row end">
+        <Btn @click="draft = undefined">{{ $t("app.cancel") }}</Btn>
+        <Btn type="submit" primary :busy>{{ $t("app.save") }}</Btn>
+      </div>
+    </form>
+    <div v-else class="stack">
+      <div class="row">
+        <h2 class="caption grow">{{ $t("agents.told") }}</h2>
+        <Btn small icon="edit" :why @click="begin">{{ $t("app.edit") }}</Btn>
+      </div>
+      <Markdown :text="source.agent.instructions" />
+      <Fold title="agent.md"><Plain :text="source.text" :lines="1000" /></Fold>
+    </div>
+  </div>
+</template>
+
+<style scoped>
+textarea {
+  min-height: 320px;
+  max-height: 60vh;
+}
+h2.caption {
+  font-size: 11px;
+}
+</style>

@@ -1,0 +1,21 @@
+<script setup lang="ts">
+import type { Schemas } from "@/api/types";
+
+/** What an import could not use, and what it had to make up. */
+defineProps<{ found: Schemas["PackageView"] }>();
+</script>
+
+<template>
+  <template v-for="kind in ['unused', 'remarks'] as const" :key="kind">
+    <Fold v-for="{ reason, subjects } in found[kind]" :key="reason">
+      <template #title>
+        <span class="chip" :class="{ 'tinted warn': kind === 'unused' }">
+          {{ $t(`packages.${kind}`) }}
+        </span>
+        <span class="grow">{{ reason }}</span>
+        <span class="figure">{{ subjects.length }}</span>
+      </template>
+      <small class="muted prewrap">{{ subjects.join(", ") }}</small>
+    </Fold>
+  </template>
+</template>

@@ -1,0 +1,57 @@
+<script setup lang="ts">
+import type { Schemas } from "@/api/types";
+import Lines from "@/ui/Lines.vue";
+import BudgetFields from "./BudgetFields.vue";
+import InputFiles from "./InputFiles.vue";
+
+defineProps<{
+  companyId: string;
+  /** The title that the goal gets if none is typed. */
+  untitled?: string;
+}>();
+const goal = defineModel<Schemas["GoalRequest-Input"]>({ required: true });
+</script>
+
+<template>
+  <div class="stack">
+    <Field :label="$t('form.title')">
+      <input
+        v-model="goal.title"
+        :required="!untitled"
+        :placeholder="untitled ?? $t('form.titleExample')"
+      />
+    </Field>
+    <Field :label="$t('form.details')"><textarea v-model="goal.description" /></Field>
+    <InputFiles v-model="goal.inputs" :company-id />
+    <Field :label="$t('form.checks')" :hint="$t('form.checksHint')">
+      <Lines v-model="goal.checks" placeholder="pytest -q" />
+    </Field>
+    <div class="stack tight">
+      <label v-for="option in ['plan', 'quick'] as const" :key="option" class="row">
+        <input v-model="goal[option]" type="checkbox" />
+        {{ $t(`form.option.${option}`) }}
+      </label>
+      <label class="row">
+        <input
+          v-model="goal.executionMode"
+          type="checkbox"
+          true-value="manual"
+          false-value="auto"
+        />
+        {{ $t("form.option.manual") }}
+      </label>
+    </div>
+    <Fold :title="$t('form.limits')">
+      <BudgetFields :model-value="goal.budget ?? {}" @update:model-value="goal.budget = $event" />
+      <Field :label="$t('form.priority')" :hint="$t('form.priorityHint')">
+        <input
+          :value="goal.priority ?? 0"
+          type="number"
+          min="-1000"
+          max="1000"
+          @change="goal.priority = Number(($event.target as HTMLInputElement).value)"
+        />
+      </Field>
+    </Fold>
+  </div>
+</template>

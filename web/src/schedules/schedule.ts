@@ -1,0 +1,26 @@
+import cronstrue from "cronstrue";
+import "cronstrue/locales/zh_CN";
+import type { Schemas } from "@/api/types";
+import { locale } from "@/i18n";
+
+export type ScheduleView = Schemas["ScheduleView"];
+
+/** A cron expression in words; empty if it cannot be put into any. */
+export function inWords(cron: string) {
+  try {
+    const options = { locale: locale.value.replace("-", "_"), use24HourTimeFormat: true };
+    return cronstrue.toString(cron, { ...options, verbose: true });
+  } catch {
+    return "";
+  }
+}
+
+export const addressOf = (companyId: string, name: string) =>
+  `/companies/${companyId}/schedules/${name}`;
+
+/** A probe that opens a goal has failed, which is no good news. */
+export function outcomeOf({ outcome, probe }: Schemas["Run"]) {
+  if (outcome === "error") return "errored";
+  if (outcome === "started") return probe?.exitCode ? "probeFailed" : "opened";
+  return outcome;
+}
