@@ -66,7 +66,8 @@ class Dispatcher:
                 "executor_id": self._worker,
                 "log_level": "ERROR",
                 "use_listen_notify": False,
-                "notification_listener_polling_interval_sec": 3600,
+                # Nothing listens, so a round is free, and `DBOS.destroy` waits for one to end.
+                "notification_listener_polling_interval_sec": 0.1,
                 "scheduler_polling_interval_sec": 2,
             }
         )
