@@ -107,6 +107,22 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 ToolMode = Annotated[Literal["native", "schema"], BeforeValidator(_lower)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)]
 SandboxChoice = Annotated[Literal["auto", "bubblewrap", "nono", "none"], BeforeValidator(_lower)]
+Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+ToolKind = Annotated[
+    Literal[
+        "read",
+        "search",
+        "edit",
+        "move",
+        "delete",
+        "execute",
+        "fetch",
+        "think",
+        "switch_mode",
+        "other",
+    ],
+    BeforeValidator(_lower),
+]
 
 
 class Price(BaseModel):
@@ -135,6 +151,23 @@ class NamedModel(BaseModel):
     concurrency: Count | None = None
     price: Price | None = None
     fallbacks: Names = ()
+
+
+class OutsideAgent(BaseModel):
+    """An `[outside.NAME]` table: a program that speaks the Agent Client Protocol."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    command: Name
+    args: tuple[Argument, ...] = ()
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Argument] = {}
+    model: Name
+    login: Name | None = None
+    mode: Name | None = None
+    trusted: bool | tuple[ToolKind, ...] = False
+    network: bool = False
+    mounts: Names = ()
+    timeout: Annotated[float, Field(gt=0, le=86400)] = 900
 
 
 class Settings(BaseSettings):
@@ -172,6 +205,7 @@ class Settings(BaseSettings):
     fallbacks: Names = ()
     models: dict[str, NamedModel] = {}
     agent_models: dict[str, Name] = {}
+    outside: dict[str, OutsideAgent] = {}
 
     model_idle_timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 300
     model_retries: Annotated[int, Field(ge=0, le=100)] = 6
@@ -191,7 +225,7 @@ class Settings(BaseSettings):
             raise ValueError(f"should be a folder, but {home} is a file")
         return home
 
-    @field_validator("price", "models", "agent_models", mode="before")
+    @field_validator("price", "models", "agent_models", "outside", mode="before")
     @classmethod
     def _table(cls, value: object) -> object:
         """A variable gives a table as JSON."""
@@ -316,7 +350,8 @@ def _validated(values: Mapping[str, Any], origins: Mapping[str, str]) -> Setting
                 words = problem["msg"].removeprefix("Value error, ")
                 if problem["type"] == "extra_forbidden":
                     priced = [key, *rest][-2] == "price"
-                    words = _unknown(rest[-1], Price if priced else NamedModel)
+                    table = OutsideAgent if key == "outside" else NamedModel
+                    words = _unknown(rest[-1], Price if priced else table)
                 problems.append(f"{'.'.join([origins.get(key, key), *rest])}: {words}")
     raise Invalid("\n".join(problems))
 

@@ -63,14 +63,27 @@ class Bench:
         read_only: Mapping[str, Path] = MappingProxyType({}),
     ) -> Ran:
         """Run a command in the root of `copy`, after the project's setup if that is due."""
+        readable = {**read_only, **({"CHECKS": checks} if checks else {})}
+        writable = {"SCREENSHOTS": screenshots} if screenshots else {}
+        grant = await self.grant(copy, network, readable, writable)
+        if isinstance(grant, Ran):
+            return grant
+        return await self.sandbox.run(command, grant, timeout, self.secrets)
+
+    async def grant(
+        self, copy: Path, network: bool, readable: Mapping[str, Path], writable: Mapping[str, Path]
+    ) -> Grant | Ran:
+        """What a command in `copy` gets, with these folders by variable; or the failed setup."""
         copy = copy.resolve()
         setup = await self._setups.for_copy(copy) if self.project.setup else None
         if isinstance(setup, Ran):
             return setup
-        readable = {**read_only, **({"CHECKS": checks} if checks else {})}
-        writable = {"SCREENSHOTS": screenshots} if screenshots else {}
-        grant = await self._grant(copy, setup, network, readable, writable)
-        return await self.sandbox.run(command, grant, timeout, self._variables().values())
+        return await self._grant(copy, setup, network, readable, writable)
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values of the variables that the project asks for."""
+        return list(self._variables().values())
 
     async def programs(self) -> str:
         """One line for prompts: the common programs that really run here, with their versions."""
@@ -103,7 +116,7 @@ class Bench:
             )
 
         grant = await in_thread(prepare)
-        return await self.sandbox.run(command, grant, SETUP_SECONDS, self._variables().values())
+        return await self.sandbox.run(command, grant, SETUP_SECONDS, self.secrets)
 
     async def _grant(
         self,

@@ -17,7 +17,7 @@ from typing import Literal
 from glassfirm.workspace.locks import in_thread
 from glassfirm.workspace.names import portable
 from glassfirm.workspace.sandbox import back_ends
-from glassfirm.workspace.sandbox.running import BackEnd, Grant, Sandbox
+from glassfirm.workspace.sandbox.running import BackEnd, Grant, Sandbox, own_python
 from glassfirm.workspace.sandbox.toolchains import find_toolchains
 
 Preference = Literal["auto", "bubblewrap", "nono", "none"]
@@ -105,8 +105,7 @@ async def self_test(sandbox: Sandbox) -> bool:
         udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         udp.bind(("127.0.0.1", 0))
 
-        python = Path(sys.executable).resolve()
-        installation = [Path(sys.base_prefix, name) for name in ("lib", "lib64")]
+        python, installation = own_python()
         grant = Grant(
             root / "copy", root / "copy", readable=[root / "shown", python, *installation]
         )

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from glassfirm.errors import Invalid
 from glassfirm.workspace.locks import in_thread, to_the_end
@@ -84,18 +85,10 @@ class Sandbox:
         self, command: str, grant: Grant, timeout: float, secrets: Iterable[str] = ()
     ) -> Ran:
         """When this returns or is cancelled, nothing that the command started is left."""
-        order = await in_thread(self._order, command, grant)
+        order = await in_thread(self.order, command, grant)
         capture = Capture(map(os.fsencode, secrets))
         started = time.monotonic()
-        supervisor = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", _SUPERVISOR),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            env={},
-            cwd="/",
-            start_new_session=True,
-        )
+        supervisor = await supervise(stderr=asyncio.subprocess.STDOUT)
         lifeline, output = supervisor.stdin, supervisor.stdout
         assert lifeline and output
 
@@ -117,7 +110,8 @@ class Sandbox:
         note = f"\n[Stopped at the time limit of {timeout:g} seconds.]\n"
         return Ran(TIMED_OUT, capture.text() + note, seconds, timed_out=True)
 
-    def _order(self, command: str, grant: Grant) -> bytes:
+    def order(self, command: str, grant: Grant, stdin: int | None = None) -> bytes:
+        """What the supervisor is told. `stdin` is a descriptor that it has inherited."""
         script = command.encode(errors="replace")
         if b"\0" in script:
             raise Invalid("A command cannot hold a NUL character.")
@@ -149,5 +143,24 @@ class Sandbox:
                 "cwd": os.fsencode(grant.cwd),
                 "temporary": None if launch.temporary else os.fsencode(tempfile.gettempdir()),
                 "confinement": launch.confinement,
+                "stdin": stdin,
             }
         )
+
+
+async def supervise(**options: Any) -> asyncio.subprocess.Process:
+    """A supervisor that waits for its order. Closing its standard input ends all that it began."""
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-I", "-S", _SUPERVISOR),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        env={},
+        cwd="/",
+        start_new_session=True,
+        **options,
+    )
+
+
+def own_python() -> tuple[Path, list[Path]]:
+    """This interpreter, and what else a command must be able to read to run it."""
+    return Path(sys.executable).resolve(), [Path(sys.base_prefix, n) for n in ("lib", "lib64")]

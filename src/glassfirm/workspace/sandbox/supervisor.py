@@ -36,6 +36,9 @@ def main() -> int:
     command = os.fork()
     if command == 0:
         try:
+            stdin = order.get("stdin") or os.open(os.devnull, os.O_RDONLY)
+            os.dup2(stdin, 0)
+            os.close(stdin)
             start(order["argv"], order["env"], order["cwd"], order["confinement"])
         except BaseException as error:
             os.write(2, f"The sandbox could not start the command: {error!a}\n".encode())
@@ -52,7 +55,6 @@ def start(
     argv: list[bytes], env: dict[bytes, bytes], cwd: bytes, confinement: dict[str, object] | None
 ) -> None:
     os.setsid()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.chdir(cwd)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and that is inherited
         signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,251 @@
+"""Our side of the Agent Client Protocol: a program in the sandbox, and one session with it."""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from acp import PROTOCOL_VERSION, RequestError, schema
+from acp.connection import Connection
+from acp.utils import serialize_params, validate_model
+from pydantic import BaseModel, ValidationError
+
+from glassfirm.agents.models.seam import compact
+from glassfirm.agents.outside.gateway import Gateway
+from glassfirm.agents.outside.hiring import Hire
+from glassfirm.errors import explain
+from glassfirm.workspace.sandbox import Grant, Sandbox
+from glassfirm.workspace.sandbox.peer import MAX_LINE, Peer, peer
+
+START_SECONDS = 120
+GRACE_SECONDS = 2
+MAX_NONSENSE = 1000
+"""Lines that are no message. Programs print a banner or a warning, so a few do no harm."""
+_AUTHENTICATE = -32000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Broken(Exception):
+    """The program has failed. The text goes on from its name, and may hold a secret."""
+
+
+class Declined(Broken):
+    """It has answered a request with an error."""
+
+
+class Listener(Protocol):
+    def hear(self, update: object) -> None: ...
+    async def permit(self, call: schema.ToolCallUpdate) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    program: str
+    restored: bool
+    restorable: bool
+
+
+class _Lines:
+    """The library's own transport takes lines of any length, and any number of bad ones."""
+
+    def __init__(self, peer: Peer) -> None:
+        self.problem: str | None = None
+        self._peer, self._nonsense = peer, 0
+
+    async def send(self, message: dict[str, Any]) -> None:
+        # With no wait for the program to read it: if it never does, its time runs out.
+        if not self._peer.input.is_closing():
+            self._peer.input.write(f"{json.dumps(message, default=str)}\n".encode())
+
+    async def receive(self) -> dict[str, Any] | None:
+        while not self.problem:
+            await asyncio.sleep(0)  # a flood must not hold the event loop
+            try:
+                line = await self._peer.output.readline()
+            except ValueError:
+                self.problem = f"sent a message of over {MAX_LINE // 2**20} MiB"
+                break
+            if not line:
+                break
+            if self._peer.input.transport.get_write_buffer_size() > MAX_LINE:
+                self.problem = "does not read what it is sent"
+            elif message := _message(line):
+                return message
+            else:
+                self.reject(line)
+        return None
+
+    def reject(self, words: bytes) -> None:
+        self._peer.noise.add(words)
+        self._nonsense += 1
+        if self._nonsense >= MAX_NONSENSE:
+            self.problem = f"sent {MAX_NONSENSE:,} lines that are not the Agent Client Protocol"
+
+    async def close(self) -> None:
+        pass
+
+
+def _message(line: bytes) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        match message := json.loads(line):
+            case {"method": str()} | {"id": _, "result": _}:
+                return dict(message)
+            case {"id": _, "error": {"code": int(), "message": str()}}:
+                return dict(message)
+    return None
+
+
+class Client:
+    def __init__(self, hire: Hire, peer: Peer) -> None:
+        self._hire, self._peer = hire, peer
+        self._lines = _Lines(peer)
+        self._connection = Connection(self._handle, self._lines)
+        self._logins: list[str] = []
+        self._listener: Listener | None = None
+        """Until it is prompted, it only replays its history, which is on record already."""
+
+    async def open(self, cwd: Path, earlier: str | None) -> Session:
+        """The earlier session if the agent can restore it, or else a new one."""
+        seconds = min(START_SECONDS, self._hire.table.timeout)
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._open(str(cwd), earlier)
+        except TimeoutError:
+            raise self.broken(f"did not open a session in {seconds:g} seconds") from None
+
+    async def prompt(self, session: str, text: str, listener: Listener) -> str:
+        """Why the turn ended."""
+        self._listener = listener
+        block = schema.TextContentBlock(type="text", text=text)
+        request = schema.PromptRequest(session_id=session, prompt=[block])
+        return (await self._ask("session/prompt", request, schema.PromptResponse)).stop_reason
+
+    async def cancel(self, session: str) -> None:
+        notice = serialize_params(schema.CancelNotification(session_id=session))
+        with suppress(ConnectionError):
+            await self._connection.send_notification("session/cancel", notice)
+
+    async def dismiss(self) -> None:
+        """Give it a moment to save its session."""
+        with suppress(OSError):
+            self._peer.input.write_eof()
+        await asyncio.wait([self._peer.exit], timeout=GRACE_SECONDS)
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    def broken(self, what: str, kind: type[Broken] = Broken) -> Broken:
+        said = self._peer.noise.text().strip()[-1000:]
+        return kind(f"{what}. Its last output: {said}" if said else what)
+
+    async def _open(self, cwd: str, earlier: str | None) -> Session:
+        table = self._hire.table
+        hello = schema.InitializeRequest(
+            protocol_version=PROTOCOL_VERSION,
+            # No files and no terminal: it has its own, inside the sandbox.
+            client_capabilities=schema.ClientCapabilities(),
+            client_info=schema.Implementation(name="glassfirm", version=version("glassfirm")),
+        )
+        agent = await self._ask("initialize", hello, schema.InitializeResponse)
+        if agent.protocol_version != PROTOCOL_VERSION:
+            raise Broken(
+                f"speaks version {agent.protocol_version} of the protocol, not {PROTOCOL_VERSION}"
+            )
+        self._logins = [method.id for method in agent.auth_methods or ()]
+        if table.login:
+            await self._request("authenticate", schema.AuthenticateRequest(method_id=table.login))
+        can = agent.agent_capabilities or schema.AgentCapabilities()
+        resumes = can.session_capabilities and can.session_capabilities.resume is not None
+        restore = "session/resume" if resumes else "session/load" if can.load_session else None
+        id = None
+        if earlier and restore:
+            with suppress(Declined):
+                again = schema.LoadSessionRequest(session_id=earlier, cwd=cwd, mcp_servers=[])
+                await self._request(restore, again)
+                id = earlier
+        restored = id is not None
+        if id is None:
+            new = schema.NewSessionRequest(cwd=cwd, mcp_servers=[])
+            id = (await self._ask("session/new", new, schema.NewSessionResponse)).session_id
+        if not (id.isprintable() and 0 < len(id) <= 500):
+            raise Broken("gave its session an id that is not a short line of text")
+        if table.mode:
+            mode = schema.SetSessionModeRequest(session_id=id, mode_id=table.mode)
+            await self._request("session/set_mode", mode)
+        info = agent.agent_info
+        program = f"{info.name} {info.version}" if info else table.command
+        return Session(id, program, restored, restorable=restore is not None)
+
+    async def _ask(self, method: str, request: BaseModel, answer: type[M]) -> M:
+        try:
+            return validate_model(await self._request(method, request), answer)
+        except ValidationError as error:
+            raise self.broken(f"gave no valid answer to {method} ({explain(error)})") from None
+
+    async def _request(self, method: str, request: BaseModel) -> object:
+        try:
+            return await self._connection.send_request(method, serialize_params(request))
+        except RequestError as error:
+            words = f"{error} {compact(error.data)}" if error.data else str(error)
+            advice = ""
+            if error.code == _AUTHENTICATE and self._logins:
+                advice = f". For {self._hire.setting('login')} it offers {', '.join(self._logins)}"
+            raise self.broken(f"refused {method} ({words}){advice}", Declined) from None
+        except ConnectionError:
+            if self._lines.problem:
+                raise self.broken(self._lines.problem) from None
+            if not (await asyncio.wait([self._peer.exit], timeout=GRACE_SECONDS))[0]:
+                raise self.broken("closed its output") from None
+            raise self.broken(f"ended with exit status {self._peer.exit.result()}") from None
+
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> BaseModel | None:
+        if method == "session/update" and self._listener:
+            try:
+                self._listener.hear(validate_model(params, schema.SessionNotification).update)
+            except ValidationError:
+                self._lines.reject(b"")  # or a kind of update that is newer than the library
+        if is_notification:
+            return None
+        if method != "session/request_permission" or not self._listener:
+            raise RequestError.method_not_found(method)
+        request = validate_model(params, schema.RequestPermissionRequest)
+        # Never "always": how long an answer holds is for the person to say, and for us to keep.
+        kind = "allow_once" if await self._listener.permit(request.tool_call) else "reject_once"
+        chosen = next((option.option_id for option in request.options if option.kind == kind), None)
+        return schema.RequestPermissionResponse(
+            outcome=schema.DeniedOutcome(outcome="cancelled")
+            if chosen is None
+            else schema.AllowedOutcome(outcome="selected", option_id=chosen)
+        )
+
+
+@asynccontextmanager
+async def started(
+    gateway: Gateway, sandbox: Sandbox, grant: Grant, secrets: Sequence[str]
+) -> AsyncIterator[Client]:
+    """The program, with its gateway. When the context ends, it is killed with all its children."""
+    hire = gateway.hire
+
+    def filled(text: str) -> str:
+        return text.replace("{key}", gateway.key).replace("{model}", hire.endpoint.model)
+
+    env = {**grant.env, **{name: filled(value) for name, value in hire.table.env.items()}}
+    grant = replace(grant, readable=[*grant.readable, *hire.readable], env=env)
+    argv = [str(hire.program), *map(filled, hire.table.args)]
+    async with peer(sandbox, argv, grant, map(os.fsencode, secrets)) as program:
+        client = Client(hire, program)
+        try:
+            if program.door is None:
+                await asyncio.wait([program.exit], timeout=GRACE_SECONDS)
+                raise client.broken("could not be started in the sandbox")
+            async with gateway.serving(program.door):
+                yield client
+        finally:
+            await client.close()

@@ -1,0 +1,118 @@
+"""What an outside agent's name means under the settings, or why it cannot work here."""
+
+import importlib.util
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from glassfirm.agents.models.endpoints import Endpoint, resolve
+from glassfirm.errors import Invalid
+from glassfirm.settings import CONFIG, OutsideAgent, Settings
+from glassfirm.workspace.sandbox import Sandbox
+from glassfirm.workspace.sandbox.toolchains import within
+
+_ADDRESSES = {
+    "anthropic": "https://api.anthropic.com",
+    "openai": "https://api.openai.com/v1",
+    "openai-chat": "https://api.openai.com/v1",
+    "openai-responses": "https://api.openai.com/v1",
+    "google": "https://generativelanguage.googleapis.com",
+    "deepseek": "https://api.deepseek.com",
+    "openrouter": "https://openrouter.ai/api/v1",
+}
+_SECRET_NAME = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Hire:
+    name: str
+    table: OutsideAgent
+    endpoint: Endpoint
+    address: str
+    """Of its model's server."""
+    program: Path
+    readable: tuple[Path, ...]
+
+    @property
+    def secrets(self) -> list[str]:
+        key = self.endpoint.key
+        given = [value for name, value in self.table.env.items() if _SECRET_NAME.search(name)]
+        return [*given, *([key.get_secret_value()] if key else [])]
+
+    def setting(self, field: str) -> str:
+        return _setting(self.name, field)
+
+
+def only_builders(name: str, agent: str) -> str:
+    """`agent` is empty where the outside agent was chosen for every agent."""
+    misuse = f"and {agent} is not one" if agent else "so it cannot be the model of every agent"
+    return (
+        f"{name} is an outside agent. Only builders can be outside agents, {misuse}. "
+        f"Choose it for a role that writes files: --agent-model org-coder={name}, or "
+        f'org-coder = "{name}" under [agent_models] in {CONFIG}.'
+    )
+
+
+def model_behind(name: str, settings: Settings) -> str:
+    """The model that is called under this name: an outside agent's, or the name itself."""
+    if (table := settings.outside.get(name)) is None:
+        return name
+    if name in settings.models:
+        raise Invalid(f"{CONFIG} has both [models.{name}] and [outside.{name}]. Rename one.")
+    if table.model in settings.outside:
+        raise Invalid(f"{_setting(name, 'model')} should name a model, not an outside agent.")
+    return table.model
+
+
+def hire(name: str, settings: Settings, sandbox: Sandbox) -> Hire:
+    """Starts nothing and contacts nothing."""
+    table = settings.outside[name]
+    if not importlib.util.find_spec("acp"):
+        raise Invalid("Outside agents need an extra. In Glassfirm's folder: pip install '.[acp]'")
+    if sandbox.name is None:
+        raise Invalid(
+            f"{name} runs commands that Glassfirm cannot put to you one by one, so it needs a "
+            f"sandbox, and none works. {' '.join(sandbox.problems)}"
+        )
+    if not (sandbox.loopback or table.network):
+        raise Invalid(
+            f"{name} reaches its model through a private loopback, which the {sandbox.name} "
+            "sandbox cannot give here. Install bubblewrap, or give it the whole network with "
+            f"{_setting(name, 'network = true')}."
+        )
+    endpoint = resolve(model_behind(name, settings), settings)
+    if not (address := endpoint.base_url or _ADDRESSES.get(endpoint.provider)):
+        raise Invalid(
+            f"{_setting(name, 'model')} should be a model of anthropic, openai, google, deepseek "
+            "or openrouter, or one with a base_url."
+        )
+    endpoint.require_key()
+    command = settings.home / os.path.expanduser(table.command)
+    if not (found := shutil.which(command if "/" in table.command else table.command)):
+        raise Invalid(
+            f"The outside agent {name} is not installed: {table.command} was not found. "
+            f"Install it, or correct {_setting(name, 'command')}."
+        )
+    program = Path(os.path.abspath(found))
+    real = program.resolve()
+    # An npm package needs its dependencies, which lie beside it.
+    package = next((p for p in reversed(real.parents) if p.name == "node_modules"), real)
+    mounts = [settings.home / os.path.expanduser(mount) for mount in table.mounts]
+    for field, path in [("command", package), *(("mounts", mount) for mount in mounts)]:
+        if problem := _unfit(path.resolve(), sandbox):
+            raise Invalid(f"{_setting(name, field)}: {path} {problem}.")
+    return Hire(name, table, endpoint, address, program, (program, package, *mounts))
+
+
+def _unfit(path: Path, sandbox: Sandbox) -> str | None:
+    if within(path, sandbox.hidden):
+        return "is in Glassfirm's data folder, which no agent may read. Give a full path elsewhere"
+    if path == Path("/") or within(path, map(Path, ("/proc", "/dev", "/run"))):
+        return "would open the sandbox. Name the folders that are needed"
+    return None if path.exists() else "does not exist"
+
+
+def _setting(name: str, field: str) -> str:
+    return f"{field} under [outside.{name}] in {CONFIG}"

@@ -1,0 +1,141 @@
+"""An outside agent's attempt: turn after turn, each one's end taken as handing the work in."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from glassfirm.agents.compaction import MAX_RESULT
+from glassfirm.agents.loop import CUT_OFF, Ending
+from glassfirm.agents.models import ModelUnavailable
+from glassfirm.agents.outside.client import Broken, Session
+from glassfirm.agents.outside.history import History, step
+from glassfirm.agents.outside.seam import Place, Seat
+from glassfirm.agents.outside.turn import Steered, Turn
+from glassfirm.agents.tools.tool import Result, Verdict
+from glassfirm.errors import Invalid
+from glassfirm.records.controls import Asked
+from glassfirm.records.outside import HandedIn, TurnEnded
+from glassfirm.records.payload import Payload
+from glassfirm.records.transcript import MessageSent, ModelFailed, ModelRetried, ToolFinished
+from glassfirm.workspace.output import clip
+
+MAX_DENIALS = 5
+_SUMMARY = 2000
+
+
+@dataclass(frozen=True)
+class OutsideLoop:
+    name: str
+    place: Callable[[], Awaitable[Place]]
+    """Made for each turn, as the last one may have changed what the project's setup installs."""
+    seat: Seat
+    history: History
+    succeed: Callable[[Verdict], Awaitable[Result]]
+    """Answers a claim of success, and refuses by raising `Invalid`."""
+    tries: int
+
+    async def run(self) -> Ending:
+        history = self.history
+        try:
+            while True:
+                self.seat.checkpoint()
+                await self._catch_up()
+                if history.ended is None:
+                    await self._turn()
+                elif ending := await self._hand_in():
+                    return ending
+        except ModelUnavailable as error:
+            await self._record(ModelFailed(model=self.name, error=str(error)))
+            raise
+
+    async def _catch_up(self) -> None:
+        """Close what the last turn left open, and put on record what the agent is to be told."""
+        history, notes = self.history, []
+        unfinished = list(history.unfinished.values())
+        for call in unfinished:
+            await self._record(
+                ToolFinished(call_id=call.id, name=call.name, text=CUT_OFF, error=True)
+            )
+        if history.under_way:
+            notes.append("You were interrupted. Go on with the task.")
+            if unfinished:
+                calls = "".join(f"\n{step(call)}" for call in unfinished)
+                notes.append(
+                    f"The outcome of these calls is unknown. Look before you repeat one:{calls}"
+                )
+        # The protocol carries no reason with a refusal, and many agents end their turn on one.
+        if history.refused and history.denials <= MAX_DENIALS:
+            notes.append(
+                "\n".join(["The person refused this, so go on without:", *history.refused])
+            )
+        if history.asked and (note := self._answer(history.asked)):
+            notes.append(note)
+        if notes:
+            await self._record(MessageSent(kind="reminder", text="\n\n".join(notes)))
+        for message in self.seat.steering[history.steered :]:
+            text = f"A message from the person:\n{message}"
+            await self._record(MessageSent(kind="steer", text=text))
+
+    def _answer(self, asked: Asked) -> str | None:
+        if (answer := self.seat.answer_to(asked)) is None:
+            return None
+        verdict = (
+            "approved this. It has not run yet, so make exactly the same call again"
+            if answer.approve
+            else "refused this, so go on without it"
+        )
+        return f"The person has {verdict}:\n{clip(asked.detail, 2000)}\n{answer.message}".strip()
+
+    async def _turn(self) -> None:
+        """A program that breaks is started once more, in a new session if it could open none."""
+        name = self.name
+        for last in (False, True):
+            await self.seat.admit()
+            turn = Turn(await self.place(), self.seat, self.history)
+            try:
+                return await self._record(TurnEnded(reason=await turn.run(self._words)))
+            except Steered:
+                return None
+            except Broken as broken:
+                error = f"The outside agent {name} {clip(turn.mask(str(broken)), 2000)}"
+            if last:
+                raise ModelUnavailable(error)
+            await self._record(ModelRetried(model=name, error=error, wait_seconds=0))
+            if not self.history.under_way:
+                self.history.session = None
+            await self._catch_up()
+        return None
+
+    def _words(self, session: Session) -> str:
+        history = self.history
+        texts = [message.text for message in history.unread]
+        # A session that was cut off before its first reply may not have kept the brief.
+        if not (session.restored and history.steps):
+            texts = [history.prompt, history.record, *texts]
+        return "\n\n".join(filter(None, texts))
+
+    async def _hand_in(self) -> Ending | None:
+        history = self.history
+        summary = clip(history.said.strip(), _SUMMARY)
+        if history.ended == "refusal":
+            return Ending(None, f"It refused to go on. {summary}".strip())
+        try:
+            result = await self.succeed(Verdict(summary))
+        except Invalid as refusal:
+            result = Result(str(refusal), error=True)
+        if result.verdict:
+            return Ending(result.verdict, summary, drafts=result.drafts)
+        text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()
+        if result.error and history.rejections + 1 >= self.tries:
+            return Ending(None, f"Its work was refused {self.tries} times. {text}")
+        handed, message = (
+            HandedIn(accepted=not result.error),
+            MessageSent(kind="reminder", text=text),
+        )
+        await self.seat.record(handed, self.seat.draft(message), *result.drafts)
+        history.add(handed)
+        history.add(message)
+        return None
+
+    async def _record(self, data: Payload) -> None:
+        await self.seat.record(data)
+        self.history.add(data)

@@ -1,0 +1,92 @@
+"""The provider's count of tokens, read from a reply as it passes.
+
+It knows OpenAI's Chat Completions and Responses, Anthropic's Messages and the Gemini API.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import astuple
+
+from glassfirm.agents.models.seam import Tokens
+
+_WRITTEN = {
+    *("text", "content", "delta", "arguments", "partial_json"),
+    *("thinking", "reasoning", "reasoning_content"),
+}
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.tokens = Tokens()
+        self.written: list[str] = []
+        """What the model wrote, for an estimate where there is no count."""
+        self._rest = bytearray()
+        self._streams: bool | None = None
+
+    def add(self, chunk: bytes) -> None:
+        self._rest += chunk
+        if self._streams is None and (start := self._rest.lstrip()[:1]):
+            self._streams = start not in b"{["
+        if self._streams and b"\n" in chunk:
+            *lines, self._rest = self._rest.split(b"\n")
+            for line in lines:
+                if line.startswith(b"data:"):
+                    self._read(line[5:])
+
+    def end(self) -> None:
+        self._read(self._rest.removeprefix(b"data:"))
+
+    def _read(self, data: bytearray) -> None:
+        with suppress(ValueError, RecursionError):
+            value = json.loads(data)
+            for event in value if isinstance(value, list) else [value]:
+                self.written += _texts(event)
+                # Each figure is a total so far, and an event may repeat only some of them.
+                self.tokens = Tokens(*map(max, astuple(self.tokens), astuple(_count(event))))
+
+
+def _count(event: object) -> Tokens:
+    usage = (
+        _at(event, "usage")
+        or _at(event, "message", "usage")
+        or _at(event, "response", "usage")
+        or _at(event, "usageMetadata")
+    )
+
+    def total(*paths: str) -> int:
+        figures = (_at(usage, *path.split(".")) for path in paths)
+        return sum(each for each in figures if isinstance(each, int) and 0 < each < 10**9)
+
+    # Anthropic alone leaves the cache out of its input, and Gemini the thoughts out of its output.
+    read, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
+    cached = total(
+        "prompt_tokens_details.cached_tokens",
+        "input_tokens_details.cached_tokens",
+        "cachedContentTokenCount",
+    )
+    prompt = total("prompt_tokens") or total("input_tokens") + read + written
+    return Tokens(
+        input=prompt or total("promptTokenCount", "toolUsePromptTokenCount"),
+        output=total("completion_tokens")
+        or total("output_tokens", "candidatesTokenCount", "thoughtsTokenCount"),
+        cached=cached or read,
+        cache_written=written,
+    )
+
+
+def _at(value: object, *path: str) -> object:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _texts(value: object, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _texts(inner, key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner, name)
+    elif isinstance(value, str) and name in _WRITTEN:
+        yield value

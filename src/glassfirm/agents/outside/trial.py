@@ -1,0 +1,25 @@
+"""Starting an outside agent only to see that it opens a session. It is given no task."""
+
+from glassfirm.agents.outside.client import Broken, started
+from glassfirm.agents.outside.gateway import Gateway
+from glassfirm.agents.outside.scribe import Mask
+from glassfirm.agents.outside.seam import Place
+from glassfirm.errors import Invalid
+
+
+async def try_out(place: Place) -> str:
+    """What it says of itself. Raises `Invalid` with why it cannot work."""
+    hire = place.hire
+    gateway = Gateway(hire, None)
+    mask = Mask([gateway.key, *hire.secrets])
+    try:
+        async with started(gateway, place.sandbox, place.grant, mask.secrets) as client:
+            session = await client.open(place.grant.cwd, None)
+    except Broken as broken:
+        raise Invalid(mask(f"The outside agent {hire.name} {broken}")) from None
+    reach = "the whole network" if hire.table.network else "no other network"
+    forgets = " It cannot restore a session, so each turn starts from the brief."
+    return mask(
+        f"{hire.name} ({session.program[:200]}) opens a session. It has {hire.endpoint.name} and "
+        f"{reach}.{'' if session.restorable else forgets}"
+    )

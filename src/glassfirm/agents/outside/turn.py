@@ -1,0 +1,216 @@
+"""One turn of an outside agent: its program is started, prompted, watched and ended.
+
+The program never outlives its turn. So nothing of it runs while its work is committed and checked,
+and a pause, an approval or a restart leaves nothing to keep alive.
+"""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import NoReturn
+
+from acp import schema
+
+from glassfirm.agents.models import ModelUnavailable
+from glassfirm.agents.models.failures import Failure
+from glassfirm.agents.models.retries import FINAL, detail_of, unavailable
+from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, Session, started
+from glassfirm.agents.outside.gateway import Gateway
+from glassfirm.agents.outside.history import History
+from glassfirm.agents.outside.scribe import Mask, Scribe
+from glassfirm.agents.outside.seam import Place, Question, Seat
+from glassfirm.records.outside import Permitted, SessionOpened
+from glassfirm.records.payload import Payload
+from glassfirm.records.transcript import ModelRetried
+from glassfirm.records.usage import Usage
+from glassfirm.workspace.output import OUTPUT_LIMIT, clip
+
+MAX_SAID = 8_000_000
+"""Characters between two replies of its model."""
+MAX_WAITING = 100
+"""Requests, for the model or for permission."""
+LINGER_SECONDS = 300
+"""How long the program is kept for a person's answer. After that it is started again for it."""
+_TICK_SECONDS = 0.1
+
+
+class Steered(Exception):
+    """The protocol has no way to speak to an agent in mid-turn, so a message ends the turn."""
+
+
+class Turn:
+    def __init__(self, place: Place, seat: Seat, history: History) -> None:
+        self._place, self._hire, self._seat, self._history = place, place.hire, seat, history
+        self._gateway = Gateway(place.hire, self, seat.labels, place.settings.model_idle_timeout)
+        self.mask = Mask([self._gateway.key, *place.secrets, *place.hire.secrets])
+        self._scribe = Scribe(
+            place.hire.name, place.grant.cwd, self.mask, self._emit, history.calls
+        )
+        self._calls_before = history.calls
+        self._halt: Exception | None = None
+        self._asking = asyncio.Lock()
+        self._waiting = self._in_flight = self._admitted = self._failures = 0
+        self._quiet_seconds = 0.0
+
+    async def run(self, words: Callable[[Session], str]) -> str:
+        """Why the agent ended the turn. `words` gives the prompt, once the session is open."""
+        place = self._place
+        try:
+            async with started(
+                self._gateway, place.sandbox, place.grant, self.mask.secrets
+            ) as client:
+                session = await client.open(place.grant.cwd, self._history.session)
+                self._seat.checkpoint()
+                text, program = words(session), self.mask(session.program)[:200]
+                id = self.mask(session.id)
+                self._emit(SessionOpened(program=program, session=id, restored=session.restored))
+                prompting = asyncio.create_task(client.prompt(session.id, text, self))
+                try:
+                    return await self._watch(client, session, prompting)
+                finally:
+                    prompting.cancel()
+                    await asyncio.gather(prompting, return_exceptions=True)
+        finally:
+            self._scribe.settle(whole=True)
+
+    async def _watch(self, client: Client, session: Session, prompting: asyncio.Task[str]) -> str:
+        scribe, limit = self._scribe, self._hire.table.timeout
+        while not (prompting.done() or (self._halt and not self._in_flight)):
+            began = time.monotonic()
+            await asyncio.wait([prompting], timeout=_TICK_SECONDS)
+            scribe.stream()
+            if not self._in_flight and scribe.heard < began and not scribe.unsure:
+                scribe.settle()
+            # Only its model's replies count as signs of life: talk is free, so it has no end.
+            if not self._waiting:
+                self._quiet_seconds += time.monotonic() - began
+            if self._quiet_seconds > limit:
+                raise client.broken(
+                    f"went {limit:g} seconds without calling its model or ending its turn. If "
+                    f"its commands take that long, raise {self._hire.setting('timeout')}"
+                )
+            if scribe.size > MAX_SAID:
+                raise Broken(f"sent over {MAX_SAID:,} characters without calling its model")
+            if self._history.calls > self._calls_before:
+                self._require_gateway()
+        if halt := self._halt:
+            await client.cancel(session.id)
+            await asyncio.wait([prompting], timeout=GRACE_SECONDS)
+            await client.dismiss()
+            raise halt
+        reason = prompting.result()
+        self._require_gateway()
+        await client.dismiss()
+        return reason
+
+    def _require_gateway(self) -> None:
+        if self._place.grant.network and not self._admitted:
+            raise ModelUnavailable(
+                f"The outside agent {self._hire.name} works without calling its model through "
+                "Glassfirm, so no budget could hold. Give it {url} and {key} in "
+                f"{self._hire.setting('env')}."
+            )
+
+    def hear(self, update: object) -> None:
+        if self._scribe.size <= MAX_SAID:
+            self._scribe.hear(update)
+
+    async def permit(self, report: schema.ToolCallUpdate) -> bool:
+        call, trusted = self._scribe.call(report), self._hire.table.trusted
+        call.asked = True
+        async with self._waits(), self._asking:
+            # The call goes on record before the question, with the count of the reply that made it.
+            while self._in_flight and self._scribe.heard > time.monotonic() - GRACE_SECONDS:
+                await asyncio.sleep(_TICK_SECONDS / 10)
+            detail, kind = self._scribe.describe(call), call.kind
+            title = " ".join(self.mask(str(call.told.get("title", ""))).split())[:200]
+            self._scribe.settle()
+            action = hashlib.sha256(f"{kind}\n{detail}".encode()).hexdigest()[:16]
+            try:
+                self._seat.checkpoint()
+                allowed, message = trusted is True or kind in (trusted or ()), ""
+                if not allowed:
+                    question = Question(
+                        (action, self._history.permitted[action]),
+                        f"Let {self._hire.name} use a tool ({kind}): {title}",
+                        clip(detail, OUTPUT_LIMIT),
+                        f"{self._hire.name}/{kind}",
+                    )
+                    patience = min(LINGER_SECONDS, self._hire.table.timeout)
+                    answer = await self._seat.ask(question, patience)
+                    allowed, message = answer.approve, answer.message
+                # On record first, so that no crash lets one approval count twice.
+                permitted = Permitted(
+                    call_id=call.id, action=action, allowed=allowed, message=message
+                )
+                await self._seat.record(permitted)
+                self._history.add(permitted)
+            except Exception as error:
+                await self._hold(error)
+            return allowed
+
+    @asynccontextmanager
+    async def admitted(self) -> AsyncIterator[None]:
+        async with self._waits():
+            async with self._asking:  # the job is held while a person is asked
+                pass
+            async with self._seat.slot():
+                if await self._admit():
+                    self._in_flight, self._admitted = self._in_flight + 1, self._admitted + 1
+                    try:
+                        yield
+                    finally:
+                        self._in_flight -= 1
+                    return
+            await self._hold(None)
+
+    async def _admit(self) -> bool:
+        self._scribe.settle()
+        try:
+            await self._seat.admit()
+            if len(self._seat.steering) > self._history.steered:
+                raise Steered
+        except Exception as error:
+            self._halt = self._halt or error
+        return self._halt is None
+
+    def spent(self, usage: Usage) -> None:
+        self._scribe.spent(usage)
+
+    def answered(self) -> None:
+        self._quiet_seconds = self._failures = self._scribe.size = 0
+
+    def failed(self, failure: Failure) -> None:
+        """The agent does its own retries. They are on record, and have an end."""
+        endpoint = self._hire.endpoint
+        self._failures += 1
+        final = failure.cause in FINAL and failure.cause != "overflow"
+        if final or self._failures > self._place.settings.model_retries:
+            self._halt = self._halt or unavailable(failure, endpoint, self._failures)
+        else:
+            self._scribe.settle()
+            error = detail_of(failure, endpoint)
+            self._emit(ModelRetried(model=endpoint.name, error=error, wait_seconds=0))
+
+    @asynccontextmanager
+    async def _waits(self) -> AsyncIterator[None]:
+        """While the agent waits for its model or for a person, it does not hang."""
+        if self._waiting >= MAX_WAITING:
+            await self._hold(Broken(f"made over {MAX_WAITING} requests at once"))
+        self._waiting += 1
+        try:
+            yield
+        finally:
+            self._waiting -= 1
+
+    async def _hold(self, reason: Exception | None) -> NoReturn:
+        """Leave the request unanswered until the program is ended: a refusal would mislead it."""
+        self._halt = self._halt or reason
+        while True:
+            await asyncio.Event().wait()
+
+    def _emit(self, data: Payload) -> None:
+        self._history.add(data)
+        self._seat.emit(data)
