@@ -2,8 +2,6 @@
 
 import threading
 
-import pytest
-
 from tests.api.clients import refused
 from tests.cast import ADD, CODER, DONE, attempts, turns, write
 from tests.firm import Goal
@@ -80,16 +78,17 @@ def test_a_case_whose_checks_cannot_fail_or_cannot_pass_is_no_case(firm):
         ({"files": [{"path": "../up.txt", "content": ""}]}, "relative path"),
         ({"files": [{"path": n, "content": ""} for n in ("a", "a/b")]}, "cannot be saved"),
     ]:
-        refused(firm.http.post(f"{role.path}/cases", json=case("ant") | change), 422, cause)
+        refused(firm.http.post(f"{role.path}/cases", json=case("ant") | change), 400, cause)
     assert list((role.folder / "cases").iterdir()) == []
     refused(firm.http.post(f"{role.path}/benchmark"), 409, "no cases")
+    refused(firm.http.post(f"{role.path}/train", json={"revisions": 6}), 422, "revisions")
     validator = role.path.replace(role.id, "org-validator")
     refused(firm.http.post(f"{validator}/cases", json=case("ant")), 409, "write files")
 
     firm.post(f"{role.path}/cases", case("ant"))
     refused(firm.http.post(f"{role.path}/cases", json=case("ant")), 409, "already")
     role.write_case("bee", "title: Write bee\nchecks: [echo a: b]")
-    refused(firm.http.post(f"{role.path}/benchmark"), 422, "bee/case.yaml", "Quote it")
+    refused(firm.http.post(f"{role.path}/benchmark"), 400, "bee/case.yaml", "Quote it")
     assert "bee/case.yaml" in role.profile()["controls"]["benchmark"]
     role.write_case("bee", "title: Write bee\nchecks: test -f out.txt", **{"files/out.txt": ""})
     view = role.start("benchmark").rests("failed")
@@ -97,6 +96,23 @@ def test_a_case_whose_checks_cannot_fail_or_cannot_pass_is_no_case(firm):
     assert (firm.calls(), role.profile()["scores"]) == ([], [])
     firm.ask("DELETE", f"{role.path}/cases/bee")
     assert [each["id"] for each in role.profile()["cases"]] == ["ant"]
+
+
+def test_a_case_that_fails_while_a_skill_is_missing_waits_for_a_retry(firm):
+    role = Role(firm, [], ["ant"])
+    role.edit(definition(head="inherits: base\nskills: spelling"))
+    firm.play(org_scribe=scribe)
+    goal = role.start("benchmark")
+    assert "There is no skill spelling" in goal.rests("blocked")["statusReason"]
+    assert role.profile()["scores"] == []
+
+    skill = role.folder.parent.parent / "skills/spelling/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: Spells.\n---\nSpell it.")
+    firm.play(org_scribe=[write("out.txt", "ant\n"), DONE])
+    goal.do("retry", task=1)
+    assert goal.rests("completed")["training"]["trials"][0]["score"] == 100
+    refused(firm.http.post(f"{role.path}/promote"), 409, "own skill spelling")
 
 
 def test_an_outage_a_spent_budget_a_stop_and_a_crash_are_no_low_score(own_firm):
@@ -164,8 +180,3 @@ def test_real_work_gives_a_record_and_an_accepted_task_becomes_a_case(firm):
     assert "b.txt" not in built.brief
     assert "Earlier goals" not in built.brief
     assert firm.get(path)["work"] == work
-
-
-@pytest.mark.parametrize("revisions", [0, 6])
-def test_the_number_of_revisions_is_bounded(firm, revisions):
-    refused(firm.http.post(f"{Role(firm).path}/train", json={"revisions": revisions}), 422)

@@ -36,12 +36,12 @@ def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user, publi
     def put(text, path=path, **more):
         return owner.http.put(f"{path}/source", json={"text": text} | more)
 
-    refused(put("Be good."), 422, "frontmatter")
-    refused(put(text.replace("inherits", "tools: [teleport]\ninherits")), 422, "teleport")
-    refused(put(text.replace("org-coder", "nobody")), 422, "nobody")
+    refused(put("Be good."), 400, "frontmatter")
+    refused(put(text.replace("inherits", "tools: [teleport]\ninherits")), 400, "teleport")
+    refused(put(text.replace("org-coder", "nobody")), 400, "nobody")
     refused(put(text.replace("inherits", "mcp: mail\ninherits")), 403, "MCP grant mail")
     refused(put(text.replace("inherits", "tools: web_fetch\ninherits")), 403, "web_fetch")
-    refused(put(definition(), path.replace("org-coder", "coder")), 422, "org-<function>")
+    refused(put(definition(), path.replace("org-coder", "coder")), 400, "org-<function>")
     refused(put(text, "/agents/org-coder"), 403, "admin")
     assert put(shipped["text"]).json()["agent"] == shipped["agent"]
 
@@ -62,7 +62,7 @@ def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user, publi
 
     file = firm.home / "companies" / company["id"] / "agents/org-coder/agent.md"
     file.write_text("broken by hand")
-    refused(firm.http.get(path), 422, str(file))
+    refused(firm.http.get(path), 400, str(file))
     assert put(text).status_code == 200
 
 

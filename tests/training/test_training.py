@@ -21,6 +21,7 @@ def test_a_revision_is_kept_only_if_it_also_helps_on_cases_that_innovator_never_
         (100, True),
     ]
     assert [result["heldOut"] for result in first["results"]] == [False, True]
+    assert first["results"][0]["reason"] == "skill_defect: I do not know apple"
     assert "0 of the 1 held out against 0" in crammed["reason"]
     assert "+Know birch." in general["diff"]
     assert training["conclusion"].endswith("the score was 0. No case fails.")

@@ -14,8 +14,7 @@ from glassfirm.cli.roles import AgentId, Company, path_of
 from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import brief, indented, out
 from glassfirm.errors import Invalid, NotFound
-from glassfirm.records.items import CheckFile
-from glassfirm.records.training import Case, CaseCheck, CaseRequest, TaskCaseRequest
+from glassfirm.records.training import Case, CaseCheck, CaseRequest, TaskCaseRequest, TextFile
 from glassfirm.workspace import confined
 
 app = commands(help="A role's cases: tasks with checks, which it is benchmarked on.")
@@ -121,7 +120,7 @@ async def remove(agent: AgentId, case: CaseId, company: Company = None) -> None:
     out.say(f"Removed the case {case}.")
 
 
-def _texts(folder: Path | None) -> Iterator[CheckFile]:
+def _texts(folder: Path | None) -> Iterator[TextFile]:
     if folder is None:
         return
     if not (root := resolved(folder)).is_dir():
@@ -133,7 +132,8 @@ def _texts(folder: Path | None) -> Iterator[CheckFile]:
         try:
             if (size := size + about.st_size) > options.MAX_BYTES // 2:
                 raise Invalid(f"{folder} holds over {options.MAX_BYTES >> 21} MiB")
-            yield CheckFile(path=name, content=confined.read(root, name).decode("utf-8-sig"))
+            text = confined.read(root, name).decode()
+            yield options.checked(TextFile, path=name, content=text)
         except (OSError, UnicodeDecodeError, Invalid) as error:
             cause = error if isinstance(error, Invalid) else f"{root / name} is not a text file"
             raise Invalid(

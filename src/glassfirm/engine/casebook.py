@@ -17,7 +17,7 @@ from glassfirm.engine.workshop import company_home, folder_of, repository_of
 from glassfirm.errors import Invalid, NotFound
 from glassfirm.records.events import Draft
 from glassfirm.records.items import CheckFile
-from glassfirm.records.training import Case, CaseFile, CaseRequest, RoleChanged
+from glassfirm.records.training import Case, CaseFile, CaseRequest, RoleChanged, TextFile
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace import trees
 from glassfirm.workspace.bench import Bench
@@ -38,7 +38,8 @@ class Casebook:
 
     async def add(self, request: CaseRequest, by: str) -> Case:
         files = [(file.path, _content(file)) for file in request.files]
-        case = await self._save(request.id, request, request.check_files, files)
+        checks = [CheckFile(**dict(file)) for file in request.check_files]
+        case = await self._save(request.id, request, checks, files)
         await self._tell(RoleChanged(agent=self._id, change="case_added", about=case.id), by)
         return case
 
@@ -135,6 +136,6 @@ async def vet(case: Case, base: str, checker: Checker) -> None:
         raise Invalid(f"The case {case.id} cannot be used. {problems}") from None
 
 
-def _content(file: CheckFile) -> Content:
+def _content(file: TextFile) -> Content:
     mode = trees.EXECUTABLE if file.content.startswith("#!") else trees.FILE
     return Content(mode, file.content.encode())

@@ -90,7 +90,7 @@ class Editing:
             if taken and taken.version != agent.version and not replace:
                 raise Refused(
                     f"There is a public {agent.id} already, at {taken.path}, which other companies "
-                    "may use. To put this one in its place, promote it with replace."
+                    "may use. To put this one in its place, promote it with --replace."
                 )
             self._require_standalone(company_id, agent, text)
             for other in others:

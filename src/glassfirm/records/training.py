@@ -11,7 +11,7 @@ from pydantic import Field
 
 from glassfirm.frozen import Input, Record
 from glassfirm.records.goals import Priority, Prose, Words
-from glassfirm.records.items import Acceptance, CheckFile
+from glassfirm.records.items import Acceptance
 from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget, Usage
 
@@ -43,11 +43,16 @@ class CaseFile(Input):
     """It runs with the setup, mounts and env of the company's `glassfirm.toml`."""
 
 
+class TextFile(Input):
+    path: Words
+    content: Annotated[str, Field(max_length=10_000_000)]
+
+
 class CaseRequest(CaseFile):
     id: CaseId
-    files: tuple[CheckFile, ...] = ()
+    files: tuple[TextFile, ...] = ()
     """The starting files."""
-    check_files: tuple[CheckFile, ...] = ()
+    check_files: tuple[TextFile, ...] = ()
 
 
 class TaskCaseRequest(Input):

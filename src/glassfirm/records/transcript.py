@@ -51,6 +51,8 @@ class AttemptStarted(Payload):
     """It works in the task's working copy."""
     version: str = ""
     """Of the agent's definition."""
+    outside: str | None = None
+    """The outside agent that does the work, by its name in the settings."""
 
 
 class Prompted(Payload):
@@ -157,7 +159,7 @@ class Fetched(Payload):
 class GrantMissing(Payload):
     """A skill or an MCP server that the agent's file names cannot be had in this attempt."""
 
-    level, folded = "warning", False
+    level = "warning"
     type: Literal["attempt.missing"] = "attempt.missing"
     reason: str
 

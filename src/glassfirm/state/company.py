@@ -100,8 +100,8 @@ class CompanyState:
         return self.planning is None and bool(self.nodes) and not self.violations
 
     def standing_answer(self, kind: RequestKind, subject: str = "") -> bool | None:
-        if kind == "network":
-            return {"allow": True, "deny": False}.get(self.network)
+        if kind == "network" and self.network != "ask":
+            return self.network == "allow"
         answers = [g.approve for g in self.grants if (g.kind, g.subject) == (kind, subject)]
         return answers[-1] if answers else None
 
@@ -116,11 +116,13 @@ class CompanyState:
                 changes = {name: value for name, value in data.settings if value is not None}
                 if data.settings.monthly_budget:
                     changes["monthly_budget"] = self.monthly_budget | data.settings.monthly_budget
+                if data.settings.network not in (None, self.network):
+                    changes["grants"] = tuple(g for g in self.grants if g.kind != "network")
                 return replace(self, **changes)
             case companies.MemberSet():
                 members = {**self.members, data.user: data.role}
                 return replace(self, members={user: role for user, role in members.items() if role})
-            case companies.Granted(kind="network"):
+            case companies.Granted(kind="network", subject=""):
                 return replace(self, network="allow" if data.approve else "deny")
             case companies.Granted():
                 return replace(self, grants=(*self.grants, data))

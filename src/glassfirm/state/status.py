@@ -50,8 +50,8 @@ def goal_status(goal: GoalState, due: Agenda) -> tuple[GoalStatus, str | None]:
             return "blocked", hold.reason
     statuses = [(task, *task_status(goal, task, due)) for task in goal.tasks.values()]
     if goal.training:  # a lost case is a result, and holds nothing up
-        statuses = [each for each in statuses if each[0].id in {job.task_id for job in due}]
-    failed = any(task.failure for task, *_ in statuses)
+        statuses = [each for each in statuses if each[1] not in ("failed", "queued")]
+    failed = any(status == "failed" for _, status, _ in statuses)
     can_go_on = any(not goal.tasks[job.task_id or ""].obstacle for job in due)
     reasons = [
         f"Task {task.plan.seq} ({task.plan.title}) is {status}" + (f": {reason}" if reason else "")
@@ -64,10 +64,11 @@ def goal_status(goal: GoalState, due: Agenda) -> tuple[GoalStatus, str | None]:
 def task_status(goal: GoalState, task: TaskState, due: Agenda) -> tuple[TaskStatus, str | None]:
     if task.completed:
         return "completed", None
+    if goal.training and (task.failure or task.obstacle):
+        loss = goal.training.loss(task)
+        return ("failed", loss) if loss else ("blocked", goal.training.stalled[task.id])
     if task.flow and (failure := task.failure):
         return "failed", f"{task.flow.org.dead_end} failed ({failure.reason}: {failure.detail})"
-    if goal.training and (loss := goal.training.loss(task)):
-        return "failed", loss
     if task.switches.stopped:
         return "cancelled", "stopped by a person"
     if task.obstacle:

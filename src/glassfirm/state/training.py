@@ -7,6 +7,7 @@ from functools import cached_property
 from glassfirm.records import companies, controls, tasks, training
 from glassfirm.records.events import Event
 from glassfirm.records.training import Candidate, Case, Score, TrialScored
+from glassfirm.records.transcript import GrantMissing
 from glassfirm.state.task import TaskState
 
 
@@ -25,8 +26,8 @@ class Trial:
 class TrainingState:
     opened: training.TrainingOpened
     trials: tuple[Trial, ...] = ()
-    stalled: frozenset[str] = frozenset()
-    """The tasks that the engine itself could not go on with, which says nothing of the role."""
+    stalled: Mapping[str, str] = field(default_factory=dict)
+    """What went wrong for a task through no fault of the role. Such a case is never lost."""
     conclusion: str | None = None
 
     def apply(self, event: Event) -> "TrainingState":
@@ -40,10 +41,11 @@ class TrainingState:
                 return replace(self, trials=(*self.trials[:-1], scored))
             case training.TrainingEnded():
                 return replace(self, conclusion=data.conclusion)
-            case tasks.TaskBlocked() if event.task_id:
-                return replace(self, stalled=self.stalled | {event.task_id})
+            case tasks.TaskBlocked() | GrantMissing() if event.task_id:
+                return replace(self, stalled={**self.stalled, event.task_id: data.reason})
             case controls.Retried():
-                return replace(self, stalled=self.stalled - {event.task_id})
+                left = {id: why for id, why in self.stalled.items() if id != event.task_id}
+                return replace(self, stalled=left)
         return self
 
     @property
@@ -80,7 +82,11 @@ class TrainingState:
         """Why the role has failed this case, if it has."""
         if task.completed or task.id in self.stalled:
             return None
-        return f"{task.failure.reason}: {task.failure.detail}" if task.failure else task.obstacle
+        works = task.flow.work.values() if task.flow else ()
+        # An obstacle is worded for a person who could help, so its cause says it better.
+        causes = (work.run.nodes[step].feedback for work in works for step in work.run.blocked)
+        cause = task.failure or (next(causes, None) if task.obstacle else None)
+        return f"{cause.reason}: {cause.detail}" if cause else task.obstacle
 
     def _place(self, task: TaskState) -> int:
         return (task.plan.seq - 1) % len(self.opened.cases)

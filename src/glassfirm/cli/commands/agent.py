@@ -246,7 +246,7 @@ def _unknown(agent: Agent) -> Standing:
 def _first_pass(work: Work) -> str:
     if not work.tasks:
         return "-"
-    return f"{100 * work.first_passes // work.tasks}% of {work.tasks:,}"
+    return f"{100 * work.first_passes // work.tasks}% of {words.counted(work.tasks, 'task')}"
 
 
 def _show(source: Source, as_json: bool) -> None:
@@ -269,7 +269,7 @@ def _show(source: Source, as_json: bool) -> None:
             ("Cases", str(source.case_count or "")),
             ("Score", scored or "none for this version and these cases" * bool(source.case_count)),
             ("Failed", ", ".join(score.failed) if score else ""),
-            ("First pass", f"{_first_pass(work)} finished tasks" if work.tasks else ""),
+            ("First pass", _first_pass(work) if work.tasks else ""),
             ("Spend", words.spend(work.usage) if work.usage.model_calls else ""),
         ]
     out.table(((label, "dim"), text) for label, text in rows if text)

@@ -10,7 +10,7 @@ from glassfirm.engine.context import Context
 from glassfirm.engine.roles import Roles
 from glassfirm.errors import GlassfirmError, NotFound
 from glassfirm.records.events import ENGINE, Draft
-from glassfirm.records.training import RolesSurveyed, TrainingRequest
+from glassfirm.records.training import RoleChanged, RolesSurveyed, TrainingRequest
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.locks import key
@@ -25,39 +25,45 @@ async def survey(context: Context) -> list[Draft]:
     for id in company.schooling.goals:
         with suppress(NotFound):
             goals.append(await context.services.journal.goal(id))
-    opened, problems = [], []
+    saved, opened, problems = [], [], []
     for role in company.roster:
-        if role not in (*company.unfilled, *company.schooling.trained):
-            try:
-                opened += [role] * await _train_if_ready(context, company, role, goals)
-            except (GlassfirmError, OSError) as error:
-                problems.append(f"{role}: {error}")
+        try:
+            if await _is_new(context, company, role):
+                saved += await _save_cases(context, role, goals)
+                if await _train(context, company, role):
+                    opened.append(role)
+        except (GlassfirmError, OSError) as error:
+            problems.append(f"{role}: {error}")
     surveyed = RolesSurveyed(
         goals=company.schooling.goals, opened=tuple(opened), problems=tuple(problems)
     )
-    return [Draft(surveyed)]
+    return [*map(Draft, saved), Draft(surveyed)]
 
 
-async def _train_if_ready(
-    context: Context, company: CompanyState, role: str, goals: list[GoalState]
-) -> bool:
-    services, library = context.services, context.library
-    agent = await asyncio.to_thread(library.find, role)
-    if not agent or (agent.scope, agent.kind) != ("company", "builder"):
+async def _is_new(context: Context, company: CompanyState, role: str) -> bool:
+    if role in (*company.unfilled, *company.schooling.trained) or scores_of(company, role):
         return False
-    # One id for the role, so that no crash can train it twice.
-    goal_id = f"g{key(company.id, company.created_at.isoformat(), role)[:10]}"
-    if (await services.journal.head(goal_id)).state:
-        return True
-    if scores_of(company, role):
-        return False  # a person has taken it in hand
+    agent = await asyncio.to_thread(context.library.find, role)
+    return agent is not None and (agent.scope, agent.kind) == ("company", "builder")
+
+
+async def _save_cases(context: Context, role: str, goals: list[GoalState]) -> list[RoleChanged]:
+    cases, saved = Casebook(context.services, context.company_id, role), []
     for goal in goals:
-        for task_id in _built_by(goal, role):
+        for id in _built_by(goal, role):
             with suppress(GlassfirmError):  # not every task makes a case
-                await Casebook(services, company.id, role).save_task(goal, task_id, task_id)
-    if len(await asyncio.to_thread(Cases(library, role).folders)) < ENOUGH_CASES:
-        return False
-    await Roles(services).open(goal_id, company.id, role, _LAST_IN_LINE, ENGINE)
+                await cases.save_task(goal, id, id)
+                saved.append(RoleChanged(agent=role, change="case_added", about=id))
+    return saved
+
+
+async def _train(context: Context, company: CompanyState, role: str) -> bool:
+    """Whether its training has begun. The role has one id for it, so no crash trains it twice."""
+    id = f"g{key(company.id, company.created_at.isoformat(), role)[:10]}"
+    if (await context.services.journal.head(id)).state is None:
+        if len(await asyncio.to_thread(Cases(context.library, role).folders)) < ENOUGH_CASES:
+            return False
+        await Roles(context.services).open(id, company.id, role, _LAST_IN_LINE, ENGINE)
     return True
 
 
