@@ -76,6 +76,8 @@ def file_tools(
     async def write(call: Write) -> Result:
         material.protect(call.path)
         diff = await asyncio.to_thread(files.write_file, await folder(), call.path, call.content)
+        if not diff:
+            return Result(f"{call.path} already held exactly this, so nothing changed.")
         return Result(f"Wrote {call.path}.", diff=diff)
 
     async def edit(call: Edit) -> Result:
