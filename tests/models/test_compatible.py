@@ -196,10 +196,11 @@ def test_a_reply_without_end_is_cut(monkeypatch):
 
 
 def test_chunks_are_batched_in_order():
-    with ModelServer(lambda request: Reply("b" * 500, thinking="a" * 500, chunk=1)) as server:
-        ask = Asker(server)
-        ask.reply()
-    assert ask.streamed.startswith("a" * 500)
+    chunks = [chunk(reasoning_content="a")] * 500 + [chunk(content="b")] * 500
+    with ModelServer(lambda request: Raw(sse(*chunks))) as server:
+        ask = Asker(server, model_retries=0)
+        ask.failure()  # a whole reply would supersede its last batch
+    assert ask.streamed == "a" * 500 + "b" * 500
     assert len(ask.events) < 100
     assert all(set(each.text) == {"a" if each.kind == "thinking" else "b"} for each in ask.events)
 

@@ -14,7 +14,7 @@ from glassfirm.records.controls import POLICY, Answered, Asked, RequestKind
 from glassfirm.records.events import Draft
 from glassfirm.records.items import Check
 from glassfirm.records.payload import Payload
-from glassfirm.state.agenda import Job, State, agenda
+from glassfirm.state.agenda import Job, State
 from glassfirm.state.cases import as_seen_by
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
@@ -88,7 +88,7 @@ class Context:
 
     def checkpoint(self) -> None:
         """Called before anything new starts."""
-        due = agenda(self.state)
+        due = self.channel.agenda
         if self.services.draining or self.job not in due or due[self.job]:
             raise Parked
 

@@ -30,7 +30,8 @@ _RETRY_SECONDS = 1.0
 async def drive(services: Services, stream: str) -> None:
     """Advance a stream from its journal until it ends or parks."""
     journal = services.journal
-    async with journal.watch(stream) as channel:
+    # A process that is very busy can take a workflow for lost, and be given the stream twice.
+    async with journal.watch(stream) as channel, channel.driving:
         state = channel.head.state
         if not state or (services.draining and state.status != "stopping"):
             return
@@ -87,7 +88,7 @@ class Driver:
 
     async def _reconcile(self) -> bool:
         """Make what runs agree with the agenda, then wait for a change. False once idle."""
-        changed, due = self._channel.changed, agenda(self._state)
+        changed, due = self._channel.changed, self._channel.agenda
         for job, task in list(self._running.items()):
             if task.done():
                 del self._running[job]

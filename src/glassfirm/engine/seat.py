@@ -12,7 +12,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalBlocked
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import ModelFailed, ModelReplied
-from glassfirm.records.usage import GOAL_BUDGET, Usage
+from glassfirm.records.usage import GOAL_BUDGET
 from glassfirm.state.agenda import State
 from glassfirm.state.controls import budget_spent
 from glassfirm.state.goal import GoalState
@@ -55,26 +55,30 @@ class Seat:
     async def record(self, data: Payload, *also: Draft) -> None:
         await self.context.append([self.draft(data), *also])
 
-    async def reply(self, conversation: Conversation) -> ModelReplied:
-        context, state = self.context, self.context.state
-        goal = state if isinstance(state, GoalState) else None
+    def emit(self, data: Payload) -> None:
+        """Record it without waiting."""
+        context = self.context
+        context.services.journal.post(context.stream, [self.draft(data)], epoch=context.epoch)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        state, job = self.context.state, self.context.job
         labels = {
             "Agent": self.agent.id,
-            "Goal": goal.id if goal else None,
-            "Task": context.job.task_id,
-            "Node": context.job.node,
+            "Goal": state.id if isinstance(state, GoalState) else None,
+            "Task": job.task_id,
+            "Node": job.node,
         }
-        headers = {f"X-Glassfirm-{name}": value for name, value in labels.items() if value}
+        return {f"X-Glassfirm-{name}": value for name, value in labels.items() if value}
 
-        def emit(data: Payload) -> None:
-            context.services.journal.post(context.stream, [self.draft(data)], epoch=context.epoch)
-
+    async def reply(self, conversation: Conversation) -> ModelReplied:
+        state = self.context.state
         try:
-            return await context.services.models.reply(
+            return await self.context.services.models.reply(
                 self.model,
-                replace(conversation, headers=headers),
-                emit,
-                priority=goal.request.priority if goal else 0,
+                replace(conversation, headers=self.headers),
+                self.emit,
+                priority=state.request.priority if isinstance(state, GoalState) else 0,
                 admit=self._admit,
             )
         except ModelUnavailable as error:
@@ -84,9 +88,7 @@ class Seat:
     async def _admit(self) -> None:
         """Before every request, once its turn has come: much can change in a queue."""
         context = self.context
-        company = await context.company()
-        tokens, cost = await context.services.journal.read.month_spend(company.id)
-        monthly = company.monthly_budget.spent_by(Usage(input_tokens=tokens, known_cost_usd=cost))
+        monthly = await context.services.journal.monthly_budget_spent(context.company_id)
         monthly = monthly and f"The company's monthly budget is spent: {monthly}."
         self.checkpoint()
         state = context.state

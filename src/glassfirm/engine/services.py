@@ -1,5 +1,6 @@
 """What the whole engine shares, and the two ways in which anything outside a driver appends."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 
 from glassfirm.agents.library import Library
 from glassfirm.agents.models import Models
+from glassfirm.agents.outside.hiring import hire, model_behind, only_builders
 from glassfirm.errors import Invalid, NotFound
 from glassfirm.journal import Journal
 from glassfirm.records.controls import POLICY, Answered
@@ -43,11 +45,22 @@ class Services:
 
     async def models_of(self, model: str | None, agent_models: Mapping[str, str]) -> set[str]:
         """Every model that a goal with these choices may call. Refuses any that cannot be used."""
-        agents = {"", *agent_models, *self.settings.agent_models}
-        names = {self.models.choose(agent, model, agent_models) for agent in agents}
+        names = set()
+        for agent in sorted({"", *agent_models, *self.settings.agent_models}):
+            name = self.models.choose(agent, model, agent_models)
+            if name in self.settings.outside:
+                await asyncio.to_thread(self._check_outside, name, agent)
+            names.add(model_behind(name, self.settings))
         for name in names:
             await self.models.load(name)
         return names
+
+    def _check_outside(self, name: str, agent: str) -> None:
+        """A role that is yet to be written, or is one company's, is checked when its turn comes."""
+        if not agent or ((known := self.library().find(agent)) and known.kind != "builder"):
+            raise Invalid(only_builders(name, agent))
+        if self.settings.work:  # or else it is a worker that needs the program and the sandbox
+            hire(name, self.settings, self.sandbox)
 
     async def require_prices(self, model: str | None, agent_models: Mapping[str, str]) -> None:
         for name in await self.models_of(model, agent_models):

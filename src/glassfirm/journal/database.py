@@ -15,6 +15,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import exc
 
 from glassfirm.errors import Invalid
+from glassfirm.journal import packing
 from glassfirm.settings import Settings
 
 FILE = "glassfirm.db"
@@ -65,6 +66,7 @@ def connect_file(path: Path) -> sa.Engine:
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA foreign_keys=ON")
+        packing.teach(connection)
 
     return database
 

@@ -12,6 +12,7 @@ from itertools import islice
 
 from glassfirm.journal.heads import Head
 from glassfirm.journal.writer import Stored
+from glassfirm.state.agenda import Agenda, agenda
 
 _RECENT = 64
 
@@ -25,7 +26,17 @@ class Channel:
         """Set, and then replaced, with every commit."""
         self.changed = asyncio.Event()
         """Likewise, but only when more than the transcripts and the usage has changed."""
+        self.driving = asyncio.Lock()
+        """Held by the stream's driver in this process."""
+        self._agenda: Agenda | None = None
         self._recent: deque[Stored] = deque(maxlen=_RECENT)
+
+    @property
+    def agenda(self) -> Agenda:
+        """Worked out once for each change, though agents look at it on every turn."""
+        if self._agenda is None:
+            self._agenda = agenda(self.head.state) if self.head.state else {}
+        return self._agenda
 
     def publish(self, head: Head, stored: Sequence[Stored], *, changed: bool) -> None:
         if head.seq <= self.head.seq:
@@ -38,6 +49,7 @@ class Channel:
         self.moved.set()
         self.moved = asyncio.Event()
         if changed or missed:
+            self._agenda = None
             self.changed.set()
             self.changed = asyncio.Event()
 

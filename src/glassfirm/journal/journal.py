@@ -13,10 +13,11 @@ from glassfirm.journal.database import writing
 from glassfirm.journal.feed import Channel, Feed
 from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.notices import Fenced, vouch
-from glassfirm.journal.queries import Queries
+from glassfirm.journal.queries import Queries, month_spend
 from glassfirm.journal.tables import streams
 from glassfirm.journal.writer import Also, Append, Change, Decide, Outcomes, Stored, Writer
 from glassfirm.records.events import Draft, Event
+from glassfirm.records.usage import Usage
 from glassfirm.state.agenda import State
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.goal import GoalState
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _PAGE = 1000
 _RETRY_SECONDS = 0.5
+_LAST = sa.select(streams.c.last_seq, streams.c.created_at).filter_by(id=sa.bindparam("stream"))
 
 Observer = Callable[[State, Sequence[Event]], None]
 """Gets the events that this process commits, with the state after them."""
@@ -110,16 +112,8 @@ class Journal:
         """The state now, or as it was after event number `at`."""
 
         def fold() -> Head:
-            known = self._heads.get(stream)
             with self.database.connect() as connection:
-                row = sa.select(streams.c.last_seq, streams.c.created_at).filter_by(id=stream)
-                last, born = connection.execute(row).first() or (0, "")
-                if at is not None and at < last:
-                    return Head(stream).advanced(connection, max(at, 1))
-                head = self._heads.current(connection, known, last, born)
-            if head.state:
-                self._heads.put(head)
-            return head
+                return self._fold(connection, stream, at)
 
         return await asyncio.to_thread(fold)
 
@@ -130,10 +124,18 @@ class Journal:
         return state
 
     async def company(self, id: str) -> CompanyState:
-        state = (await self.head(company_stream(id))).state
-        if not isinstance(state, CompanyState):
-            raise NotFound(f"There is no company {id}.")
-        return state
+        return _company(await self.head(company_stream(id)), id)
+
+    async def monthly_budget_spent(self, company_id: str) -> str | None:
+        """Which of the company's limits has been reached, in words. Asked before every request."""
+
+        def look() -> str | None:
+            with self.database.connect() as connection:
+                company = _company(self._fold(connection, company_stream(company_id)), company_id)
+                tokens, cost = month_spend(connection, company_id)
+            return company.monthly_budget.spent_by(Usage(input_tokens=tokens, known_cost_usd=cost))
+
+        return await asyncio.to_thread(look)
 
     @asynccontextmanager
     async def watch(self, stream: str) -> AsyncIterator[Channel]:
@@ -170,6 +172,16 @@ class Journal:
                 else:
                     await moved.wait()
 
+    def _fold(self, connection: sa.Connection, stream: str, at: int | None = None) -> Head:
+        known = self._heads.get(stream)
+        last, born = connection.execute(_LAST, {"stream": stream}).first() or (0, "")
+        if at is not None and at < last:
+            return Head(stream).advanced(connection, max(at, 1))
+        head = self._heads.current(connection, known, last, born)
+        if head.state:
+            self._heads.put(head)
+        return head
+
     async def _catch_up(self, stream: str) -> None:
         try:
             while stream in self._stale:
@@ -202,3 +214,9 @@ class Journal:
                         observe(change.head.state, change.events)
 
         self._loop.call_soon_threadsafe(publish)
+
+
+def _company(head: Head, id: str) -> CompanyState:
+    if not isinstance(head.state, CompanyState):
+        raise NotFound(f"There is no company {id}.")
+    return head.state

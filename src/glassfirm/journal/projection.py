@@ -12,6 +12,8 @@ from glassfirm.state.goal import GoalState
 from glassfirm.state.views import company_view, goal_view
 
 UPDATE_STREAM = streams.update().where(streams.c.id == sa.bindparam("stream"))
+_DELETE_VIEW = views.delete().where(views.c.stream == sa.bindparam("stream"))
+_INSERT_VIEW = views.insert()
 
 
 def stream_row(head: Head) -> dict[str, Any]:
@@ -47,8 +49,8 @@ def view_row(head: Head) -> dict[str, Any]:
 
 
 def save_views(connection: sa.Connection, rows: list[dict[str, Any]]) -> None:
-    connection.execute(views.delete().where(views.c.stream.in_([row["stream"] for row in rows])))
-    connection.execute(views.insert(), rows)
+    connection.execute(_DELETE_VIEW, [{"stream": row["stream"]} for row in rows])
+    connection.execute(_INSERT_VIEW, rows)
 
 
 def rebuild(connection: sa.Connection) -> int:

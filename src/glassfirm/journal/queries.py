@@ -97,6 +97,11 @@ class Queries:
         query = _VIEWS.where(views.c.kind == "company").order_by(views.c.created_at)
         return [_company(row) for row in await self._rows(query)]
 
+    async def has_company(self, id: str) -> bool:
+        """In any letter case."""
+        named = sa.func.lower(streams.c.id) == company_stream(id).lower()
+        return bool(await self._rows(sa.select(streams.c.id).where(named)))
+
     async def spend(self, company_id: str) -> Usage:
         """Of all time: the company's planning and its goals, also the deleted ones."""
         query = sa.union_all(
@@ -107,10 +112,11 @@ class Queries:
         )
 
     async def month_spend(self, company_id: str) -> tuple[int, float]:
-        """Tokens, and USD where prices are known, in this calendar month (UTC)."""
-        month = month_of(datetime.now(UTC))
-        sums = await self._rows(_MONTH.params(company=company_id, month=month))
-        return int(sum(row[0] or 0 for row in sums)), sum(row[1] or 0.0 for row in sums)
+        def read() -> tuple[int, float]:
+            with self.database.connect() as connection:
+                return month_spend(connection, company_id)
+
+        return await asyncio.to_thread(read)
 
     async def claimed(self, stream: str) -> bool:
         """Whether its last driver has not let go of it."""
@@ -138,6 +144,13 @@ class Queries:
                 return connection.execute(query).all()
 
         return await asyncio.to_thread(read)
+
+
+def month_spend(connection: sa.Connection, company_id: str) -> tuple[int, float]:
+    """Tokens, and USD where prices are known, in this calendar month (UTC)."""
+    given = {"company": company_id, "month": month_of(datetime.now(UTC))}
+    sums = connection.execute(_MONTH, given).all()
+    return int(sum(row[0] or 0 for row in sums)), sum(row[1] or 0.0 for row in sums)
 
 
 def _goal(row: Row) -> GoalView:

@@ -5,6 +5,8 @@ Their names have a prefix because DBOS keeps its own tables in the same SQLite f
 
 import sqlalchemy as sa
 
+from glassfirm.journal.packing import Packed
+
 
 class Name(sa.TypeDecorator[str]):
     """PostgreSQL fails a whole statement over one NUL, where the right answer is "no such name"."""
@@ -21,7 +23,7 @@ streams = sa.Table(
     "journal_streams",
     metadata,
     sa.Column("id", Name, primary_key=True),
-    sa.Column("company_id", Name, nullable=False, index=True),
+    sa.Column("company_id", Name, nullable=False),
     sa.Column("last_seq", sa.BigInteger, nullable=False),
     sa.Column("epoch", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("worker", sa.String, index=True),  # its driver's; a dead worker's is left behind
@@ -32,6 +34,7 @@ streams = sa.Table(
     sa.Column("month", sa.String, nullable=False),
     sa.Column("month_tokens", sa.BigInteger, nullable=False),
     sa.Column("month_cost", sa.Float, nullable=False),
+    sa.Index("ix_journal_streams_company_month", "company_id", "month"),
 )
 
 events = sa.Table(
@@ -41,7 +44,7 @@ events = sa.Table(
     sa.Column("seq", sa.BigInteger, primary_key=True),
     sa.Column("type", Name, nullable=False),
     sa.Column("attempt_id", Name),
-    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("body", Packed, nullable=False),
 )
 
 views = sa.Table(

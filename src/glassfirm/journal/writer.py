@@ -30,6 +30,14 @@ _LARGEST_GROUP = 500
 _QUICK_TRIES = 2
 _RETRY_SECONDS = 0.5
 _IN_DOUBT = "The database went away during the commit. Look whether it took effect."
+# Building a statement costs more than running it.
+_LOCK = (
+    sa.select(streams.c.id, streams.c.last_seq, streams.c.created_at, streams.c.epoch)
+    .where(streams.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(streams.c.id)
+    .with_for_update(key_share=True)
+)
+_INSERT_EVENTS = events.insert()
 
 Decide = Callable[[Any], Sequence[Draft]]
 """From the stream's state (None for a new one) to the events to append. It may refuse."""
@@ -190,13 +198,7 @@ class Writer:
         self, connection: sa.Connection, appends: list[Append]
     ) -> tuple[list[Change], Outcomes]:
         changes = {append.stream: Change(Head(append.stream), new=True) for append in appends}
-        locked = (
-            sa.select(streams.c.id, streams.c.last_seq, streams.c.created_at, streams.c.epoch)
-            .where(streams.c.id.in_(changes))
-            .order_by(streams.c.id)
-            .with_for_update(key_share=True)
-        )
-        for stream, seq, born, epoch in connection.execute(locked).all():
+        for stream, seq, born, epoch in connection.execute(_LOCK, {"ids": list(changes)}).all():
             head = self._heads.current(connection, self._heads.get(stream), seq, born)
             changes[stream] = Change(head, epoch)
         outcomes: Outcomes = []
@@ -239,7 +241,7 @@ def _save(connection: sa.Connection, changes: list[Change]) -> None:
     if old := [{"stream": c.head.stream} | stream_row(c.head) for c in changes if not c.new]:
         connection.execute(UPDATE_STREAM, old)
     if rows := [row for change in changes for row in change.rows]:
-        connection.execute(events.insert(), rows)
+        connection.execute(_INSERT_EVENTS, rows)
     if views := [change.view for change in changes if change.view]:
         save_views(connection, views)
 

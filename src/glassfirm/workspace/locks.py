@@ -8,9 +8,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_LINES: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 @contextmanager
@@ -35,12 +38,14 @@ def if_free(path: Path) -> Iterator[int | None]:
 
 @asynccontextmanager
 async def locked(path: Path) -> AsyncIterator[int]:
-    while True:
-        with if_free(path) as lock:
-            if lock is not None:
-                yield lock
-                return
-        await asyncio.sleep(0.01)  # a blocking flock in a thread could not be cancelled
+    """This process's coroutines stand in line, and only the first one keeps trying the file."""
+    async with _LINES.setdefault((asyncio.get_running_loop(), path), asyncio.Lock()):
+        while True:
+            with if_free(path) as lock:
+                if lock is not None:
+                    yield lock
+                    return
+            await asyncio.sleep(0.01)  # a blocking flock in a thread could not be cancelled
 
 
 async def to_the_end(work: Awaitable[T]) -> T:

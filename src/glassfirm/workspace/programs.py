@@ -1,11 +1,17 @@
 """Which programs a sandbox has, and whether a command failed for want of one."""
 
 import asyncio
+import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from platformdirs import user_cache_path
+
+from glassfirm.workspace.locks import key
 from glassfirm.workspace.sandbox import Ran, Sandbox
 
 _COMMON = (
@@ -51,9 +57,13 @@ _SCRIPT = re.compile(r"\.(sh|py|js|mjs|ts|rb|pl)$")
 
 
 class Survey:
-    """It takes a second or two, so it is kept until a program is installed or removed."""
+    """It takes a second or two, so it is kept until a program is installed or removed.
 
-    def __init__(self) -> None:
+    With a `file`, other processes have it too, until the day ends.
+    """
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._file = file
         self._lock = asyncio.Lock()
         self._changed: list[float] | None = None
         self._summary = ""
@@ -62,8 +72,24 @@ class Survey:
         async with self._lock:
             changed = [folder.stat().st_mtime for folder in path if folder.exists()]
             if changed != self._changed:
-                self._summary, self._changed = _summary(await run()), changed
+                stamp = key(path, changed, date.today())
+                self._summary = self._recall(stamp) or self._keep(stamp, await run())
+                self._changed = changed
             return self._summary
+
+    def _recall(self, stamp: str) -> str | None:
+        with suppress(OSError, ValueError):
+            if self._file and (kept := json.loads(self._file.read_bytes()))[0] == stamp:
+                return str(kept[1])
+        return None
+
+    def _keep(self, stamp: str, survey: Ran) -> str:
+        summary = _summary(survey)
+        if self._file and survey.exit_code == 0:
+            with suppress(OSError):  # without a cache folder, each process looks for itself
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                self._file.write_text(json.dumps([stamp, summary]), encoding="utf-8")
+        return summary
 
 
 _SHARED: WeakKeyDictionary[Sandbox, Survey] = WeakKeyDictionary()
@@ -71,7 +97,8 @@ _SHARED: WeakKeyDictionary[Sandbox, Survey] = WeakKeyDictionary()
 
 def shared_survey(sandbox: Sandbox) -> Survey:
     """For all the folders that bring no programs of their own."""
-    return _SHARED.setdefault(sandbox, Survey())
+    file = user_cache_path("glassfirm") / f"programs-{key(sandbox.name, sandbox.toolchains)}"
+    return _SHARED.setdefault(sandbox, Survey(file))
 
 
 def _summary(survey: Ran) -> str:

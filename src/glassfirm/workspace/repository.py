@@ -1,9 +1,10 @@
 """A company's git repository, and the copies that are made from it."""
 
 import itertools
+import re
 import secrets
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,6 +20,9 @@ _ATTRIBUTES = (
     "* -text -crlf !eol -filter -ident !working-tree-encoding !diff !merge !conflict-marker-size\n"
 )
 _MANY_FILES = 200
+_PLAIN_BRANCH = re.compile(r"[a-z]+/[a-z0-9-]+")
+_IN_USE: set[tuple[Path, int]] = set()
+"""This process's scratch copies, so that it need not try their locks."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self._pool = self.path / "scratch"
+        self._known: set[str] = set()
+        """Commits that git has named or made. Asking it again would cost a process each time."""
 
     async def git(self) -> Git:
         git = Git.ours(self.path)
@@ -63,9 +69,12 @@ class Repository:
 
     async def resolve(self, commit: str) -> str:
         """The full id of a commit or a branch."""
+        if commit in self._known:
+            return commit
         git = await self.git()
         plain = commit.isprintable() and not commit.startswith("-")
         if plain and (found := await git.ask("rev-parse", "--verify", f"{commit}^{{commit}}")):
+            self._known.add(found)
             return found
         raise NotFound(f"There is no commit {commit!r} in {self.path}.")
 
@@ -80,7 +89,7 @@ class Repository:
         barred = {portable(p.relative_to(folder)) for p in private if p.is_relative_to(folder)}
         async with self._indexed(folder) as git:
             names = await listing.persons_files(git, self.path / "info" / "exclude", barred)
-            return await trees.record(git, await _write_tree(git, names), (), "Snapshot")
+            return await self._record(git, await _write_tree(git, names), (), "Snapshot")
 
     async def checkout(self, commit: str, folder: Path) -> None:
         """Make the folder exactly this commit; ignored files stay."""
@@ -107,7 +116,7 @@ class Repository:
             tree = await _write_tree(git, names)
             if tree == await git.line("rev-parse", f"{parent}^{{tree}}"):
                 return parent
-            return await trees.record(git, tree, [parent], message)
+            return await self._record(git, tree, [parent], message)
 
     async def discard(self, folder: Path) -> None:
         """Remove a working copy."""
@@ -121,9 +130,15 @@ class Repository:
         """A clean copy of the commit, for as long as the context lasts."""
         commit = await self.resolve(commit)
         for number in itertools.count():
+            if (slot := (self._pool, number)) in _IN_USE:
+                continue
             with if_free(self._pool / f"{number}.lock") as lock:
                 if lock is not None:
-                    yield await self._refresh(self._pool / str(number), lock, commit)
+                    _IN_USE.add(slot)
+                    try:
+                        yield await self._refresh(self._pool / str(number), lock, commit)
+                    finally:
+                        _IN_USE.remove(slot)
                     return
 
     async def _refresh(self, slot: Path, lock: int, commit: str) -> Path:
@@ -158,7 +173,7 @@ class Repository:
             return Merge(theirs)
         edits, conflicts = await merging.merge_commits(git, ancestor, ours, theirs)
         tree = await trees.edited(git, ours, edits)
-        return Merge(await trees.record(git, tree, [ours, theirs], message), tuple(conflicts))
+        return Merge(await self._record(git, tree, [ours, theirs], message), tuple(conflicts))
 
     async def unresolved(self, commit: str, paths: Iterable[str]) -> list[str]:
         """Those of the paths that still hold a merge's markers."""
@@ -202,7 +217,7 @@ class Repository:
             if path in now
         }
         edits |= {path: before.get(path) for path in restored}
-        return await trees.record(git, await trees.edited(git, commit, edits), [commit], "Variant")
+        return await self._record(git, await trees.edited(git, commit, edits), [commit], "Variant")
 
     async def files(self, commit: str) -> list[Entry]:
         def parse(output: bytes) -> list[Entry]:
@@ -222,11 +237,20 @@ class Repository:
 
     async def set_branch(self, name: str, commit: str) -> None:
         git, commit, ref = await self.git(), await self.resolve(commit), f"refs/heads/{name}"
-        if "\0" in ref or await git.ask("check-ref-format", ref) is None:
+        if not _PLAIN_BRANCH.fullmatch(name) and (
+            "\0" in ref or await git.ask("check-ref-format", ref) is None
+        ):
             raise Invalid(f"{name!r} cannot be the name of a git branch.")
         async with locked(self.path / "locks" / "branches") as lock:
+            with suppress(OSError):
+                if (self.path / native(ref)).read_bytes() == f"{commit}\n".encode():
+                    return
             (self.path / native(f"{ref}.lock")).unlink(missing_ok=True)
             await git.holding(lock).run("update-ref", ref, commit)
+
+    async def _record(self, git: Git, tree: str, parents: Iterable[str], message: str) -> str:
+        self._known.add(commit := await trees.record(git, tree, parents, message))
+        return commit
 
     def _index(self, folder: Path) -> Path:
         return self.path / "indexes" / key(portable(folder))

@@ -5,6 +5,7 @@ import json
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
 from glassfirm.agents.models import schema_mode
@@ -84,6 +85,10 @@ class Models:
     def context_window(self, name: str) -> int | None:
         endpoint = self._endpoint(name)
         return endpoint.context_window or listed_window(endpoint)
+
+    def slot(self, name: str, priority: int) -> AbstractAsyncContextManager[None]:
+        """A turn to call this model, for a request that is sent from elsewhere."""
+        return self._slots.taken(name, self._endpoint(name).concurrency, priority)
 
     async def reply(
         self,

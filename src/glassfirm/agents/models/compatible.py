@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import PydanticSerializationError, to_json
 from yarl import URL
 
 from glassfirm.agents.models.chat import Json, Reader, request_body
@@ -27,10 +28,7 @@ class Compatible:
         base = URL(endpoint.base_url or "")
         path = base.path.rstrip("/").removesuffix("/chat/completions")
         self._url = base.with_path(f"{path}/chat/completions", keep_query=True)
-        local = base.host in ("localhost", "127.0.0.1", "::1")
-        # Not aiohttp's `trust_env`, which would also send passwords from ~/.netrc.
-        direct = local or proxy_bypass(base.host or "")
-        self._proxy = None if direct else getproxies().get(base.scheme)
+        self._proxy = proxy_for(base)
         self._headers = {"Content-Type": "application/json", "User-Agent": "glassfirm"}
         if endpoint.key:
             self._headers["Authorization"] = f"Bearer {endpoint.key.get_secret_value()}"
@@ -51,7 +49,7 @@ class Compatible:
         try:
             async with self._client().post(
                 self._url,
-                data=compact(body).encode(errors="replace"),
+                data=_encoded(body),
                 headers=conversation.labels | self._headers,
                 proxy=self._proxy,
                 allow_redirects=False,
@@ -95,6 +93,20 @@ class Compatible:
                 self._options |= {instead: body[option]} if instead else {}
                 return Failure("adapted", f"the server does not take {option}")
         return failure
+
+
+def proxy_for(url: URL) -> str | None:
+    """Not aiohttp's `trust_env`, which would also send passwords from ~/.netrc."""
+    direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.host or "")
+    return None if direct else getproxies().get(url.scheme)
+
+
+def _encoded(body: Json) -> bytes:
+    """The whole conversation is sent on every turn, so this takes the faster encoder."""
+    try:
+        return to_json(body)
+    except PydanticSerializationError:  # half of a surrogate pair
+        return compact(body).encode(errors="replace")
 
 
 async def _read(response: aiohttp.ClientResponse, reader: Reader, stream: Stream) -> None:

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal
 
 from glassfirm.agents.models.failures import Failure
@@ -27,19 +29,14 @@ class Stream:
         self._loop = asyncio.get_running_loop()
         self._heard = self._loop.time()
         self._size = 0
-        self._sent = 0
-        self._kind: Kind = "text"
+        self._unsent: list[tuple[Kind, str]] = []
         self._batch: asyncio.TimerHandle | None = None
 
     def alive(self) -> None:
         self._heard = self._loop.time()
 
     def add(self, kind: Kind, text: str) -> None:
-        if kind == "text":
-            kind = self._text_as
-        if kind != self._kind:
-            self.flush()
-            self._kind = kind
+        self._unsent.append((self._text_as if kind == "text" else kind, text))
         self.pieces.append(text)
         self._size += len(text)
         self.full = self._size > MAX_REPLY
@@ -48,9 +45,10 @@ class Stream:
 
     def flush(self) -> None:
         self._stop_batch()
-        text, self._sent = "".join(self.pieces[self._sent :]), len(self.pieces)
-        if text:
-            self._emit(ModelStreamed(kind=self._kind, text=storable(text)))
+        unsent, self._unsent = self._unsent, []
+        for kind, run in groupby(unsent, key=itemgetter(0)):
+            if text := "".join(piece for _, piece in run):
+                self._emit(ModelStreamed(kind=kind, text=storable(text)))
 
     @asynccontextmanager
     async def watched(self, idle_seconds: float) -> AsyncIterator[None]:

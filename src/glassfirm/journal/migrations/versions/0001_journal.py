@@ -11,7 +11,7 @@ def upgrade() -> None:
     op.create_table(
         "journal_streams",
         sa.Column("id", sa.String, primary_key=True),
-        sa.Column("company_id", sa.String, nullable=False, index=True),
+        sa.Column("company_id", sa.String, nullable=False),
         sa.Column("last_seq", sa.BigInteger, nullable=False),
         sa.Column("epoch", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("worker", sa.String, index=True),
@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("month", sa.String, nullable=False),
         sa.Column("month_tokens", sa.BigInteger, nullable=False),
         sa.Column("month_cost", sa.Float, nullable=False),
+        sa.Index("ix_journal_streams_company_month", "company_id", "month"),
     )
     op.create_table(
         "journal_events",

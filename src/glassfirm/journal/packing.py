@@ -1,0 +1,73 @@
+"""Events are deflated on SQLite. PostgreSQL gets them as text, and compresses the long ones itself.
+
+Most events are too short to repeat anything, so each starts from the words that all have in common.
+"""
+
+import zlib
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+_COMMON = (
+    b'"type":"attempt.started","type":"attempt.finished","status":"success","summary":"'
+    b'"type":"check.ran","type":"item.checked","command":"","commit":"","exitCode":0,"passed":true'
+    b'"type":"goal.status","type":"task.status","type":"node.status","level":"info",'
+    b'"source":"engine","taskId":null,"node":null,"attemptId":null,"source":"user:admin",'
+    b'"status":"completed","status":"running","reason":null}}'
+    b'"data":{"type":"tool.started","callId":"call_","name":"run_command"}}"name":"write_file"'
+    b'"data":{"type":"tool.finished","callId":"call_","name":"read_file","text":"'
+    b'","error":false,"seconds":0.0,"output":null,"diff":null,"picture":null}}'
+    b'"data":{"type":"model.replied","model":"","parts":[{"kind":"thinking","text":"'
+    b'{"kind":"text","text":"","provider":null},{"kind":"tool_call","id":"call_","name":"'
+    b'","arguments":"{\\"path\\": \\"","provider":null}],"usage":{"inputTokens":,"outputTokens":'
+    b',"cachedTokens":0,"modelCalls":1,"knownCostUsd":0.0,"costUsd":null,"estimated":false},'
+    b'"seconds":0.0,"cut":false}}"type":"model.replied","level":"info","source":"org-'
+    b'{"seq":1,"at":"2027-01-01T00:00:00.000000Z","type":"model.streamed","level":"debug",'
+    b'"source":"org-coder","taskId":"g-t1","node":"org-coder","attemptId":"t1.org-coder.build.1.'
+    b'org-coder.1","data":{"type":"model.streamed","kind":"text","text":"'
+)
+"""Part of the stored format: with one byte of it changed, no older event can be read."""
+
+
+def pack(text: str) -> bytes:
+    packer = zlib.compressobj(3, wbits=-zlib.MAX_WBITS, memLevel=5, zdict=_COMMON)
+    return packer.compress(text.encode()) + packer.flush()
+
+
+def unpack(data: bytes) -> str:
+    return zlib.decompressobj(-zlib.MAX_WBITS, zdict=_COMMON).decompress(data).decode()
+
+
+class Packed(sa.TypeDecorator[str]):
+    """Text, to whoever reads or writes the column. To search it in SQL, use `unpacked`."""
+
+    impl, cache_ok = sa.Text, True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | bytes | None:
+        return pack(value) if value and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return unpack(value) if isinstance(value, bytes) else value
+
+
+class unpacked(FunctionElement[str]):
+    type, inherit_cache = sa.Text(), True
+
+
+@compiles(unpacked)
+def _as_it_is(element: unpacked, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(element.clauses, **options)
+
+
+@compiles(unpacked, "sqlite")
+def _through_python(element: unpacked, compiler: SQLCompiler, **options: Any) -> str:
+    return f"unpacked({compiler.process(element.clauses, **options)})"
+
+
+def teach(connection: Any) -> None:
+    """Give a SQLite connection the function. A query often asks for one row's text repeatedly."""
+    connection.create_function("unpacked", 1, lru_cache(1)(unpack), deterministic=True)
