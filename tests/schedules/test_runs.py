@@ -100,6 +100,7 @@ def test_what_could_never_run_is_refused(firm):
     weekly = Timetable(firm, unapproved.company, goal=QUICK)
     link = unapproved.folder / "sales.csv"
     link.symlink_to(__file__)
+    (damaged := unapproved.folder / "sales.xlsx").write_text("no workbook")
     for fields, status, cause in [
         ({"name": "Weekly"}, 409, "already"),
         ({"goal": None}, 400, "Give a goal"),
@@ -107,6 +108,7 @@ def test_what_could_never_run_is_refused(firm):
         ({"planFrom": elsewhere.id}, 404, "no goal"),
         ({"inputPaths": ["sales.csv"]}, 400, "absolute"),
         ({"inputPaths": [str(link)]}, 400, "is a link"),
+        ({"inputPaths": [str(damaged)]}, 400, "sales.xlsx cannot be read"),
         ({"output": "../up"}, 422, "inside the company's"),
         ({"probe": {"command": "true", "secrets": ["GLASSFIRM_TOKEN"]}}, 422, "own"),
     ]:

@@ -190,7 +190,7 @@ def test_leave_to_fetch_is_no_leave_for_commands_and_the_policy_holds(firm, site
     company, fetching = company_with(firm, tools=TOOLS), call("web_fetch", url=f"{site.url}/text")
     networked = call("run_command", command="true", network=True)
     goal = errand(firm, company, [fetching, fetching, networked])
-    goal.answer(scope="goal")
+    goal.answer(scope="company")
     goal.answer(False, scope="company")
     goal.until(lambda view: view["status"] == "completed")
     assert [asked["title"] for asked in goal.data("request.asked")] == [

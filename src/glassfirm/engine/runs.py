@@ -81,7 +81,8 @@ class Running:
         last = await self._goal(self.state.last_goal)
         if reason := self._overlap(unfinished) or self._same_failure(last):
             return self._ended("skipped", reason, probe=probed)
-        files = [await self._reread(Path(path)) for path in self.schedule.input_paths]
+        paths = map(Path, self.schedule.input_paths)
+        files = [await reread(self.services, self.company, path) for path in paths]
         unchanged = last and last.accepted and set(files) <= set(last.request.inputs)
         if self.schedule.only_if_changed and unchanged and not self.by_hand:
             return self._ended("skipped", "The input files have not changed.", probe=probed)
@@ -118,10 +119,6 @@ class Running:
         request = GoalRequest(title=f"The schedule {self.schedule.name} could not run")
         await Goals(self.services).fail(self.goal_id, self.company.id, request, origin, reason)
         return self._ended("error", reason, self.goal_id)
-
-    async def _reread(self, path: Path) -> InputFile:
-        content = await asyncio.to_thread(read_input, path, folder_of(self.services, self.company))
-        return await inputs.store(self.services, self.company.id, path.name, content)
 
     async def _origin(self, unfinished: list[GoalView]) -> GoalScheduled:
         schedule, root = self.schedule, self.schedule.output_root
@@ -185,7 +182,12 @@ class Running:
         )
 
 
-def read_input(path: Path, folder: Path) -> bytes:
+async def reread(services: Services, company: CompanyState, path: Path) -> InputFile:
+    content = await asyncio.to_thread(_read, path, folder_of(services, company))
+    return await inputs.store(services, company.id, path.name, content)
+
+
+def _read(path: Path, folder: Path) -> bytes:
     """Blocks. One byte more than an input may have, at most."""
     if not path.is_absolute():
         raise Invalid(f"inputPaths: {path} must be an absolute path on the server.")

@@ -11,10 +11,10 @@ from glassfirm.company.cron import Tick, latest_tick, next_tick, with_checked_ti
 from glassfirm.company.plans import reusable_plan
 from glassfirm.engine.clock import Clock
 from glassfirm.engine.goals import Goals
-from glassfirm.engine.runs import Running, read_input
+from glassfirm.engine.runs import Running, reread
 from glassfirm.engine.services import Services
 from glassfirm.engine.tallies import Tally, count_repeat, read_tally, tally_file
-from glassfirm.engine.workshop import folder_of, repository_of
+from glassfirm.engine.workshop import repository_of
 from glassfirm.errors import Forbidden, Invalid, NotFound, Refused
 from glassfirm.journal.database import is_outage
 from glassfirm.records.events import ENGINE, Draft, user_source
@@ -224,7 +224,7 @@ class Schedules:
             if len({name.casefold() for name in names}) < len(names):
                 raise Invalid(f"Two of these files have the same name: {', '.join(names)}.")
         for path in paths:
-            await asyncio.to_thread(read_input, path, folder_of(self._services, company))
+            await reread(self._services, company, path)
         await Goals(self._services).prepare(company.id, goal)
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, islice, pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 from glassfirm.agents.documents import Part
@@ -116,9 +116,11 @@ def _has_second_header(columns: Rows) -> bool:
 
 def _told_apart(names: list[str], groups: list[str]) -> list[str]:
     """A name that is repeated gets its group's, which is written only above the group's first."""
-    spread: list[str] = list(accumulate(groups, lambda left, group: group or left))
-    counts, pairs = Counter(names), zip(spread, names, strict=True)
-    return [f"{group} {name}".strip() if counts[name] > 1 else name for group, name in pairs]
+    counts, group, apart = Counter(names), "", []
+    for above, name in zip(groups, names, strict=True):
+        group = above or group
+        apart.append(f"{group} {name}".strip() if counts[name] > 1 else name)
+    return apart
 
 
 def _first(row: list[str]) -> int:

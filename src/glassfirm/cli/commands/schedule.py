@@ -100,6 +100,12 @@ async def save(
     async with connect() as api:
         old = await _find(api, name, company) if context.info_name == "edit" else None
         fields = old.schedule.model_dump(by_alias=False) if old else _given(timezone=_local_zone())
+        if not (old or cron):
+            raise Invalid("Say when it runs, such as --cron '0 9 * * mon'.")
+        if not (old or title or plan_from or probe):
+            raise Invalid("Say what it does: give a GOAL, --plan-from or --probe.")
+        if of_probe and not (probe or fields.get("probe")):
+            raise Invalid("--apply, --script, --secret, --settle and the timeouts need a --probe.")
         if of_goal or budget:
             request = fields.get("goal") or await _first_goal(api, name, plan_from, probe)
             request["budget"] = request.get("budget", {}) | budget
