@@ -31,7 +31,10 @@ def test_a_goal_survives_ctrl_c_and_then_a_hard_kill(alone, model, project):
         resumed.kill()
 
     model.answer = cast(org_coder=DONE)
-    assert alone.json("resume")["status"] == "completed"
+    piped = alone("resume", "--json")
+    assert json.loads(piped.stdout)["status"] == "completed"
+    token = (project.parent / "home/token").read_text().strip()
+    assert f"#token={token}" in text and token not in piped.stdout + piped.stderr
     assert (project / "add.py").read_text() == ADD
     assert [request.turn for request in model.requests] == [0, 1, 1, 1]
 

@@ -65,6 +65,30 @@ def test_a_spent_budget_waits_and_the_command_that_it_prints_goes_on(cli, firm, 
     assert (project / "add.py").read_text() == ADD
 
 
+def test_a_conflict_overwrites_nothing_and_resume_delivers_this_folders_goal(cli, firm, project):
+    def build(request):
+        (project / "add.py").write_text("mine")
+        return [write("add.py", ADD), DONE]
+
+    firm.play(org_coder=build)
+
+    assert "Not delivered" in cli.says(*QUICK, status=3)
+
+    assert (project / "add.py").read_text() == "mine"
+    firm.goal(graph=None).rests("blocked")  # a later one, of another folder
+    (project / "add.py").unlink()
+    assert cli.json("resume")["delivery"]["paths"] == ["add.py"]
+
+
+def test_a_spent_monthly_limit_names_the_command_that_raises_it(cli, firm, project):
+    company = firm.company(dir=str(project))
+    firm.ask("PATCH", f"/companies/{company['id']}", {"monthlyBudget": {"tokens": 100}})
+
+    said = cli.says("run", "Add numbers", status=3)
+
+    assert f"glassfirm company set {company['id']} --monthly-tokens" in said
+
+
 def test_blocked_work_can_be_taken_unproven_or_have_an_item_waived(cli, firm, project):
     firm.play(
         goal_benchmark=items(item("Adds", CHECK), item("Shouts", "python3 add.py | grep LOUD"))

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,12 +93,21 @@ class Api:
             await asyncio.sleep(0.05)
 
     async def goal(self, id: str | None = None) -> GoalView:
-        """By default the latest."""
+        """By default the latest, of this folder if it has any."""
         if id is not None:
             return await self.get(GoalView, f"/goals/{segment(id)}")
-        for goal in await self.every(GoalView, "/goals", limit=1, withTasks=True):
+        if goal := await self.latest():
             return goal
         raise NotFound('There is no goal yet. Start one with: glassfirm run "your goal"')
+
+    async def latest(self, wanted: Callable[[GoalView], bool] | None = None) -> GoalView | None:
+        """This folder's goals come first: `goal stop` should not reach into another project."""
+        here = await self.every(CompanyView, "/companies", dir=str(resolved(Path())))
+        for owner in (*(f"/companies/{company.id}" for company in here), ""):
+            goals = await self.every(GoalView, f"{owner}/goals", limit=1000 if wanted else 1)
+            if found := next(filter(wanted, goals), None):
+                return await self.goal(found.id)
+        return None
 
     async def task(self, id: str, goal: str | None = None) -> TaskView:
         """A number stands for that task of the goal."""

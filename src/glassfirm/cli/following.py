@@ -106,17 +106,19 @@ async def _settled(api: Api, goal: GoalView, screen: Screen, settle: Settle) -> 
         task.result()
 
 
-def page_of(api: Api, goal: GoalView, screen: Screen) -> str:
-    from glassfirm.cli.link import sign_in_link
-
-    link = api.link
-    return sign_in_link(f"{link.url}/goals/{goal.id}", link.token, link.settings, screen)
+def page_of(api: Api, goal: GoalView, *, signed_in: bool) -> str:
+    page = f"{api.link.url}/goals/{goal.id}"
+    return words.sign_in_link(page, api.link.token) if signed_in else page
 
 
-def introduce(api: Api, goal: GoalView, screen: Screen, *more: tuple[str, str]) -> None:
+def introduce(
+    api: Api, goal: GoalView, screen: Screen, *more: tuple[str, str], page: str | None = None
+) -> None:
+    """Piped output ends up in logs and reports, so only a terminal is shown the token."""
+    page = page or page_of(api, goal, signed_in=screen.is_terminal)
     rows = [("Goal", f"{goal.id}  {brief(goal.title)}"), *more]
     rows += [("Scripted", words.SCRIPTED)] * goal.scripted
-    rows += [("Budget", words.limits(goal.budget)), ("Control room", page_of(api, goal, screen))]
+    rows += [("Budget", words.limits(goal.budget)), ("Control room", page)]
     screen.table(((label, "dim"), text) for label, text in rows)
     screen.say()
 

@@ -1,6 +1,10 @@
 """An org graph as text, as Mermaid, and as the file that it can be set from."""
 
+from pydantic import ValidationError
+
+from glassfirm.cli import options
 from glassfirm.cli.terminal import Screen
+from glassfirm.errors import Invalid, explain
 from glassfirm.graph.shape import Edge, OrgGraph, OrgNode
 from glassfirm.records.views import OrgGraphView
 
@@ -17,6 +21,13 @@ def by_name(view: OrgGraphView) -> OrgGraph:
         for edge in view.edges
     ]
     return OrgGraph.model_validate({"nodes": nodes, "edges": edges})
+
+
+def read(file: str) -> OrgGraph:
+    try:
+        return OrgGraph.model_validate_json(options.read(file))
+    except ValidationError as error:
+        raise Invalid(f"--set: {file} is not an org graph: {explain(error)}.") from None
 
 
 def show(screen: Screen, view: OrgGraphView) -> None:

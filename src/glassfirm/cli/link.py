@@ -2,19 +2,20 @@
 
 import asyncio
 import fcntl
+import ssl
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import httpx
 
 from glassfirm.api.owner import Taken, admin_token, server_url
 from glassfirm.cli.client import Lost
-from glassfirm.cli.terminal import Screen, brief, err
+from glassfirm.cli.terminal import brief, err
 from glassfirm.errors import Forbidden, GlassfirmError, Invalid, NotFound, Refused
 from glassfirm.settings import Settings
 
@@ -40,12 +41,6 @@ def staying(home: Path) -> Iterator[None]:
     with (home / _STAYING).open("a") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield
-
-
-def sign_in_link(page: str, token: str, settings: Settings, screen: Screen) -> str:
-    """A token that the person chose may guard more than this, so it stays out of logs."""
-    hidden = settings.token and not screen.is_terminal
-    return page if hidden else f"{page}#token={quote(token, safe='')}"
 
 
 class Link:
@@ -207,6 +202,8 @@ class Link:
                 # Checks and the doctor take as long as they take.
                 timeout=httpx.Timeout(None, connect=_GREETING_SECONDS),
                 trust_env=self.remote and not self.loopback,
+                # The data folder's server has no TLS, and certificates are slow to load.
+                verify=self.remote or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             )
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise Invalid(f"Check GLASSFIRM_URL and the proxy variables: {error}") from None

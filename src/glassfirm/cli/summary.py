@@ -118,7 +118,8 @@ def next_steps(goal: GoalView, *, idle: bool = False) -> list[Step]:
             if exit_status(goal) == DONE
             else [
                 ("read the changes", f"goal diff {goal.id}"),
-                ("take them as a branch", f"goal deliver {goal.id} --branch"),
+                ("take them as a git branch", f"goal deliver {goal.id} --branch"),
+                ("or in another folder", f"goal deliver {goal.id} --to FOLDER"),
                 ("or clear the way, then", resume),
             ]
         )
@@ -128,6 +129,9 @@ def next_steps(goal: GoalView, *, idle: bool = False) -> list[Step]:
     steps += (step for task in words.top_tasks(goal) for step in _task_steps(goal, task))
     if goal.obstacle == "company":
         steps.append(("see the company", f"company show {goal.company_id}"))
+        if "monthly" in (goal.status_reason or ""):
+            limits = "--monthly-tokens N --monthly-cost USD"
+            steps.append(("raise its limit", f"company set {goal.company_id} {limits}"))
     if goal.obstacle == "budget":
         steps.append(("raise the budget", " ".join([resume, *_raises(goal)])))
     elif steps or goal.status != "failed":

@@ -1,5 +1,7 @@
 """How statuses, proofs and figures are put."""
 
+from urllib.parse import quote
+
 from rich.text import Text
 
 from glassfirm.cli.terminal import styled
@@ -40,6 +42,10 @@ def top_tasks(goal: GoalView) -> list[TaskView]:
 def tally(task: TaskView) -> str:
     passed = sum(item.status == "passed" for item in task.items)
     return f"{passed}/{len(task.items)}" if task.items else ""
+
+
+def sign_in_link(page: str, token: str) -> str:
+    return f"{page}#token={quote(token, safe='')}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from glassfirm.cli.controls import acknowledge
 from glassfirm.cli.options import Json
 from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import out
-from glassfirm.errors import Invalid
+from glassfirm.errors import Invalid, NotFound
 from glassfirm.records.controls import Scope
 from glassfirm.records.views import RequestView
 
@@ -88,5 +88,8 @@ async def answer(
 
 
 async def _settle(api: Api, id: str, body: object, said: str, *, as_json: bool) -> None:
-    settled = await api.post(RequestView, f"/approvals/{segment(id)}", body)
+    try:
+        settled = await api.post(RequestView, f"/approvals/{segment(id)}", body)
+    except NotFound:
+        raise NotFound(f"There is no request {id}. See `glassfirm approvals list`.") from None
     await acknowledge(api, settled.goal_id, said, settled, as_json=as_json)

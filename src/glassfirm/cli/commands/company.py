@@ -1,6 +1,5 @@
 """`glassfirm company ...`."""
 
-import json
 from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated, Literal
@@ -163,15 +162,12 @@ async def graph(
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
 ) -> None:
     """Print the org graph, or replace it."""
-    try:
-        written = None if file is None else {"graph": json.loads(options.read(file))}
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{file} is not JSON: {error}.") from None
+    written = None if file is None else graphs.read(file)
     async with connect() as api:
         firm = await api.company(company)
         path = f"/companies/{firm.id}/org-graph"
         if written:
-            await api.call("POST", path, written["graph"])
+            await api.call("POST", path, written)
         view = await api.get(OrgGraphView, path)
     if as_json or format == "json":
         out.json(graphs.by_name(view).model_dump(mode="json", exclude_none=True))

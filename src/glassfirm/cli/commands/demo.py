@@ -63,9 +63,11 @@ async def demo(
     async with connect(_settings(root / "home"), work=True) as api:
         with waiting("Starting…"):
             goal = await _start(api, about, source, root, paced=not as_json)
-        following.introduce(api, goal, screen, ("Company", about.company))
+        # This token ends with the demo, and without it nobody could get in.
+        page = following.page_of(api, goal, signed_in=not as_json)
+        following.introduce(api, goal, screen, ("Company", about.company), page=page)
         if not (as_json or unopened):
-            _open(following.page_of(api, goal, screen))
+            _open(page)
 
         def rests(goal: GoalView) -> bool:
             """Someone who watches may pause or stop it in the control room, and go on there."""
@@ -84,7 +86,7 @@ async def demo(
             await following.show(api, goal, screen)
             _invite(screen, goal, about)
             if not as_json:
-                await _serve_on(api, goal)
+                await _serve_on(page)
         if as_json:
             out.json(goal)
         return summary.exit_status(goal)
@@ -165,8 +167,8 @@ def _invite(screen: Screen, goal: GoalView, about: Demo) -> None:
         )
 
 
-async def _serve_on(api: Api, goal: GoalView) -> None:
-    out.say("\nThe control room stays open until Ctrl-C: ", following.page_of(api, goal, out))
+async def _serve_on(page: str) -> None:
+    out.say("\nThe control room stays open until Ctrl-C: ", page)
     try:
         await asyncio.Event().wait()
     except asyncio.CancelledError:

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, starting
+from glassfirm.cli import options, starting, summary
 from glassfirm.cli.app import commands
 from glassfirm.cli.client import Api, connect
 from glassfirm.cli.following import attend, conclude, introduce
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, err, out, waiting
+from glassfirm.cli.terminal import DONE, FAILED, err, out, waiting
 from glassfirm.errors import Invalid, NotFound, Refused
 from glassfirm.records.views import GoalView
 
@@ -59,9 +59,8 @@ async def resume(
 
 
 async def _unfinished(api: Api) -> GoalView:
-    for goal in await api.every(GoalView, "/goals", limit=1000):
-        if goal.status not in ("completed", "failed") or (goal.delivery and goal.delivery.problem):
-            return goal
+    if goal := await api.latest(lambda goal: summary.exit_status(goal) not in (DONE, FAILED)):
+        return goal
     raise NotFound(
         "There is no unfinished goal. `glassfirm goal list` shows those that have ended."
     )

@@ -22,7 +22,8 @@ async def serve(
 ) -> None:
     """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
     from glassfirm.api.server import serving
-    from glassfirm.cli.link import sign_in_link, staying
+    from glassfirm.cli.link import staying
+    from glassfirm.cli.words import sign_in_link
     from glassfirm.engine.logs import configure_logs
     from glassfirm.settings import load_settings
 
@@ -31,8 +32,11 @@ async def serve(
     async with serving(settings, host, port) as server:
         with staying(settings.home):
             out.say(f"Glassfirm is at {server.url}")
-            link = sign_in_link(f"{server.url}/", server.token, settings, out)
-            out.say(f"Sign in: {link}" if "#" in link else "Sign in with your GLASSFIRM_TOKEN.")
+            # A token that the person chose may guard more than this, so it stays out of logs.
+            if settings.token and not out.is_terminal:
+                out.say("Sign in with your GLASSFIRM_TOKEN.")
+            else:
+                out.say(f"Sign in: {sign_in_link(f'{server.url}/', server.token)}")
             out.say((f"Data folder: {settings.home}", "dim"))
             if settings.model is None:
                 out.say(("No model is set yet. Choose one in the control room.", "yellow"))
