@@ -67,7 +67,8 @@ def _suggestion(root: Path, path: str) -> str:
     last = path.rpartition("/")[2].lower()
     near = [name for name in names if name.rpartition("/")[2].lower() == last][:3]
     near = near or difflib.get_close_matches(path, names[:5000], cutoff=0.8)
-    return f"Did you mean {' or '.join(near)}?" if near else "list_files shows what is there."
+    otherwise = "If it is yours to make, write it now. list_files shows what is there."
+    return f"Did you mean {' or '.join(near)}?" if near else otherwise
 
 
 def read_file(root: Path, path: str, start: int | None = None, lines: int | None = None) -> str:
