@@ -61,6 +61,7 @@ def test_a_fix_is_applied_after_approval_and_goes_back_until_the_probe_passes(fi
     printed = goal.data("apply.ended")[0]["run"]["output"]
     assert printed.startswith("***") and "GLASSFIRM_" not in printed
     everything = [goal.events(), firm.get(f"{watch.stream}/events"), firm.log.read_text()]
+    everything.append(firm.get(f"{goal.path}/report"))
     assert SECRET not in str([everything, first, second])
 
 

@@ -1,6 +1,7 @@
 """Starting and ending the engine in a process, and its rounds in between."""
 
 import asyncio
+import gc
 import logging
 import os
 import secrets
@@ -127,6 +128,9 @@ class Engine:
         for each in rounds:
             stack.callback(asyncio.create_task(each).cancel)
         stack.push_async_callback(self.drain)
+        # What is loaded by now lives as long as the process, and need not be looked through again.
+        gc.freeze()
+        gc.set_threshold(10_000)
 
     def _trace(self, stack: AsyncExitStack) -> None:
         settings = self.services.settings
