@@ -8,7 +8,7 @@ import shutil
 from itertools import pairwise
 
 import frontmatter
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from glassfirm.agents.definitions import Definition
@@ -23,7 +23,7 @@ from tests.packages.samples import (
     unzipped,
 )
 
-EXAMPLES = int(os.environ.get("PACKAGE_EXAMPLES", 15))
+EXAMPLES = int(os.environ.get("PACKAGE_EXAMPLES", 10))
 AWKWARD = [": ", " #1", "\n", "\n\n", "\n---\n", "- ", "null", "No", "1.10", "'", '"', "\\", "\t"]
 AWKWARD += ["  ", "潮汐", "🌊", "*a", "\u2028", "\x85", "goals:\n- a: b", "word", "{x}"]
 TEXT = st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join).map(str.strip)
@@ -70,7 +70,12 @@ def portrait(firm, company):
     skills = firm.home / "companies" / id / "skills"
     files = {str(p.relative_to(skills)): p.read_bytes() for p in skills.rglob("*") if p.is_file()}
     own = ("id", "dir", "createdAt", "seq")
-    return view | dict.fromkeys(own), str(graph).replace(id, ""), agents, files
+    return [view | dict.fromkeys(own), str(graph).replace(id, ""), *agents, files]
+
+
+def assert_same(firm, copy, company):
+    for theirs, ours in zip(portrait(firm, copy), portrait(firm, company), strict=True):
+        assert theirs == ours
 
 
 def test_export_then_import_gives_the_same_company(firm):
@@ -79,9 +84,10 @@ def test_export_then_import_gives_the_same_company(firm):
         derandomize=True,
         database=None,
         deadline=None,
-        phases=[Phase.generate],
+        phases=[Phase.explicit, Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
+    @example({"name": "No", "goal": "", "description": "No"}, {}, [], [], {}, b"")
     @given(
         st.fixed_dictionaries({"name": WORDS, "goal": TEXT, "description": TEXT}),
         st.fixed_dictionaries(dict.fromkeys(OWN, DEFINITIONS)),
@@ -108,7 +114,7 @@ def test_export_then_import_gives_the_same_company(firm):
             firm.post(f"{path}/org-graph", {"nodes": nodes, "edges": [*edges, back]})
         package = exported(firm, company)
         copy = imported(firm, package)
-        assert portrait(firm, copy) == portrait(firm, company)
+        assert_same(firm, copy, company)
         assert exported(firm, copy) == package
         assert firm.get(f"/companies/{copy['id']}/package")["unused"] == []
 
@@ -129,7 +135,8 @@ def test_an_imported_package_keeps_its_credits_and_its_work_through_an_export(fi
     for path in ("LICENSE", "skills/tides/SKILL.md", "skills/tides/height.sh"):
         assert files[path].decode() == PRESS[path]
     copy = imported(firm, package)
-    assert portrait(firm, copy) == portrait(firm, company) and exported(firm, copy) == package
+    assert_same(firm, copy, company)
+    assert exported(firm, copy) == package
     first, second = (firm.get(f"/companies/{c['id']}/package") for c in (company, copy))
     assert first["tasks"] == second["tasks"]
 

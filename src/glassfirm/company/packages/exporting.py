@@ -107,6 +107,8 @@ class _Exporter:
         summary, _, body = description.partition("\n\n")
         if summary != summary.strip() or body != body.lstrip("\n") or "\r" in body:
             summary, body = description, ""
+        if summary == company.name:  # which an import takes for no description
+            summary, body = "", description
         lines = goal.split("\n")
         head = {
             "schema": SCHEMA,

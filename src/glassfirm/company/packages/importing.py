@@ -115,7 +115,7 @@ def _stand_in(layout: Layout) -> Document:
 def _request(name: str, about: Document) -> CompanyRequest:
     # The format requires a description, so an export of a company with none repeats its name.
     summary = about.text("description")
-    parts = [summary if summary != name or about.body else "", about.body]
+    parts = [summary if summary != name else "", about.body]
     try:
         return CompanyRequest(
             name=name,

@@ -8,7 +8,7 @@ from glassfirm.agents import skills
 from glassfirm.company.packages.archive import Files
 from glassfirm.company.packages.index import Index
 from glassfirm.company.packages.layout import Layout, TooMuchYaml
-from glassfirm.company.packages.markdown import Document, decoded, slug_of, written
+from glassfirm.company.packages.markdown import Document, decoded, parsed, slug_of, split, written
 from glassfirm.errors import Invalid
 
 _SCRIPT = re.compile(r"\.(sh|bash|zsh|py|[cm]?js|ts|rb|pl|ps1|bat|cmd|exe)$", re.IGNORECASE)
@@ -49,11 +49,12 @@ def read_skills(layout: Layout) -> tuple[Index, Files]:
 
 
 def _is_sound(content: bytes) -> bool:
+    """As plain YAML, which is how it is read whenever an agent is given the skill."""
     try:
-        skills.summary(decoded(content))
+        text = decoded(content)
+        return bool(parsed(split(text)[0]) and skills.summary(text))
     except (Invalid, ValueError, yaml.YAMLError):
         return False
-    return True
 
 
 def _mended(name: str, document: Document) -> str:
