@@ -1,8 +1,9 @@
 """One attempt of one agent: its folder, its tools, its brief, and the loop run to an end."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,22 @@ from glassfirm.acceptance.checks import material_of
 from glassfirm.agents import transcript
 from glassfirm.agents.library import Agent
 from glassfirm.agents.loop import Ending, Loop
+from glassfirm.agents.models import ModelUnavailable
+from glassfirm.agents.outside.hiring import only_builders
 from glassfirm.agents.tools.material import Material
-from glassfirm.agents.tools.tool import Tool, Verdict
+from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.engine import inputs
 from glassfirm.engine.briefs import brief
 from glassfirm.engine.context import Context
 from glassfirm.engine.grants import Grants, grants_of
+from glassfirm.engine.outside import OutsideSeat
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import toolbox
 from glassfirm.records.events import Draft
 from glassfirm.records.transcript import AttemptFinished, AttemptStarted, GrantMissing, Prompted
 from glassfirm.state.goal import GoalState
+
+_OUTSIDE = files("glassfirm") / "library/briefs/outside.md"
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,13 @@ class Outcome:
 
 def seat_for(context: Context, agent: Agent | str) -> Seat:
     agent = context.library.agent(agent) if isinstance(agent, str) else agent
-    return Seat(context, agent, context.state.attempts.id_for(context.job.key, agent.id))
+    seat = Seat(context, agent, context.state.attempts.id_for(context.job.key, agent.id))
+    outside = context.services.settings.outside
+    if not (outside and seat.model in outside):
+        return seat
+    if not (context.job.kind == "step" and context.job.builds):
+        raise ModelUnavailable(only_builders(seat.model, agent.id))
+    return OutsideSeat(context, agent, seat.id, seat.model)
 
 
 async def attempt(
@@ -78,10 +90,7 @@ async def attempt(
             return copies[0]
 
         if writes:
-            shop = await context.workshop()
-            copies.append(shop.working_copy(context.task.id))
-            if not (begun and copies[0].exists()):
-                await shop.repository.checkout(commit, copies[0])
+            copies.append(await _working_copy(seat))
         grants = await stack.enter_async_context(grants_of(seat))
         own = toolbox(seat, folder, await _material(context, grants))
         offered = {tool.name: tool for tool in (*own, *tools)}
@@ -99,21 +108,59 @@ async def attempt(
                 brief=await brief(seat, grants, template, commit, facts),
                 tools=tuple(tool.spec for tool in given),
             )
-            start = AttemptStarted(
-                agent=agent.id,
-                job=context.job.key,
-                step=context.job.step,
-                writes=writes,
-                version=agent.version,
-            )
-            context.checkpoint()
-            missing = (GrantMissing(reason=problem) for problem in grants.problems)
-            await seat.record(start, *map(seat.draft, (prompt, *missing)))
+            await _start(seat, prompt, grants, writes=writes)
             so_far = transcript.Transcript([prompt])
         loop = Loop(
             seat, so_far, given, lambda name: inputs.picture(context.services, context.goal, name)
         )
         return Outcome(seat, await loop.run())
+
+
+async def outside_attempt(
+    seat: OutsideSeat, succeed: Callable[[Verdict], Awaitable[Result]], **facts: object
+) -> Outcome:
+    """The same for a builder that is an outside agent, and so brings its own loop and tools."""
+    context, agent = seat.context, seat.agent
+    await seat.hired()
+    await seat.load_model()
+    copy = await _working_copy(seat)
+    async with grants_of(seat) as grants:
+        material = await _material(context, grants)
+        if seat.id not in context.state.attempts.open:
+            grants.problems += [f"An outside agent gets no MCP tools: {mcp}." for mcp in agent.mcp]
+            prompt = Prompted(
+                instructions=f"{agent.instructions.rstrip()}\n\n{_OUTSIDE.read_text(encoding='utf-8')}",
+                brief=await brief(seat, grants, "build", context.task.commit, facts),
+                tools=(),
+            )
+            await _start(seat, prompt, grants, writes=True, outside=seat.name)
+        return Outcome(seat, await seat.work(copy, material, succeed))
+
+
+async def _working_copy(seat: Seat) -> Path:
+    context = seat.context
+    shop = await context.workshop()
+    copy = shop.working_copy(context.task.id)
+    if not (seat.id in context.state.attempts.open and copy.exists()):
+        await shop.repository.checkout(context.task.commit, copy)
+    return copy
+
+
+async def _start(
+    seat: Seat, prompt: Prompted, grants: Grants, *, writes: bool, outside: str | None = None
+) -> None:
+    job, agent = seat.context.job, seat.agent
+    start = AttemptStarted(
+        agent=agent.id,
+        job=job.key,
+        step=job.step,
+        writes=writes,
+        version=agent.version,
+        outside=outside,
+    )
+    seat.checkpoint()
+    missing = (GrantMissing(reason=problem) for problem in grants.problems)
+    await seat.record(start, *map(seat.draft, (prompt, *missing)))
 
 
 async def _material(context: Context, grants: Grants) -> Material:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from glassfirm.engine.outside import try_out
 from glassfirm.engine.services import Services
 from glassfirm.errors import GlassfirmError
 from glassfirm.frozen import Record
@@ -52,8 +53,15 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
         yield Finding(name="library", status="ok", message="Every agent and template loads.")
     except GlassfirmError as error:
         yield Finding(name="library", status="problem", message=str(error))
+    behind = set()
+    for outside, table in services.settings.outside.items():
+        try:
+            yield Finding(name="outside", status="ok", message=await try_out(services, outside))
+            behind.add(table.model)
+        except GlassfirmError as error:
+            yield Finding(name="outside", status="problem", message=str(error))
     try:
-        models = sorted(await services.models_of(None, {}))
+        models = sorted(behind | await services.models_of(None, {}))
     except GlassfirmError as error:
         yield Finding(name="model", status="problem", message=str(error))
         return

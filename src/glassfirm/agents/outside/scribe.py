@@ -2,7 +2,6 @@
 
 import difflib
 import itertools
-import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -26,7 +25,8 @@ from glassfirm.records.transcript import (
 from glassfirm.records.usage import Usage
 from glassfirm.workspace.output import OUTPUT_LIMIT, SHORTEST_SECRET, clip
 
-_MAX_DIFFED = 5000
+_QUIET_SECONDS = 1
+_MAX_DIFFED = 2000
 """Lines. difflib takes quadratic time at worst, and this runs on the event loop."""
 _FIELDS = ("title", "name", "kind", "status", "content", "locations", "raw_input", "raw_output")
 
@@ -59,6 +59,8 @@ class Call:
     told: dict[str, Any] = field(default_factory=dict)
     began: float = field(default_factory=time.monotonic)
     asked: bool = False
+    edits: list[schema.FileEditToolCallContent] = field(default_factory=list)
+    """Kept apart, as a result's content replaces what was shown before."""
 
     @property
     def kind(self) -> str:
@@ -132,6 +134,10 @@ class Scribe:
         if not call.ended:
             told = {name: getattr(report, name, None) for name in _FIELDS}
             call.told |= {name: value for name, value in told.items() if value is not None}
+            edits = [
+                c for c in report.content or () if isinstance(c, schema.FileEditToolCallContent)
+            ]
+            call.edits = edits or call.edits
             self._ended += [call] * call.ended
         return call
 
@@ -144,6 +150,12 @@ class Scribe:
         """The agent may be in the middle of saying a secret."""
         last = self._parts[-1] if self._parts else None
         return isinstance(last, _Words) and self._mask.unsure("".join(last.pieces)) > 0
+
+    @property
+    def due(self) -> bool:
+        """An agent reports a reply a moment after the gateway has counted it."""
+        quiet = time.monotonic() - self.heard > _QUIET_SECONDS
+        return bool(self._ended or quiet) and not self.unsure
 
     def stream(self, *, whole: bool = False) -> None:
         words = self._unstreamed
@@ -163,26 +175,28 @@ class Scribe:
         parts = [self._part(part) for part in self._parts if part not in waiting]
         parts = [part for part in parts if isinstance(part, ToolCall) or part.text.strip()]
         if parts or self._usage:
-            now = time.monotonic()
             self._emit(
                 ModelReplied(
                     model=self._model,
                     parts=tuple(parts),
                     usage=self._usage or Usage(),
-                    seconds=round(now - self._since, 3),
+                    seconds=round(time.monotonic() - self._since, 3),
                 )
             )
-            self._since = now
             self._unstreamed = self._unstreamed if unsure else _Words("text")
         for call in self._ended:
             self._emit(self._result(call))
-            call.told = {"status": call.told["status"]}
+            call.told, call.edits = {"status": call.told["status"]}, []
         self._parts, self._ended, self._usage = waiting, [], None
+        self._since = time.monotonic()
 
     def describe(self, call: Call) -> str:
         """All that the agent has said of what the call will do."""
-        arguments = json.dumps(call.arguments, ensure_ascii=False, indent=1)
-        return self._mask("\n".join(filter(None, [arguments, self._diff(call)])))
+        lines = [
+            f"{name}: {value if isinstance(value, str) else compact(value)}"
+            for name, value in call.arguments.items()
+        ]
+        return self._mask("\n".join([*lines, self._diff(call)]).strip())
 
     def _say(self, kind: Literal["text", "thinking"], text: str) -> None:
         self.size += len(text)
@@ -222,10 +236,7 @@ class Scribe:
         )
 
     def _diff(self, call: Call) -> str:
-        edits = (
-            c for c in call.told.get("content", ()) if isinstance(c, schema.FileEditToolCallContent)
-        )
-        return "".join(f"{line}\n" for edit in edits for line in self._changes(edit))
+        return "".join(f"{line}\n" for edit in call.edits for line in self._changes(edit))
 
     def _changes(self, edit: schema.FileEditToolCallContent) -> Iterator[str]:
         path = edit.path.removeprefix(f"{self._root}/")

@@ -81,7 +81,7 @@ class Turn:
             began = time.monotonic()
             await asyncio.wait([prompting], timeout=_TICK_SECONDS)
             scribe.stream()
-            if not self._in_flight and scribe.heard < began and not scribe.unsure:
+            if not self._in_flight and scribe.due:
                 scribe.settle()
             # Only its model's replies count as signs of life: talk is free, so it has no end.
             if not self._waiting:

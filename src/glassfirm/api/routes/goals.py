@@ -105,6 +105,12 @@ async def _listed(
 def _may_choose(me: Caller, model: str | None, agent_models: Mapping[str, str]) -> None:
     """Any other name could spend the server's keys elsewhere, or read a script from its disk."""
     settings = me.engine.services.settings
-    offered = {None, settings.model, *settings.models, *settings.agent_models.values()}
+    offered = {
+        None,
+        settings.model,
+        *settings.models,
+        *settings.outside,
+        *settings.agent_models.values(),
+    }
     if not {model, *agent_models.values()} <= offered:
         me.require_admin("choose a model that the server's settings do not name")

@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 from glassfirm.acceptance import verdicts
 from glassfirm.agents.tools.tool import Result, Verdict
-from glassfirm.engine.attempts import attempt
-from glassfirm.engine.context import Context
+from glassfirm.engine.attempts import attempt, outside_attempt
+from glassfirm.engine.context import Context, Parked
 from glassfirm.engine.jobs.proving import prove, task_builders, unresolved
 from glassfirm.engine.jobs.report import Report, claimed, feedback
+from glassfirm.engine.outside import OutsideSeat
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import finish_tool
 from glassfirm.errors import Invalid
@@ -19,9 +20,14 @@ from glassfirm.records.transcript import AttemptFinished
 
 async def build(seat: Seat) -> Report:
     context = seat.context
+    begun = context.state.attempts.open.get(seat.id)
+    if begun and begun.start.outside != (seat.name if isinstance(seat, OutsideSeat) else None):
+        # A person has chosen another builder, which cannot take up this one's conversation.
+        await context.append(await _cancelled(context, seat.id))
+        raise Parked
     builders = task_builders(context)
     ids = verdicts.binding(context.task, [context.job.node or ""], builders)
-    if seat.id not in context.state.attempts.open and await _nothing_to_do(context, ids):
+    if not begun and await _nothing_to_do(context, ids):
         return Report("Nothing was left to build.", drafts=_advance(context, ids))
 
     async def succeed(verdict: Verdict) -> Result:
@@ -43,16 +49,17 @@ async def build(seat: Seat) -> Report:
         words = f"Accepted. Now build item {following.item.id}: {following.item.title}"
         return Result(words, drafts=_advance(context, handed))
 
-    outcome = await attempt(
-        seat,
-        "build",
-        [finish_tool(seat, succeed)],
-        own=ids,
-        builders=builders,
-        reporters=_reporters(context),
-        current=verdicts.next_item(context.task, ids),
-        feedback=feedback(context),
-    )
+    facts = {
+        "own": ids,
+        "builders": builders,
+        "reporters": _reporters(context),
+        "current": verdicts.next_item(context.task, ids),
+        "feedback": feedback(context),
+    }
+    if isinstance(seat, OutsideSeat):
+        outcome = await outside_attempt(seat, succeed, **facts)
+    else:
+        outcome = await attempt(seat, "build", [finish_tool(seat, succeed)], **facts)
     await _commit(context, outcome.summary)
     failure = claimed(outcome) if outcome.verdict else await _wanting(context, ids)
     if failure and (failing := verdicts.failed_commands(context.task, ids)):
@@ -65,10 +72,14 @@ async def build(seat: Seat) -> Report:
 
 async def close_attempt(context: Context) -> list[Draft]:
     """End an attempt whose node was skipped or reset. What a builder wrote is kept."""
+    return await _cancelled(context, str(context.job.about))
+
+
+async def _cancelled(context: Context, attempt_id: str) -> list[Draft]:
     job = context.job
     if job.builds and (await context.workshop()).working_copy(context.task.id).exists():
         await _commit(context, "Work of a cancelled attempt")
-    return [Draft(AttemptFinished(status="cancelled"), job.task_id, job.node, str(job.about))]
+    return [Draft(AttemptFinished(status="cancelled"), job.task_id, job.node, attempt_id)]
 
 
 def _reporters(context: Context) -> list[str]:
