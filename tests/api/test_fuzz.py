@@ -82,7 +82,9 @@ def test_no_request_breaks_the_server_or_its_document(target, method, path):
     )
     described = DOCUMENT["paths"][path][method.lower()]
     places = {parameter["in"] for parameter in described.get("parameters", ())}
-    has_input = "requestBody" in described or places - {"path"}
+    # Any bytes fit the schema of an upload, so only JSON can be made invalid.
+    bodies = described.get("requestBody", {}).get("content", ())
+    has_input = "application/json" in bodies or places - {"path"}
 
     def send(case):
         case.body = harmless(case.body)
