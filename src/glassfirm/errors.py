@@ -28,6 +28,8 @@ class Refused(GlassfirmError):
 
 def explain(error: "ValidationError") -> str:
     """One line that names each wrong field."""
-    return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]])) for e in error.errors()
+    problems = (
+        (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))
+        for each in error.errors()
     )
+    return "; ".join(": ".join(filter(None, problem)) for problem in problems)

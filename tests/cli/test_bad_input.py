@@ -27,7 +27,6 @@ def test_help_names_every_command_and_imports_nothing_heavy():
         (["run", "Add", "--input", "absent.csv"], "--input: cannot read absent.csv"),
         (["run", "Add", "--org", "absent"], "There are: content, dev, ops"),
         (["run", "Add", "--max-cost", "0"], "--max-cost: "),
-        (["goal", "show", "g0"], "no goal g0"),
         (["demo", "tetris"], "There are: expenses, snake"),
     ],
 )

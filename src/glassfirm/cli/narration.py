@@ -43,7 +43,7 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             return [f"{number} revised" if diff else f"{number} to prove"]
         case items.ItemChecked(item_id=id, passed=False, output=output):
             last = [line for line in output.split("\n") if line.strip()][-3:]
-            return [*item(id, "failed", "failed"), *((f"\n  {brief(x)}", "dim") for x in last)]
+            return [*item(id, "failed", "failed"), *((f"\n{brief(x, 300)}", "dim") for x in last)]
         case items.ItemChecked(item_id=id, doubt=doubt, probed=True):
             return (
                 item(id, "needs a judgement", "warning")

@@ -37,7 +37,7 @@ def checked(kind: type[R], **fields: Any) -> R:
     try:
         return kind(**fields)
     except ValidationError as error:
-        raise Invalid(explain(error).replace("Value error, ", "") + ".") from None
+        raise Invalid(f"{explain(error)}.") from None
 
 
 def budget_of(

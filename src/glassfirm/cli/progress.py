@@ -23,7 +23,8 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _KEPT = 400
 _WAITS = "waits for the model"
 _STREAMING = {"thinking": "thinks", "tool_call": "writes"}
-_JSON_NOISE = re.compile(r'\\[nt]|\\|"?[]{}[]+,?|"[:,]"?')
+_ESCAPES = re.compile(r'\\[nt]|\\(")')
+"""A tool call streams as JSON."""
 
 
 @dataclass(frozen=True)
@@ -146,11 +147,12 @@ class Progress:
             if each.task_id == task_id:
                 start = styled("    " if task_id else "  ", (each.agent, "cyan"), f" {each.doing} ")
                 said = each.streamed
-                said = _JSON_NOISE.sub(" ", said) if each.doing == "writes" else said
+                said = _ESCAPES.sub(lambda m: m[1] or " ", said) if each.doing == "writes" else said
                 thought = styled((" ".join(said.split()), "dim italic"))
-                while thought.plain and start.cell_len + thought.cell_len >= self.screen.width:
+                whole = len(thought)
+                while thought.plain and start.cell_len + thought.cell_len + 1 >= self.screen.width:
                     thought = thought[1 + len(thought) // 20 :]
-                yield styled(start, thought)
+                yield styled(start, ("…" * (len(thought) < whole), "dim"), thought)
 
 
 def _sign(status: str) -> Part:

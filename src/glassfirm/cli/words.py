@@ -8,7 +8,7 @@ from glassfirm.cli.terminal import styled
 from glassfirm.records.usage import Budget, Usage
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
-SCRIPTED = "A script plays the model. The engine, the sandbox and the checks are real."
+SCRIPTED = "A script plays the model. The engine and the checks are real."
 
 _MARKS = {
     ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved"),

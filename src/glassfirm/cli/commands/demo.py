@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import sys
 import tempfile
 import threading
@@ -158,10 +159,11 @@ def _open(page: str) -> None:
 
 def _invite(screen: Screen, goal: GoalView, about: Demo) -> None:
     if goal.delivery and not goal.delivery.problem:
+        folder = shlex.quote(goal.delivery.folder)
         screen.say()
         screen.table(
             [
-                (("Try it", "dim"), (about.try_it.format(folder=goal.delivery.folder), "cyan")),
+                (("Try it", "dim"), (about.try_it.format(folder=folder), "cyan")),
                 (("Your own goal", "dim"), ('glassfirm run "what you want"', "cyan")),
             ]
         )
