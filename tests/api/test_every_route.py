@@ -25,6 +25,7 @@ PUBLIC = {("GET", "/health")}
 FOR_ADMIN = ("/users", "/server/model", "/doctor", "/workers")
 FOR_OWNERS = {
     ("DELETE", "/companies/{company}"),
+    ("DELETE", "/companies/{company}/grants"),
     ("DELETE", "/goals/{goal}"),
     ("PATCH", "/companies/{company}"),
     ("PUT", "/companies/{company}/members/{user}"),

@@ -54,6 +54,18 @@ def test_an_answer_holds_once_for_the_goal_or_for_the_company(firm, scope, asked
         assert len(goal.events("request.asked")) == times
 
 
+def test_a_consent_that_is_withdrawn_is_asked_for_again(firm):
+    company = firm.company(None, files={"glassfirm.toml": 'env = ["SOME_SECRET"]'})
+    grants = f"/companies/{company['id']}/grants"
+    for _ in range(2):
+        goal = quick(firm, company, deliver="none")
+        goal.answer()
+        goal.rests("completed")
+        assert [grant["kind"] for grant in firm.get(grants)] == ["project"]
+        firm.ask("DELETE", grants)
+        assert not firm.get(grants)
+
+
 def test_the_network_policy_settles_waiting_and_later_requests(firm):
     firm.play(org_coder=turns(online("a"), online("b"), BUILD))
     goal = quick(firm)

@@ -16,6 +16,7 @@ from glassfirm.records.companies import (
     CompanyRequest,
     CompanySettings,
     CompanyUpdated,
+    GrantsWithdrawn,
     GraphPatch,
     GuardRetired,
     MemberSet,
@@ -93,6 +94,12 @@ class Companies:
                 raise Refused(f"{member} is the only owner. Make someone else an owner first.")
             same = company.members.get(member) == role
             return [] if same else [Draft(MemberSet(user=member, role=role))]
+
+        await self.services.change_company(id, decide, user_source(user))
+
+    async def withdraw_grants(self, id: str, user: str) -> None:
+        def decide(company: CompanyState) -> list[Draft]:
+            return [Draft(GrantsWithdrawn())] if company.grants else []
 
         await self.services.change_company(id, decide, user_source(user))
 

@@ -119,6 +119,10 @@ class Granted(Payload):
     """What exactly was allowed, where the kind is not enough."""
 
 
+class GrantsWithdrawn(Payload):
+    type: Literal["company.withdrawn"] = "company.withdrawn"
+
+
 class GuardsKept(Payload):
     type: Literal["guard.kept"] = "guard.kept"
     guards: tuple[Check, ...]

@@ -126,6 +126,8 @@ class CompanyState:
                 return replace(self, network="allow" if data.approve else "deny")
             case companies.Granted():
                 return replace(self, grants=(*self.grants, data))
+            case companies.GrantsWithdrawn():
+                return replace(self, grants=())
             case companies.GuardRetired():
                 guards = {id: guard for id, guard in self.guards.items() if id != data.guard_id}
                 return replace(self, guards=guards)

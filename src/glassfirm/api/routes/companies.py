@@ -14,7 +14,7 @@ from glassfirm.frozen import Input, Record
 from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Name, OrgGraph
 from glassfirm.journal.users import Users
-from glassfirm.records.companies import CompanyRequest, CompanySettings, GraphPatch, Role
+from glassfirm.records.companies import CompanyRequest, CompanySettings, Granted, GraphPatch, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage
 from glassfirm.records.views import ArtifactView, AttemptView, CompanyView, OrgGraphView
@@ -136,6 +136,18 @@ async def spend(company: SeenCompany, me: Me) -> Spend:
     tokens, cost = await me.engine.journal.read.month_spend(company.id)
     total = await me.engine.journal.read.spend(company.id)
     return Spend(total=total, month_tokens=tokens, month_cost_usd=cost)
+
+
+@router.get("/{company}/grants")
+async def list_grants(company: SeenCompany, me: Me, page: Paged) -> list[Granted]:
+    """The answers that stand for the whole company."""
+    return page.of((await me.engine.journal.company(company.id)).grants)
+
+
+@router.delete("/{company}/grants", status_code=204)
+async def withdraw_grants(company: OwnCompany, me: Me) -> None:
+    """Later goals ask again."""
+    await me.engine.companies.withdraw_grants(company.id, me.name)
 
 
 @router.get("/{company}/guards")
