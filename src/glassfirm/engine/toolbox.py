@@ -23,6 +23,10 @@ DEFAULT_TIMEOUT = 120
 MAX_TIMEOUT = 3600
 FINISH_TRIES = 3
 SUBMIT_TRIES = 5
+_REASONS = (
+    "with status fail: impl_bug, check_defect (quote the check and the task), "
+    "input_underspecified, infra_flake (a passing outage) or skill_defect (you lack a tool)"
+)
 
 
 class Command(Record):
@@ -43,7 +47,7 @@ class Question(Record):
 class Finish(Record):
     status: Annotated[Literal["success", "fail"], BeforeValidator(lambda word: str(word).lower())]
     summary: Prose = ""
-    fail_reason: Annotated[str, Field(max_length=100)] | None = None
+    fail_reason: Annotated[str, Field(max_length=100, description=_REASONS)] | None = None
 
 
 def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
