@@ -137,6 +137,12 @@ def test_a_project_file_needs_consent_and_a_refusal_fails_the_goal(cli, firm, pr
     assert "did not allow" in cli.says("resume", goal["id"], status=1)
     assert not firm.calls()
 
+    again = firm.goal(firm.get(f"/companies/{goal['companyId']}"), quick=True)
+    again.answer()
+    again.rests("completed")
+    assert "SOME_SECRET" in cli.says("company", "grants")
+    assert cli.json("company", "grants", "--withdraw") == []
+
 
 def test_a_remote_user_detaches_a_goal_and_fetches_its_files(cli, firm, project, tmp_path):
     user = cli.json("user", "add", "remote-ann")

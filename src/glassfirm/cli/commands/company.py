@@ -14,7 +14,7 @@ from glassfirm.cli.options import CompanyId, Json
 from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
 from glassfirm.errors import Invalid
-from glassfirm.records.companies import CompanyRequest, NetworkPolicy, Role
+from glassfirm.records.companies import CompanyRequest, Granted, NetworkPolicy, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage
 from glassfirm.records.views import CompanyView, OrgGraphView
@@ -246,6 +246,34 @@ async def retire(names: Annotated[list[str], Argument(metavar="[COMPANY] GUARD")
     async with connect() as api:
         await api.call("DELETE", f"{await _path(api, company)}/guards/{segment(guard)}")
     out.say(f"Retired {guard}.")
+
+
+@app.command()
+@asynchronous
+async def grants(
+    company: CompanyId = None,
+    withdraw: Annotated[bool, Option("--withdraw", help="All of them: ask again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the answers that hold for the whole company, or withdraw them."""
+    async with connect() as api:
+        path = f"{await _path(api, company)}/grants"
+        if withdraw:
+            await api.call("DELETE", path)
+        standing = await api.every(Granted, path)
+    if as_json:
+        return out.json(standing)
+    if not standing:
+        return out.say("No answer holds for the whole company.")
+    rows = (
+        (
+            each.kind,
+            words.badge("approved" if each.approve else "rejected"),
+            "; ".join(each.subject.splitlines()),
+        )
+        for each in standing
+    )
+    return out.table(rows, "KIND", "ANSWER", "FOR")
 
 
 app.command("import")(packages.import_)
