@@ -80,6 +80,11 @@ class Flow:
         for node, step in places:
             if step and node in partly:
                 flow = flow._with_run(node, self.work[node].run.rework([step], feedback))
+        # A step that stayed skipped would never read the note.
+        for node in whole & flow.work.keys():
+            run = flow.work[node].run
+            skipped = [step for step, state in run.nodes.items() if state.skipped]
+            flow = flow._with_run(node, run.rework(skipped, feedback)) if skipped else flow
         return flow._with_org(flow.org.rework(whole | partly, feedback), keep=partly)._concluded()
 
     def _with_run(self, node: str, run: Run) -> "Flow":
