@@ -25,7 +25,8 @@ def build():
 @contextmanager
 def chromium(program):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+        args = ["--no-proxy-server", "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=program, args=args)
 
 
 def button(within, name):
@@ -56,8 +57,11 @@ def node(page, name):
 
 
 def assert_accessible(page):
-    page.evaluate(f"() => {{ {(WEB / 'node_modules/axe-core/axe.min.js').read_text('utf-8')} }}")
-    violations = page.evaluate("axe.run({ iframes: false }).then((result) => result.violations)")
+    if not page.evaluate("'axe' in window"):
+        axe = (WEB / "node_modules/axe-core/axe.min.js").read_text("utf-8")
+        page.evaluate(f"() => {{ {axe} }}")
+    options = {"iframes": False, "resultTypes": ["violations"]}
+    violations = page.evaluate("async (options) => (await axe.run(options)).violations", options)
     found = [
         f"{rule['id']}: {place['html'][:150]} {place['failureSummary']}"
         for rule in violations

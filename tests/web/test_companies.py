@@ -16,6 +16,7 @@ def test_a_newcomer_signs_in_chooses_a_model_and_gets_a_result(visit, tmp_path, 
         page.get_by_label("Token").fill("wrong")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("This token is wrong")
+        expect(page.locator("img")).not_to_have_js_property("naturalWidth", 0)
         assert_accessible(page)
         page.get_by_label("Token").fill(TOKEN)
         page.keyboard.press("Enter")

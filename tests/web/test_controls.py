@@ -124,7 +124,7 @@ def test_what_needs_a_person_is_settled_at_home(firm, visit):
     button(card, "Reject").click()
     card.get_by_label("Your answer").fill("add.py, please")
     button(card, "Answer").click()
-    goal.rests("completed")
+    goal.until(lambda view: view["status"] == "completed")
     told = [result["text"] for result in goal.data("tool.finished")]
     assert "add.py, please" in told
     assert any("Not allowed" in text and "Stay offline" in text for text in told)

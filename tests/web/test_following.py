@@ -94,11 +94,13 @@ def test_a_finished_goal_shows_all_that_happened(finished, visit):
 
     expect(page.get_by_role("button", name="Is easy to read Judged")).to_be_visible()
     page.get_by_role("button", name="Adds two numbers Checked").click()
-    expect(page.get_by_alt_text("Screenshot")).to_have_js_property("naturalWidth", 1)
+    evidence = page.get_by_role("dialog")
+    expect(evidence.get_by_alt_text("Screenshot")).to_have_js_property("naturalWidth", 1)
     button(page, "Run again").click()
-    expect(page.get_by_role("button", name="Run again by a person exit 0")).to_be_visible()
+    expect(evidence.get_by_role("button", name="Run again by a person exit 0")).to_be_visible()
     assert_accessible(page)
     page.keyboard.press("Escape")
+    expect(page.locator(".latest")).to_contain_text(re.compile("Adds two numbers.*by a person"))
 
     tab(page, "Files").get_by_text("add.py").click()
     expect(page.locator(".code")).to_contain_text("print(sum(")

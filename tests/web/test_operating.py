@@ -27,6 +27,7 @@ def test_a_goal_with_inputs_and_sources_is_reported_repeated_and_deleted(firm, v
     assert_accessible(page)
     button(page, "Remove broken.xlsx").click()
     button(page, "Start").click()
+    page.get_by_label("Applies to").select_option("company")
     button(page, "Approve").click()
     expect(status(page)).to_have_text("Completed")
     first = page.url
@@ -40,7 +41,9 @@ def test_a_goal_with_inputs_and_sources_is_reported_repeated_and_deleted(firm, v
     page.keyboard.press("Escape")
     with page.expect_download() as saved:
         more(page, "Download the report")
-    assert "Adds two numbers" in saved.value.path().read_text("utf-8")
+    assert re.search(
+        '(?s)id="sources".*/api/health.*version', saved.value.path().read_text("utf-8")
+    )
 
     more(page, "Repeat on a schedule")
     page.get_by_label("Name", exact=True).fill("sums")
@@ -67,6 +70,9 @@ def test_a_goal_with_inputs_and_sources_is_reported_repeated_and_deleted(firm, v
     more(page, "Delete the goal")
     button(page, "Delete").click()
     expect(page.get_by_text("No goals yet")).to_be_visible()
+    expect(page.get_by_text("web_fetch")).to_be_visible()
+    button(page, "Withdraw all").click()
+    expect(page.get_by_text("Standing answers")).to_be_hidden()
     more(page, "Delete the company")
     page.get_by_label("to confirm").fill("another")
     button(page, "Delete").click()
@@ -108,6 +114,8 @@ def test_a_probe_fails_and_its_fix_is_read_approved_and_applied(firm, visit, tmp
     button(fix, "Approve").click()
     expect(status(page)).to_have_text("Completed")
     expect(page.get_by_text("The probe passes again")).to_be_visible()
+    report = firm.get(f"{page.url.removeprefix(firm.url)}/report")
+    assert re.search('(?s)id="repair".*The probe</b>.*exit code 0.*<pre>pool = 4', report)
 
     page.get_by_role("link", name="pool", exact=True).click()
     button(page, "Run now").click()

@@ -22,6 +22,7 @@ def test_the_page_is_served_compressed_cached_and_under_a_policy(firm, browser):
         assert script.headers["content-type"].startswith("text/javascript")
         assert "immutable" in script.headers["cache-control"]
         assert http.get(path, headers={"Accept-Encoding": "identity"}).content == script.content
+        assert http.get("/preview.html").headers["connection-allowlist"] == "()"
         assert http.get("/%2e%2e/app.py").text == index.text
         assert http.get("/assets/gone.js").status_code == 404
         for method in ("GET", "POST"):

@@ -62,8 +62,9 @@ def test_hostile_text_stays_text(firm, visit, outside):
         expect(part).to_contain_text("<script>window.ran=1</script>")
         assert page.locator("main :is(img, script, a[href^=javascript])").count() == 0
 
+    page.locator("[data-agent=org-coder] > button").click()
     shows_it_as_text(page.locator("[data-agent=org-coder] .markdown").first)
-    page.get_by_role("tabpanel").get_by_role("button").click()
+    page.locator(".item").click()
     shows_it_as_text(page.get_by_role("dialog").locator(".evidence pre"))
     page.keyboard.press("Escape")
     shows_it_as_text(tab(page, "Plan"))
@@ -131,20 +132,10 @@ def test_a_previewed_page_reaches_nothing(firm, visit, outside):
       popup: () => open("http://{tcp}/popup").closed,
       top: () => {{ top.location = "http://{tcp}/top" }},
       parent: () => {{ parent.location = "http://{tcp}/parent" }},
-      rtc: async () => {{
-        const peer = new RTCPeerConnection({{
-          iceTransportPolicy: "relay",
-          iceServers: [{{ urls: "turn:{udp}", username: "u", credential: "c" }}],
-        }});
-        peer.createDataChannel("");
-        await peer.setLocalDescription();
-        await new Promise((found, failed) => {{
-          peer.onicecandidate = ({{ candidate }}) => (candidate ? found : failed)();
-          const check = () => peer.iceConnectionState === "failed" && failed();
-          peer.oniceconnectionstatechange = check;
-          check();
-        }});
-      }},
+      rtc: () => new RTCPeerConnection({{
+        iceTransportPolicy: "relay",
+        iceServers: [{{ urls: "turn:{udp}", username: "u", credential: "c" }}],
+      }}),
     }};
     const worked = [];
     for (const [name, way] of Object.entries(ways))

@@ -27,6 +27,7 @@ USAGE = (
     "uncaught page error fails it."
 )
 _UNAVAILABLE = f"{NAME} is not available: "
+_GET_PLAYWRIGHT = "Run `pip install '.[browser]'` in Glassfirm's folder."
 _GET_CHROMIUM = "Install the system package chromium, or run `playwright install chromium`."
 _PROGRAM = Path(__file__).with_name("browser_check.py")
 _CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -69,7 +70,7 @@ def find_browser(sandbox: Sandbox) -> Browser:
     browsers = [each for name in _CHROMIUMS if (each := shutil.which(name, path=path))]
     downloads = sandbox.toolchains.env.get("PLAYWRIGHT_BROWSERS_PATH")
     wanting = [
-        *["Playwright is missing. Install glassfirm[browser]."] * (not specs["playwright"]),
+        *[f"Playwright is missing. {_GET_PLAYWRIGHT}"] * (not specs["playwright"]),
         *[f"Chromium is missing. {_GET_CHROMIUM}"] * (not (browsers or downloads)),
         *["Chromium needs unix sockets, which nono closes. Install bubblewrap."]
         * (sandbox.name == "nono"),

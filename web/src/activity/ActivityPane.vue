@@ -27,11 +27,13 @@ const {
   denied,
   reload,
 } = useRoom();
-const chosen = useQuery("attempt");
+const [chosen, asked] = [useQuery("attempt"), useQuery("task")];
 
 const milestones = useRecorded(MILESTONES);
 
 function inScope({ taskId, node, attempt, seq }: Entry) {
+  // The only task is selected by itself, which must not hide the review and the delivery.
+  if (!asked.value && !selected.value) return true;
   if (task.value && taskId !== task.value.id) return false;
   if (step.value) return `${node}-${attempt?.step}` === step.value.name;
   if (department.value) return node === department.value.name;

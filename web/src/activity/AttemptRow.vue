@@ -47,7 +47,7 @@ watch([() => props.chosen, row], () => {
         {{ $t("activity.attempt", { n: number }) }}
       </span>
       <small class="muted clip grow">{{ open ? "" : attempt.summary }}</small>
-      <span class="figure">
+      <span v-if="attempt.endedAt || tokensOf(attempt.usage)" class="figure">
         {{ compact(tokensOf(attempt.usage)) }}
         <template v-if="attempt.endedAt">
           · {{ duration(secondsBetween(attempt.startedAt, attempt.endedAt)) }}

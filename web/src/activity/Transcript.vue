@@ -26,6 +26,14 @@ const asking = computed(() => {
   );
   return !last || (props.working && answered);
 });
+/** Its summary is on show already, as the agent's own last words. */
+const said = computed(() =>
+  turns.value
+    .at(-1)
+    ?.reply?.parts.some(
+      (part) => "arguments" in part && part.arguments.includes(props.attempt.summary),
+    ),
+);
 </script>
 
 <template>
@@ -48,7 +56,7 @@ const asking = computed(() => {
       :working
       @prompt="prompt = { number: turns.length + 1 }"
     />
-    <p v-if="attempt.status !== 'success' && attempt.summary" class="prewrap bad">
+    <p v-if="attempt.status !== 'success' && attempt.summary && !said" class="prewrap bad">
       {{ attempt.summary }}
     </p>
     <Prompt

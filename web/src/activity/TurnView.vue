@@ -1,11 +1,16 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import { compact, duration, money } from "@/format";
 import Markdown from "@/text/Markdown.vue";
 import ToolCall from "./ToolCall.vue";
-import type { Turn } from "./turns";
+import { draftOf, type Turn } from "./turns";
 
-defineProps<{ turn: Turn; working: boolean }>();
+const props = defineProps<{ turn: Turn; working: boolean }>();
 defineEmits<{ prompt: [] }>();
+/** Calls run in order, so the others that have no result are waiting for this one. */
+const running = computed(() =>
+  props.turn.reply?.parts.find((part) => "name" in part && !props.turn.results[part.id]),
+);
 </script>
 
 <template>
@@ -79,10 +84,13 @@ defineEmits<{ prompt: [] }>();
         <p class="prewrap grow">{{ part.text.trim() }}</p>
       </div>
       <Markdown v-else-if="part.kind === 'text'" :text="part.text" />
-      <ToolCall v-else-if="'name' in part" :call="part" :result="turn.results[part.id]" :working />
-      <pre v-else class="prewrap muted draft">{{
-        part.text.replaceAll("\\n", "\n").split("\n").slice(-10).join("\n").slice(-900)
-      }}</pre>
+      <ToolCall
+        v-else-if="'name' in part"
+        :call="part"
+        :result="turn.results[part.id]"
+        :working="working && part === running"
+      />
+      <pre v-else class="prewrap muted draft">{{ draftOf(part.text) }}</pre>
     </template>
   </div>
 </template>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { JournalEvent } from "@/api/types";
-import { promptAt, turnsOf } from "./turns";
+import { draftOf, promptAt, turnsOf } from "./turns";
 
 const journal = (...all: object[]) =>
   all.map((data, index) => ({ seq: index + 1, data }) as JournalEvent);
@@ -26,6 +26,11 @@ test("a result goes to the turn that made its call", () => {
   const calling = { type: "model.replied", parts: [{ kind: "tool_call", id: "c" }] };
   const turns = turnsOf(journal(calling, replied("meanwhile"), result("late")));
   expect(turns.map((turn) => turn.results.c?.text)).toEqual(["late", undefined]);
+});
+
+test("a call that is being written reads as lines", () => {
+  const json = JSON.stringify({ files: [{ path: "a.json", content: '{"a": 1}\nnext' }] });
+  expect(draftOf(json.slice(0, -6))).toBe('files: \npath: a.json\ncontent: {"a": 1}\nne');
 });
 
 test("a prompt has the summary only in the turns after a compaction", () => {

@@ -66,6 +66,15 @@ export function turnsOf(events: JournalEvent[]): Turn[] {
   return next.notes.length || next.streamed.length ? [...turns, next] : turns;
 }
 
+/** The end of a call's arguments while they are being written, without JSON's punctuation. */
+export function draftOf(json: string) {
+  const loose = json
+    .slice(-1200)
+    .replace(/"?[\]}]*,? ?[[{]*"(\w+)": ?[[{]*(?:"(?!\w+":))?/g, "\n$1: ")
+    .replace(/\\([n"\\])/g, (_, sign) => (sign === "n" ? "\n" : sign));
+  return loose.trim().split("\n").slice(-10).join("\n").slice(-700);
+}
+
 export interface Sent {
   role: "system" | "user" | "assistant" | "tool";
   text: string;

@@ -14,6 +14,7 @@ import Markdown from "@/text/Markdown.vue";
 import CompanySettings from "./CompanySettings.vue";
 import DeleteCompany from "./DeleteCompany.vue";
 import GoalForm from "./GoalForm.vue";
+import Grants from "./Grants.vue";
 import OrgPanel from "./OrgPanel.vue";
 import PackagePanel from "./PackagePanel.vue";
 import Roster from "./Roster.vue";
@@ -186,6 +187,7 @@ useTrail(() => [{ label: company.value?.name ?? "" }]);
           </div>
         </section>
         <Roster :company @changed="reload" />
+        <Grants :company />
         <section v-if="own.guards.length" class="stack tight">
           <h2>{{ $t("company.guards") }}</h2>
           <Fold class="card entry" :title="$t('company.guardCount', own.guards.length)">

@@ -17,6 +17,7 @@ const { value: agents } = useLoad(
 const about = (id: string) => agents.value?.find((agent) => agent.id === id)?.description;
 const role = ref("");
 const leaving = ref("");
+const shown = ref(12);
 
 const {
   busy,
@@ -27,7 +28,7 @@ const {
     params,
     body: { roleName: role.value.trim() },
   });
-  role.value = "";
+  [role.value, shown.value] = ["", Infinity];
   emit("changed");
 });
 async function fire() {
@@ -40,7 +41,7 @@ async function fire() {
   <section class="stack tight">
     <h2>{{ $t("company.roster") }}</h2>
     <div class="card divided">
-      <div v-for="id in company.agents" :key="id" class="entry row">
+      <div v-for="id in company.agents.slice(0, shown)" :key="id" class="entry row">
         <div class="grow">
           <RouterLink
             v-if="about(id) !== undefined"
@@ -63,6 +64,9 @@ async function fire() {
           {{ $t("company.fire") }}
         </Btn>
       </div>
+      <button v-if="company.agents.length > shown" class="entry accent" @click="shown = Infinity">
+        {{ $t("company.showAll", { n: company.agents.length }) }}
+      </button>
       <form class="entry stack tight" @submit.prevent="hire">
         <div class="row">
           <input

@@ -30,7 +30,7 @@ const seconds = computed(() => {
     <div class="row wrap line">
       <div class="grow title">
         <h1 class="clip" :title="goal.title">{{ goal.title }}</h1>
-        <div class="row tight wrap">
+        <div class="row tight">
           <span role="status" class="row" data-goal-status><Status :status="goal.status" /></span>
           <span v-if="!goal.training" class="chip" :title="$t('goal.roundHint')">
             <span
@@ -111,7 +111,7 @@ const seconds = computed(() => {
           :why="denied ?? goal.controls[name]"
           @click="act(controlGoal(id, name))"
         >
-          <span class="words" :class="name">{{ $t(`goal.do.${name}`) }}</span>
+          {{ $t(`goal.do.${name}`) }}
         </Btn>
         <GoalMenu />
       </div>
@@ -136,7 +136,11 @@ const seconds = computed(() => {
 .title {
   display: grid;
   gap: 4px;
-  min-width: 260px;
+  min-width: min(350px, 100%);
+}
+.title > .row {
+  overflow-x: auto;
+  scrollbar-width: none;
 }
 h1 {
   font-size: 16px;
@@ -162,6 +166,17 @@ h1 {
 }
 .meters:hover {
   background: var(--hover);
+}
+@media (max-width: 1400px) {
+  .line {
+    column-gap: 8px;
+  }
+  .pills .icon {
+    display: none;
+  }
+  .meters > * {
+    min-width: 64px;
+  }
 }
 .head > .notice {
   padding-inline: 16px;

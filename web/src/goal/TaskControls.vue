@@ -10,7 +10,7 @@ const { denied, act } = useRoom();
 
 <template>
   <div class="row tight wrap" role="group" :aria-label="$t('goal.task', { n: task.seq })">
-    <template v-for="name in TASK_CONTROLS" :key="name">
+    <template v-for="name in task.status === 'completed' ? [] : TASK_CONTROLS" :key="name">
       <Btn
         v-if="name !== 'start' || task.executionMode === 'manual'"
         small

@@ -52,7 +52,15 @@ export function layout({ nodes, edges }: Drawing, across: boolean) {
     return across ? { ...turn(rect), width: rect.height, height: rect.width } : rect;
   };
   const at = (x: number, y: number) => (across ? `${y} ${x}` : `${x} ${y}`);
-  const side = Math.max(0, ...nodes.map(({ id }) => upright(id).x + upright(id).width));
+  const side = Math.max(
+    0,
+    ...nodes.map(({ id }) => upright(id).x + upright(id).width),
+    ...edges.flatMap((wire, index) => {
+      if (loops(wire) || !wire.label) return [];
+      const { x, y } = graph.edge(wire.from, wire.to, `${index}`);
+      return across ? y! : x! + labelWidth(wire) / 2 - LANE;
+    }),
+  );
   const span = (wire: Wire) => Math.abs(upright(wire.from).y - upright(wire.to).y);
   const lanes = edges.filter(loops).sort((a, b) => span(a) - span(b));
 
@@ -60,7 +68,7 @@ export function layout({ nodes, edges }: Drawing, across: boolean) {
     const [from, to] = [upright(wire.from), upright(wire.to)];
     const bends: Point[] = graph.edge(wire.from, wire.to, `${index}`).points.slice(1, -1).map(turn);
     const start = { x: from.x + from.width / 2, y: from.y + from.height };
-    const end = { x: to.x + to.width / 2, y: to.y - 2 };
+    const end = { x: to.x + to.width / 2, y: to.y - 9 };
     const via = bends.length > 1 ? bends.slice(1, -1) : wire.label ? bends : [];
     const points = [start, ...via, end];
     const curves = points.slice(1).map((p, i) => {
@@ -72,7 +80,8 @@ export function layout({ nodes, edges }: Drawing, across: boolean) {
       return `L ${at(x, top)} C ${at(x, middle)} ${at(p.x, middle)} ${at(p.x, top + gap)} L ${at(p.x, p.y)}`;
     });
     return {
-      path: `M ${at(start.x, start.y)} ${curves.join(" ")}`,
+      // It ends straight, which is what points the arrow.
+      path: `M ${at(start.x, start.y)} ${curves.join(" ")} L ${at(end.x, to.y - 2)}`,
       middle: turn(bends[bends.length >> 1] ?? start),
     };
   }

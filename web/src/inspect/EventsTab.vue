@@ -6,7 +6,7 @@ import { setQuery, useQuery } from "@/address";
 import { api, data } from "@/api/client";
 import { useLoad } from "@/api/load";
 import type { JournalEvent } from "@/api/types";
-import { clock, whole } from "@/format";
+import { clock, shortCommit, whole } from "@/format";
 import { useRoom } from "@/goal/room";
 import Plain from "@/text/Plain.vue";
 
@@ -85,7 +85,7 @@ const shown = shallowRef<JournalEvent>();
 function gist({ data, node }: JournalEvent) {
   const words = Object.entries(data).flatMap(([key, value]) =>
     value && typeof value === "string" && !["type", "callId"].includes(key)
-      ? [value.slice(0, 160)]
+      ? [key === "commit" ? shortCommit(value) : value.slice(0, 160)]
       : [],
   );
   return [node, ...words].filter(Boolean).slice(0, 4).join(" · ");

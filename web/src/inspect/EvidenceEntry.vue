@@ -7,7 +7,12 @@ import Markdown from "@/text/Markdown.vue";
 import Plain from "@/text/Plain.vue";
 import Screenshot from "./Screenshot.vue";
 
-const props = defineProps<{ event: JournalEvent; opened: boolean }>();
+const props = defineProps<{
+  event: JournalEvent;
+  opened: boolean;
+  /** For a narrow place. */
+  brief?: boolean;
+}>();
 const data = computed(() => props.event.data);
 </script>
 
@@ -50,13 +55,13 @@ const data = computed(() => props.event.data);
           }}
         </span>
       </template>
-      <code v-if="'commit' in data" class="figure">{{ shortCommit(data.commit) }}</code>
+      <code v-if="'commit' in data && !brief" class="figure">{{ shortCommit(data.commit) }}</code>
       <span class="figure">{{ clock(event.at) }}</span>
     </template>
     <template v-if="data.type === 'check.ran'">
-      <Plain :text="`$ ${data.command}\n${data.output}`" :lines="24" />
+      <Plain :text="`$ ${data.command}\n${data.output}`" :lines="brief ? 7 : 24" />
       <div v-if="data.screenshots.length" class="row wrap">
-        <Screenshot v-for="name in data.screenshots" :key="name" :name />
+        <Screenshot v-for="name in data.screenshots.slice(brief ? -1 : 0)" :key="name" :name />
       </div>
     </template>
     <Markdown v-else-if="data.type === 'item.judged'" :text="data.evidence" />

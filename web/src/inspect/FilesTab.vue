@@ -70,7 +70,7 @@ const showChanges = async () => (changes.value = await readDiff(listing.value!.s
       <Btn icon="code" @click="showChanges">{{ $t("files.changes") }}</Btn>
     </div>
     <div v-if="!rows.length" class="scroll">
-      <Empty icon="folder" :title="$t('files.none')">{{ $t("files.noneHint") }}</Empty>
+      <Empty icon="folder" :title="$t('files.none')">{{ owner ? "" : $t("files.noneHint") }}</Empty>
     </div>
     <VList v-else v-slot="{ item: row }" :data="rows" :item-size="28" class="grow tree">
       <button

@@ -4,13 +4,14 @@ import Proofs from "@/goal/Proofs.vue";
 import { useRoom } from "@/goal/room";
 import { lookOf } from "@/ui/looks";
 import ItemRow from "./ItemRow.vue";
+import LatestCheck from "./LatestCheck.vue";
 
 const { goal, tasks } = useRoom();
 const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goal.value.checks]);
 </script>
 
 <template>
-  <div class="scroll" tabindex="0">
+  <div class="scroll stack" tabindex="0">
     <Empty v-if="!all.length" icon="checked" :title="$t('items.none')">
       {{ $t("items.noneHint") }}
     </Empty>
@@ -48,10 +49,14 @@ const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goa
         <ItemRow v-for="item in goal.checks" :key="item.id" :item />
       </section>
     </template>
+    <LatestCheck />
   </div>
 </template>
 
 <style scoped>
+.scroll {
+  gap: 0;
+}
 .tally {
   gap: 8px;
   padding: 12px 14px;

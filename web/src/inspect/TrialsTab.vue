@@ -14,7 +14,9 @@ const taskOf = (taskId: string) => tasks.value.find(({ id }) => id === taskId);
 <template>
   <div class="scroll divided" tabindex="0">
     <section class="padded stack tight">
-      <RouterLink :to="addressOf(goal.companyId, training.agent)">{{ training.agent }}</RouterLink>
+      <RouterLink :to="addressOf(goal.companyId, training.agent)" class="plain-link">
+        {{ training.agent }}
+      </RouterLink>
       <p v-if="training.conclusion" class="prewrap">{{ training.conclusion }}</p>
     </section>
     <section v-for="(trial, n) in training.trials" :key="n" class="trial">

@@ -26,6 +26,10 @@
     Object.defineProperty(window, name, { value: store });
   }
 
+  // The frame's policy forbids WebRTC, and Chromium crashes the tab of a page that tries it.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
+
   const realFetch = fetch;
   window.fetch = async (input, options) => {
     const address = input?.url ?? input;

@@ -40,7 +40,10 @@ defineProps<{ run: Schemas["Run"]; goal?: Goal }>();
 <style scoped>
 .run {
   display: grid;
-  grid-template-columns: 118px minmax(0, 1fr) auto;
+  grid-template-columns: 118px minmax(0, 1fr) 100px;
   gap: 12px;
+}
+.figure {
+  text-align: right;
 }
 </style>

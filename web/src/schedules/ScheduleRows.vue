@@ -26,7 +26,7 @@ defineProps<{ schedules: ScheduleView[]; companies?: Company[] }>();
           {{
             [
               companies?.find(({ id }) => id === companyId)?.name,
-              inWords(schedule.cron) || schedule.cron,
+              `${inWords(schedule.cron) || schedule.cron} (${schedule.timezone})`,
               nextAt && $t("schedules.nextAt", { at: date(nextAt) }),
             ]
               .filter(Boolean)

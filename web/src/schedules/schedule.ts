@@ -18,9 +18,10 @@ export function inWords(cron: string) {
 export const addressOf = (companyId: string, name: string) =>
   `/companies/${companyId}/schedules/${name}`;
 
-/** A probe that opens a goal has failed, which is no good news. */
+/** That a probe has failed matters more than whether a goal was opened for it. */
 export function outcomeOf({ outcome, probe }: Schemas["Run"]) {
   if (outcome === "error") return "errored";
-  if (outcome === "started") return probe?.exitCode ? "probeFailed" : "opened";
+  if (probe?.exitCode) return "probeFailed";
+  if (outcome === "started") return "opened";
   return outcome;
 }

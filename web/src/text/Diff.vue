@@ -4,7 +4,9 @@ import { parseDiff } from "./diff";
 
 const { diff, lines = 16 } = defineProps<{ diff: string; lines?: number }>();
 const parsed = computed(() => parseDiff(diff));
-const limit = ref(lines);
+const asked = ref(lines);
+/** The button would take the place of the last few lines. */
+const limit = computed(() => (parsed.value.length > asked.value + 3 ? asked.value : Infinity));
 const SIGNS: Record<string, string> = { add: "+", remove: "−" };
 </script>
 
@@ -22,7 +24,7 @@ const SIGNS: Record<string, string> = { add: "+", remove: "−" };
       </template>
       <span class="prewrap grow">{{ line.text }}</span>
     </div>
-    <button v-if="parsed.length > limit" type="button" class="more" @click="limit += 5000">
+    <button v-if="parsed.length > limit" type="button" class="more" @click="asked += 5000">
       {{ $t("app.moreLines", parsed.length - limit) }}
     </button>
   </div>

@@ -23,6 +23,7 @@ defineProps<{ icon: IconName; title: string }>();
   padding: 36px 20px;
   color: var(--muted);
   text-align: center;
+  text-wrap: balance;
 }
 strong {
   color: var(--text);

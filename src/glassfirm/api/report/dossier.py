@@ -14,6 +14,8 @@ from glassfirm.engine import Engine
 from glassfirm.errors import NotFound
 from glassfirm.records.events import FOLDED_TYPES, Event
 from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
+from glassfirm.records.schedules import ApplyEnded, ProbeRan
+from glassfirm.records.transcript import Fetched
 from glassfirm.records.views import ArtifactView, AttemptView, GoalView, TaskView
 from glassfirm.state.views import attempt_views
 from glassfirm.workspace.output import clip
@@ -25,6 +27,7 @@ _DECISIONS = (
     *(type for type in FOLDED_TYPES if type.startswith(("control.", "request."))),
     *("item.waived", "item.rejected"),
 )
+_EVIDENCE = ("check.ran", "items.set", "item.judged", "web.fetched", "apply.ended", "probe.ran")
 _BATCH = 200
 
 
@@ -54,6 +57,10 @@ class Dossier:
     """The last judgement or waiver, by subject and `judged` or `waived`."""
     revisions: Sequence[Event]
     decisions: Sequence[Event]
+    sources: Sequence[Event]
+    """Each page that was fetched, once."""
+    repair: Sequence[Event]
+    """The runs of the apply command, and of the probe after it."""
     documents: Sequence[ArtifactView]
     diff: str
     unproven: Mapping[str, str]
@@ -66,10 +73,8 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
     state, results = await engine.journal.goal(goal.id, goal.seq), engine.results
     tasks = [task for task in goal.tasks if task.parent_task_id is None]
     ran: dict[Subject, list[Run]] = defaultdict(list)
-    opinions, revisions, decisions = {}, [], []
-    async for event in _events(
-        engine, goal, ("check.ran", "items.set", "item.judged", *_DECISIONS)
-    ):
+    opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
+    async for event in _events(engine, goal, (*_EVIDENCE, *_DECISIONS)):
         match data := event.data:
             case CheckRan():
                 short = data.model_copy(update={"output": clip(data.output, limits.TEXT)})
@@ -80,6 +85,11 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
                 opinions[event.task_id, data.item_id, "judged"] = event
             case ItemWaived():
                 opinions[event.task_id, data.item_id, "waived"] = event
+            case Fetched():
+                start = data.model_copy(update={"text": clip(data.text, limits.TEXT)})
+                sources[data.id] = event.model_copy(update={"data": start})
+            case ApplyEnded() | ProbeRan():
+                repair.append(event)
         if event.type in _DECISIONS:
             decisions.append(event)
     commands: dict[Subject, str | None] = {(None, c.id): c.command for c in goal.checks}
@@ -96,6 +106,8 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
         opinions=opinions,
         revisions=revisions,
         decisions=decisions,
+        sources=list(sources.values()),
+        repair=repair,
         documents=sorted(documents, key=lambda document: document.name == NAME),
         diff=clip(await results.diff(state), limits.DIFF),
         unproven={

@@ -13,8 +13,9 @@ from pydantic import Field
 from glassfirm.api.access import Caller, Me, SeenGoal
 from glassfirm.api.paging import MAX_SEQ, SinceSeq
 from glassfirm.frozen import Record
+from glassfirm.journal.packing import unpacked
 from glassfirm.journal.tables import events
-from glassfirm.records.events import Event
+from glassfirm.records.events import KINDS, Event
 from glassfirm.records.payload import Level
 
 router = APIRouter(prefix="/goals/{goal}", tags=["events"])
@@ -24,8 +25,9 @@ UntilSeq = Annotated[int, Query(alias="untilSeq", ge=0, le=MAX_SEQ)]
 Phrase = Annotated[str, Query(max_length=1000)]
 
 _LEVELS: tuple[Level, ...] = get_args(Level)
-_ENVELOPE = sa.func.substr(events.c.body, 1, 400, type_=sa.Text)
-"""An event's level and source come before its data."""
+_BODY = unpacked(events.c.body)
+_ENVELOPE = sa.func.substr(_BODY, 1, 400, type_=sa.Text)
+"""An event's source comes before its data."""
 
 
 class ToolCount(Record):
@@ -51,15 +53,17 @@ def search_events(
     A `source` of `user:` stands for every person.
     """
     query = _between(events.c.seq, goal.id, since, until)
-    for lower in _LEVELS[: _LEVELS.index(level)]:
-        query = query.where(~_ENVELOPE.contains(f'"level":"{lower}","source"'))
+    # A level belongs to a type, which can be read without unpacking the event.
+    lower = _LEVELS[: _LEVELS.index(level)]
+    if types := [kind.model_fields["type"].default for kind in KINDS if kind.level in lower]:
+        query = query.where(events.c.type.not_in(types))
     if source:
         end = "" if source == "user:" else '"'
         query = query.where(
             _ENVELOPE.contains(f'"source":"{_stored(source)}{end}', autoescape=True)
         )
     if text:
-        query = query.where(events.c.body.icontains(_stored(text), autoescape=True))
+        query = query.where(_BODY.icontains(_stored(text), autoescape=True))
     return _column(me, query)
 
 
