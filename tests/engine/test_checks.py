@@ -29,6 +29,12 @@ def test_a_quick_goal_without_a_failing_check_plans_only_its_items(firm):
     assert "`true` (passed at the start)" in firm.calls()[0].brief
 
 
+def test_a_checks_output_names_files_as_the_builder_knows_them(firm):
+    goal = firm.goal(graph=None, quick=True, checks=["python3 add.py"], files={"add.py": "1/0"})
+    goal.rests("completed")
+    assert 'File "add.py", line 1' in goal.data("check.ran")[0]["output"]
+
+
 def test_a_check_that_cannot_start_ends_the_run_before_any_model_call(firm):
     view = firm.goal(graph=None, planCompany=True, checks=["no-such-runner --all"]).rests("blocked")
     assert view["obstacle"] == "setup"

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from glassfirm.acceptance.doubt import suspects
 from glassfirm.acceptance.evidence import Evidence
@@ -12,12 +13,16 @@ from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemCheck
 from glassfirm.workspace.bench import Bench, missing_program
 from glassfirm.workspace.output import clip
 from glassfirm.workspace.repository import Repository
+from glassfirm.workspace.sandbox import Sandbox
 
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600
 SETUP_FAILED = "The setup command failed"
 INPUTS, SOURCES = "inputs", "sources"
 """Folders among a goal's evidence, which commands find by the same names in capitals."""
+MAX_AT_ONCE = 32
+"""In one process. Beyond that, checks would only crowd each other into their time limits."""
+_TURNS: WeakKeyDictionary[Sandbox, asyncio.Semaphore] = WeakKeyDictionary()
 _SHOWN = 4000
 
 
@@ -38,6 +43,10 @@ class Checker:
     """Where no sandbox works, a person has to allow each check."""
 
     async def run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
+        async with _TURNS.setdefault(self.bench.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
+            return await self._run(check, commit, purpose)
+
+    async def _run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
         await self.permit(check)
         files = await asyncio.to_thread(self.evidence.check_files, check.files)
         material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
@@ -59,7 +68,9 @@ class Checker:
                         broken = f"{SETUP_FAILED}: {command}"
                         break
                 screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
-        output = f"{broken}\n{ran.output}" if broken else ran.output
+        # The copy is gone, and a path into it would send the builder to the wrong place.
+        output = ran.output.replace(f"{copy}/", "")
+        output = f"{broken}\n{output}" if broken else output
         if program := missing_program(ran):
             broken = f"{program} is not installed in the sandbox"
         evidence = CheckRan(
