@@ -13,8 +13,12 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-import acp
-from acp import schema
+import pydantic
+
+# It starts for every turn, and building each of the protocol's types would take a second.
+pydantic.BaseModel.model_config["defer_build"] = True
+import acp  # noqa: E402
+from acp import schema  # noqa: E402
 
 REMEMBERS = "--forgets" not in sys.argv
 OPTIONS = [

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import uuid
 from pathlib import Path
 
 from tests.cast import ADD, CODER
@@ -12,6 +13,8 @@ HERE = Path(__file__).parent
 OPENCODE = HERE / "node_modules/.bin/opencode"
 KEY = "sk-the-providers-own-key-0123456789"
 GIVEN = "a-token-that-the-person-gave"
+OURS = uuid.uuid4().hex
+"""In the scripted agents' command lines, to tell them from those of tests that run in parallel."""
 
 
 def sh(command, **more):
@@ -28,7 +31,7 @@ BUILD = sh(put("add.py", ADD))
 def scripted(*args, **more):
     return {
         "command": sys.executable,
-        "args": ["-I", str(HERE / "agent.py"), *args],
+        "args": ["-I", str(HERE / "agent.py"), OURS, *args],
         "mounts": [sys.prefix, str(HERE / "agent.py")],
         "model": "priced",
         "env": {"MODEL_URL": "{url}", "MODEL_KEY": "{key}", "GIVEN_TOKEN": GIVEN},

@@ -5,7 +5,7 @@ import time
 import uuid
 
 from tests.cast import turns
-from tests.outside.hires import BUILD, hired, processes, results, sh
+from tests.outside.hires import BUILD, OURS, hired, processes, results, sh
 
 COUNT = sh("echo ran >> count", ask=True)
 
@@ -47,7 +47,7 @@ def test_a_pause_keeps_the_reply_in_flight_and_a_message_arrives_at_the_next_tur
     goal.do("pause")
     paused.set()
     goal.sees("tool.finished", callId="c1")
-    until(lambda: not processes("outside/agent.py"))
+    until(lambda: not processes(OURS))
     assert len(firm.calls("org-coder")) == 1
 
     goal.do("resume")
@@ -69,13 +69,13 @@ def test_a_stop_or_a_crash_leaves_no_process_and_an_approval_outlasts_the_server
     until(lambda: processes(sleeping) == 2)
     goal.do("stop")
     goal.rests("stopped")
-    assert not processes(sleeping) and not processes("outside/agent.py")
+    assert not processes(sleeping) and not processes(OURS)
 
     goal.do("resume")
     until(lambda: processes(sleeping) == 2)
     goal.until(lambda view: view["usage"]["modelCalls"] == len(firm.calls()))
     firm.kill()
-    until(lambda: not processes(sleeping) and not processes("outside/agent.py"))
+    until(lambda: not processes(sleeping) and not processes(OURS))
     firm.start()
 
     goal.until(lambda view: view["requests"])

@@ -108,6 +108,7 @@ class Client:
         self._lines = _Lines(peer)
         self._connection = Connection(self._handle, self._lines)
         self._logins: list[str] = []
+        self._permits: set[asyncio.Task[bool]] = set()
         self._listener: Listener | None = None
         """Until it is prompted, it only replays its history, which is on record already."""
 
@@ -131,6 +132,8 @@ class Client:
         notice = serialize_params(schema.CancelNotification(session_id=session))
         with suppress(ConnectionError):
             await self._connection.send_notification("session/cancel", notice)
+        for permit in self._permits:  # the protocol has these answered as cancelled
+            permit.cancel()
 
     async def dismiss(self) -> None:
         """Give it a moment to save its session."""
@@ -140,6 +143,9 @@ class Client:
 
     async def close(self) -> None:
         await self._connection.close()
+        for permit in self._permits:
+            permit.cancel()
+        await asyncio.gather(*self._permits, return_exceptions=True)
 
     def broken(self, what: str, kind: type[Broken] = Broken) -> Broken:
         said = self._peer.noise.text().strip()[-1000:]
@@ -216,8 +222,15 @@ class Client:
         if method != "session/request_permission" or not self._listener:
             raise RequestError.method_not_found(method)
         request = validate_model(params, schema.RequestPermissionRequest)
+        permit = asyncio.create_task(self._listener.permit(request.tool_call))
+        self._permits.add(permit)
+        permit.add_done_callback(self._permits.discard)
+        try:
+            await asyncio.wait([permit])
+        finally:
+            permit.cancel()  # if the agent has withdrawn its request
         # Never "always": how long an answer holds is for the person to say, and for us to keep.
-        kind = "allow_once" if await self._listener.permit(request.tool_call) else "reject_once"
+        kind = None if permit.cancelled() else "allow_once" if permit.result() else "reject_once"
         chosen = next((option.option_id for option in request.options if option.kind == kind), None)
         return schema.RequestPermissionResponse(
             outcome=schema.DeniedOutcome(outcome="cancelled")

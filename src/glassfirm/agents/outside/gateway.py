@@ -31,6 +31,7 @@ from glassfirm.agents.outside.meter import Meter
 from glassfirm.records.usage import Usage
 
 MAX_BODY = 64 * 2**20
+MAX_REQUESTS = 32
 MAX_SECONDS = 3600
 
 # The same key would also buy batches, files and fine-tuning, which no budget would see.
@@ -76,6 +77,8 @@ class Gateway:
         handling: set[asyncio.Task[Any]] = set()
 
         async def handle(request: web.Request) -> web.StreamResponse:
+            if len(handling) >= MAX_REQUESTS:
+                return _error(429, f"Glassfirm takes {MAX_REQUESTS} requests at once.")
             task = asyncio.current_task()
             assert task
             handling.add(task)
@@ -171,7 +174,7 @@ class Gateway:
                     if reply.content.total_bytes > MAX_BODY:
                         raise aiohttp.ClientPayloadError(f"it is over {MAX_BODY // 2**20} MiB")
                     with suppress(ConnectionError):  # the agent has hung up, which cancels this
-                        await response.write(chunk)
+                        await asyncio.wait_for(response.write(chunk), self.idle_seconds)
             return response
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             failure = Failure("unreachable", str(error))

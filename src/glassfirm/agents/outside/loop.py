@@ -79,7 +79,7 @@ class OutsideLoop:
         if (answer := self.seat.answer_to(asked)) is None:
             return None
         verdict = (
-            "approved this. It has not run yet, so make exactly the same call again"
+            "approved this. If it is still needed, make exactly the same call again"
             if answer.approve
             else "refused this, so go on without it"
         )

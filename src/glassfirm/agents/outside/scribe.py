@@ -23,8 +23,11 @@ from glassfirm.records.transcript import (
     ToolFinished,
 )
 from glassfirm.records.usage import Usage
-from glassfirm.workspace.output import OUTPUT_LIMIT, SHORTEST_SECRET, clip
+from glassfirm.workspace.output import OUTPUT_LIMIT, SHORTEST_SECRET, Capture, clip
 
+MAX_SAID = 8_000_000
+_MAX_HELD = 256_000_000
+"""Characters in calls that have not ended. Pictures count here, though they are not recorded."""
 _QUIET_SECONDS = 1
 _MAX_DIFFED = 2000
 """Lines. difflib takes quadratic time at worst, and this runs on the event loop."""
@@ -61,6 +64,9 @@ class Call:
     asked: bool = False
     edits: list[schema.FileEditToolCallContent] = field(default_factory=list)
     """Kept apart, as a result's content replaces what was shown before."""
+    printed: Capture = field(default_factory=Capture)
+    weight: int = 0
+    """Roughly the characters that it holds."""
 
     @property
     def kind(self) -> str:
@@ -101,7 +107,8 @@ class Scribe:
         self, model: str, root: Path, mask: Mask, emit: Callable[[Payload], None], calls: int
     ) -> None:
         self.size = 0
-        """Characters taken in, for whoever limits them."""
+        """Characters for the journal, since this was last set."""
+        self._held = 0
         self.heard = time.monotonic()
         self._model, self._root, self._mask, self._emit = model, root, mask, emit
         self._numbers = itertools.count(calls + 1)
@@ -128,7 +135,9 @@ class Scribe:
         call = self._calls.get(report.tool_call_id)
         if call is None or (call.ended and not isinstance(report, schema.ToolCallProgress)):
             # Ids of our own, because an agent's are unique only within one session, if that.
-            call = self._calls[report.tool_call_id] = Call(f"c{next(self._numbers)}")
+            printed = Capture(secret.encode(errors="replace") for secret in self._mask.secrets)
+            call = Call(f"c{next(self._numbers)}", printed=printed)
+            self._calls[report.tool_call_id] = call
             self._parts.append(call)
             self.size += 1000
         if not call.ended:
@@ -138,6 +147,11 @@ class Scribe:
                 c for c in report.content or () if isinstance(c, schema.FileEditToolCallContent)
             ]
             call.edits = edits or call.edits
+            match report.field_meta:  # Codex sends a command's output in no other way
+                case {"terminal_output_delta": {"data": str(data)}}:
+                    call.printed.add(data.encode(errors="replace"))
+            weight = len(repr((call.told, call.edits))) + OUTPUT_LIMIT * bool(report.field_meta)
+            self._held, call.weight = self._held + weight - call.weight, weight
             self._ended += [call] * call.ended
         return call
 
@@ -150,6 +164,10 @@ class Scribe:
         """The agent may be in the middle of saying a secret."""
         last = self._parts[-1] if self._parts else None
         return isinstance(last, _Words) and self._mask.unsure("".join(last.pieces)) > 0
+
+    @property
+    def flooded(self) -> bool:
+        return self.size > MAX_SAID or self._held > _MAX_HELD
 
     @property
     def due(self) -> bool:
@@ -186,7 +204,8 @@ class Scribe:
             self._unstreamed = self._unstreamed if unsure else _Words("text")
         for call in self._ended:
             self._emit(self._result(call))
-            call.told, call.edits = {"status": call.told["status"]}, []
+            self._held -= call.weight
+            call.told, call.edits, call.printed = {"status": call.told["status"]}, [], Capture()
         self._parts, self._ended, self._usage = waiting, [], None
         self._since = time.monotonic()
 
@@ -220,7 +239,8 @@ class Scribe:
     def _result(self, call: Call) -> ToolFinished:
         content, raw = call.told.get("content", ()), call.told.get("raw_output", "")
         texts = [_text(c.content) for c in content if isinstance(c, schema.ContentToolCallContent)]
-        whole = "\n".join(texts) or (raw if isinstance(raw, str) else compact(raw))
+        raw = raw if isinstance(raw, str) else compact(raw)
+        whole = "\n".join(texts) or call.printed.text() or raw
         whole = clip(self._mask(whole), OUTPUT_LIMIT)
         failed = call.told["status"] == "failed"
         diff = "" if failed else clip(self._mask(self._diff(call)), OUTPUT_LIMIT)

@@ -5,6 +5,7 @@ from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.scribe import Mask
 from glassfirm.agents.outside.seam import Place
 from glassfirm.errors import Invalid
+from glassfirm.workspace.output import clip
 
 
 async def try_out(place: Place) -> str:
@@ -16,7 +17,7 @@ async def try_out(place: Place) -> str:
         async with started(gateway, place.sandbox, place.grant, mask.secrets) as client:
             session = await client.open(place.grant.cwd, None)
     except Broken as broken:
-        raise Invalid(mask(f"The outside agent {hire.name} {broken}")) from None
+        raise Invalid(clip(mask(f"The outside agent {hire.name} {broken}"), 2000)) from None
     reach = "the whole network" if hire.table.network else "no other network"
     forgets = " It cannot restore a session, so each turn starts from the brief."
     return mask(

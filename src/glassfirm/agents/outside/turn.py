@@ -19,7 +19,7 @@ from glassfirm.agents.models.retries import FINAL, detail_of, unavailable
 from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, Session, started
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.history import History
-from glassfirm.agents.outside.scribe import Mask, Scribe
+from glassfirm.agents.outside.scribe import MAX_SAID, Mask, Scribe
 from glassfirm.agents.outside.seam import Place, Question, Seat
 from glassfirm.records.outside import Permitted, SessionOpened
 from glassfirm.records.payload import Payload
@@ -27,8 +27,6 @@ from glassfirm.records.transcript import ModelRetried
 from glassfirm.records.usage import Usage
 from glassfirm.workspace.output import OUTPUT_LIMIT, clip
 
-MAX_SAID = 8_000_000
-"""Characters between two replies of its model."""
 MAX_WAITING = 100
 """Requests, for the model or for permission."""
 LINGER_SECONDS = 300
@@ -52,6 +50,8 @@ class Turn:
         self._halt: Exception | None = None
         self._asking = asyncio.Lock()
         self._waiting = self._in_flight = self._admitted = self._failures = 0
+        self._failure: Failure | None = None
+        self._answered = False
         self._quiet_seconds = 0.0
 
     async def run(self, words: Callable[[Session], str]) -> str:
@@ -91,10 +91,15 @@ class Turn:
                     f"went {limit:g} seconds without calling its model or ending its turn. If "
                     f"its commands take that long, raise {self._hire.setting('timeout')}"
                 )
-            if scribe.size > MAX_SAID:
+            if scribe.flooded:
                 raise Broken(f"sent over {MAX_SAID:,} characters without calling its model")
             if self._history.calls > self._calls_before:
                 self._require_gateway()
+        if self._failure and not self._answered:
+            # Some agents end their turn on their model's error, as if the work were done.
+            self._halt = self._halt or unavailable(
+                self._failure, self._hire.endpoint, self._failures
+            )
         if halt := self._halt:
             await client.cancel(session.id)
             await asyncio.wait([prompting], timeout=GRACE_SECONDS)
@@ -114,7 +119,7 @@ class Turn:
             )
 
     def hear(self, update: object) -> None:
-        if self._scribe.size <= MAX_SAID:
+        if not self._scribe.flooded:
             self._scribe.hear(update)
 
     async def permit(self, report: schema.ToolCallUpdate) -> bool:
@@ -181,11 +186,12 @@ class Turn:
 
     def answered(self) -> None:
         self._quiet_seconds = self._failures = self._scribe.size = 0
+        self._answered = True
 
     def failed(self, failure: Failure) -> None:
         """The agent does its own retries. They are on record, and have an end."""
         endpoint = self._hire.endpoint
-        self._failures += 1
+        self._failure, self._failures = failure, self._failures + 1
         final = failure.cause in FINAL and failure.cause != "overflow"
         if final or self._failures > self._place.settings.model_retries:
             self._halt = self._halt or unavailable(failure, endpoint, self._failures)
