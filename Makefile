@@ -12,6 +12,7 @@ demo: $(PAGE)
 	.venv/bin/glassfirm demo $(DEMO)
 
 test: .venv/.dev $(PAGE) $(OPENCODE)
+	@.venv/bin/python -m compileall -q src  # once, and not in each process that a test starts
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
 
 lint: .venv/.dev
