@@ -2,14 +2,26 @@
 
 import re
 
-from tests.cast import ADD, CODER, DONE, fail, resolve, turns, write
+import pytest
+
+from tests.cast import ADD, CODER, DONE, cast, fail, resolve, turns, write
 from tests.engine.goals import BUILD, quick
 from tests.engine.waiting import Held, Sleeper
-from tests.model_server import call
+from tests.model_server import ModelServer, call
+from tests.operation.mortal import Mortal
 
 
-def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(own_firm):
-    firm, sleepers = own_firm(), [Sleeper() for _ in range(3)]
+@pytest.fixture
+def mortal(tmp_path, new_database):
+    with ModelServer(cast()) as model:
+        firm = Mortal(tmp_path, model, **new_database()).start()
+        yield firm
+        firm.kill()
+    assert "Traceback" not in firm.log.read_text(), firm.log.read_text()
+
+
+def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(mortal):
+    firm, sleepers = mortal, [Sleeper() for _ in range(3)]
     firm.play(org_coder=turns(write("add.py", ADD), *(each.call for each in sleepers), DONE))
     goal = quick(firm)
     for sleeper in sleepers:
@@ -25,8 +37,8 @@ def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(own_firm
     assert (goal.folder / "add.py").read_text() == ADD
 
 
-def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(own_firm):
-    firm, held = own_firm(), Held(BUILD)
+def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(mortal):
+    firm, held = mortal, Held(BUILD)
     by_title = {
         "Hold": held,
         "Ask": turns(call("ask_human", question="Which?"), BUILD),
@@ -57,8 +69,8 @@ def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(o
         goal.rests("completed")
 
 
-def test_attempts_are_counted_across_restarts(own_firm):
-    firm, holds = own_firm(), [Held(fail("impl_bug")) for _ in range(2)]
+def test_attempts_are_counted_across_restarts(mortal):
+    firm, holds = mortal, [Held(fail("impl_bug")) for _ in range(2)]
     waiting = list(holds)
 
     def coder(request):

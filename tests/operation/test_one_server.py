@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import random
 import resource
 import sqlite3
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -126,6 +128,23 @@ def test_a_full_disk_holds_the_work_up_and_loses_nothing(firm):
         resource.prlimit(firm.process.pid, resource.RLIMIT_FSIZE, limits)
     assert_whole(goal)
     assert turns_asked(goal) == [0, 1]
+
+
+def test_work_that_cannot_be_saved_is_blocked_with_the_cause_until_there_is_room(firm):
+    company = firm.company(CODER)
+    Path(company["dir"], "data.bin").write_bytes(random.Random(0).randbytes(2**23 + 1))
+    firm.play()
+    # The journal has room, and a copy of that file has none.
+    limits = resource.prlimit(firm.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(firm.process.pid, resource.RLIMIT_FSIZE, (2**23, limits[1]))
+    try:
+        goal = firm.goal(company, quick=True)
+        reason = goal.rests("blocked")["statusReason"]
+    finally:
+        resource.prlimit(firm.process.pid, resource.RLIMIT_FSIZE, limits)
+    assert "File size limit exceeded" in reason
+    goal.do("resume")
+    assert_whole(goal)
 
 
 def test_the_log_is_json_that_tells_of_goals_and_holds_no_secret(firm):

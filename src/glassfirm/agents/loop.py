@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from glassfirm.agents.compaction import compact, is_full, result_limit
 from glassfirm.agents.models import ContextOverflow, Conversation
 from glassfirm.agents.models.seam import Picture
-from glassfirm.agents.progress import stall
+from glassfirm.agents.progress import LOOKS_BACK, stall
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.agents.transcript import Transcript, Turn
 from glassfirm.errors import Invalid, explain
@@ -78,7 +78,8 @@ class Loop:
                     return Ending(result.verdict, result.verdict.summary, finished, result.drafts)
                 await self._record(finished, *result.drafts)
                 continue
-            if turns and not turns[-1].notes and (stalled := stall(turns, tries)):
+            latest = self.transcript.latest(LOOKS_BACK, tries)
+            if turns and not turns[-1].notes and (stalled := stall(latest, tries)):
                 if stalled.final:
                     return Ending(None, stalled.message)
                 await self._record(MessageSent(kind="reminder", text=stalled.message))

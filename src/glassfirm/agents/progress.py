@@ -10,6 +10,8 @@ MAX_SILENT = 3
 MAX_REPEATS = 4
 MAX_ERRORS = 8
 _MEMORY = 12
+LOOKS_BACK = _MEMORY + MAX_REPEATS
+"""Of older turns, only those that handed something in matter."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
 
 def _repeats(turns: Sequence[Turn]) -> int:
     """How many turns in a row have done only what a recent one did."""
-    recent = turns[-(_MEMORY + MAX_REPEATS) :]
+    recent = turns[-LOOKS_BACK:]
     calls = [[(call.name, call.arguments) for call in turn.reply.calls] for turn in recent]
     count = 0
     while calls and calls.pop() in calls[-_MEMORY:]:

@@ -1,5 +1,6 @@
 """An attempt's conversation, rebuilt from its events. Starting and resuming are the same."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -49,6 +50,8 @@ class Transcript:
         self.compacted = Compacted(replies=0, summary="")
         self.just_compacted = False
         self.steered = 0
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        """The turns in which each tool gave a result."""
         for data in history:
             self.add(data)
 
@@ -62,12 +65,21 @@ class Transcript:
             case ToolStarted():
                 self.turns[-1].started = data.call_id
             case ToolFinished():
-                self.turns[-1].results.append(data)
+                # The whole output can be megabytes, and no model reads it.
+                kept = data.model_copy(update={"output": None}) if data.output else data
+                self.turns[-1].results.append(kept)
+                self._places[data.name].append(len(self.turns) - 1)
             case MessageSent():
                 (self.turns[-1].notes if self.turns else self.opening).append(data)
                 self.steered += data.kind == "steer"
             case Compacted():
                 self.compacted, self.just_compacted = data, True
+
+    def latest(self, count: int, tools: Iterable[str]) -> list[Turn]:
+        """The last `count` turns, and each tool's last `count` however long ago, in order."""
+        places = {*range(len(self.turns))[-count:]}
+        places.update(*(self._places[name][-count:] for name in tools))
+        return [self.turns[place] for place in sorted(places)]
 
     @property
     def brief(self) -> str:

@@ -116,6 +116,7 @@ class Git:
     async def run(self, *args: str | Path, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         code, output, complaint = await self.attempt(*args, stdin=stdin)
         if code not in ok:
+            complaint = complaint or (code < 0 and signal.strsignal(-code)) or f"exit {code}"
             raise GitFailed(f"git {args[0]} failed in {self.cwd}: {complaint[-2000:]}")
         return output
 

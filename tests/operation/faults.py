@@ -1,0 +1,71 @@
+"""Kills this process the first time that it comes to each commit point, and just after each.
+
+A ledger names the points that have had their kill, so that every life gets a little further.
+"""
+
+import os
+import signal
+import threading
+
+from glassfirm.agents.loop import CUT_OFF
+from glassfirm.journal.journal import Journal
+from glassfirm.journal.writer import Writer
+from glassfirm.workspace import delivery
+from glassfirm.workspace.repository import Repository
+
+_TOLD = ("goal.status", "task.status", "node.status", "model.streamed")
+"""Events that only go along with others, or that nothing depends on."""
+
+
+def arm(ledger):
+    passed, turn = set(ledger.read_text().splitlines()), threading.Lock()
+
+    def reach(side, *names):
+        with turn:
+            if new := [point for name in names if (point := f"{side} {name}") not in passed]:
+                with ledger.open("a") as written:
+                    written.writelines(f"{point}\n" for point in new)
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    def kinds(changes):
+        events = (event for change in changes for event in change.events)
+        return {
+            f"{event.type} {event.data.name}" if event.type.startswith("tool.") else event.type
+            for event in events
+            if event.type not in _TOLD and getattr(event.data, "text", None) != CUT_OFF
+        }
+
+    transact, report, put = Writer._transact, Journal._report, delivery._put
+
+    def before_commit(*arguments):
+        changes, outcomes = transact(*arguments)
+        reach("before", *kinds(changes))
+        return changes, outcomes
+
+    def after_commit(journal, changes, outcomes):
+        reach("after", *kinds(changes))
+        report(journal, changes, outcomes)
+
+    def between_files(*arguments):
+        put(*arguments)
+        reach("after", "the first file of a delivery")
+
+    def around(name):
+        method = getattr(Repository, name)
+
+        async def wrapped(*arguments):
+            reach("before", f"git {name}")
+            result = await method(*arguments)
+            reach("after", f"git {name}")
+            return result
+
+        setattr(Repository, name, wrapped)
+
+    Writer._transact, Journal._report, delivery._put = before_commit, after_commit, between_files
+    for name in ("commit", "merge", "set_branch"):
+        around(name)
+
+
+def poison():
+    """No goal gets past its first job."""
+    Repository.snapshot = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
