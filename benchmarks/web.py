@@ -20,12 +20,13 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.controls import Figure
+from glassfirm.agents.models.stream import BATCH_SECONDS
 from tests.cast import ADD, CODER, DONE, cast, turns, write
 from tests.firm import TOKEN, Firm, Goal
 from tests.model_server import Call, ModelServer, Raw, Request
 from tests.web.browsing import build, chromium, tab
 
-EVENTS, TURNS = 100_000, 100
+EVENTS, TURNS = 100_000, 50
 RATE, SECONDS = 200, 10
 
 SCROLL = """async (list) => {
@@ -37,6 +38,9 @@ SCROLL = """async (list) => {
   }
   return times.slice(1).map((time, index) => time - times[index]);
 }"""
+SENT = """[false, true].map((api) => performance.getEntries()
+  .filter(({ name }) => name.includes("/api/") === api)
+  .reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0))"""
 WATCH = """(counter) => {
   window.drawn = [];
   new MutationObserver(() => {
@@ -54,6 +58,15 @@ class Paced(list[str]):
         for number, chunk in enumerate(super().__iter__()):
             time.sleep(max(0, began + number / RATE - time.monotonic()))
             yield chunk
+
+
+class Lingering(list[str]):
+    """Chunks whose last comes late: text that is still unsent when a reply ends makes no event."""
+
+    def __iter__(self) -> Iterator[str]:
+        yield "".join(self[:-1])
+        time.sleep(3 * BATCH_SECONDS)
+        yield self[-1]
 
 
 def chunks(events: int, then: Call) -> list[str]:
@@ -78,10 +91,10 @@ def address(goal: Goal) -> str:
 
 def long_journal(firm: Firm, browser: Browser) -> Iterator[Figure]:
     def coder(request: Request) -> object:
-        made = len(firm.calls("org-coder"))
-        if made > TURNS:
+        if firm.get(f"/goals/{request.goal}")["seq"] >= EVENTS:
             return [write("add.py", ADD), DONE]
-        return Raw("".join(chunks(EVENTS // TURNS, write(f"notes/{made}.txt", f"{made}\n"))))
+        note = write(f"notes/{request.turn}.txt", f"{request.turn}\n")
+        return Raw(Lingering(chunks(EVENTS // TURNS, note)))
 
     firm.play(org_coder=coder)
     goal = firm.goal(graph=CODER, quick=True, budget={"tokens": 10**9})
@@ -96,15 +109,16 @@ def long_journal(firm: Firm, browser: Browser) -> Iterator[Figure]:
     took = 1000 * (time.monotonic() - began)
     yield Figure(f"Open a goal of {count:,} events, all caches cold", took, "ms", at_most=2000)
 
-    sent = "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
-    yield Figure("That load, with fonts and data", page.evaluate(sent) / 1000, "kB", at_most=500)
+    app, journal = page.evaluate(SENT)
+    yield Figure("The app in that load, with its fonts", app / 1000, "kB", at_most=500)
+    yield Figure("The goal's data in that load", journal / 1000, "kB")
 
     frames = page.locator(".events").evaluate(SCROLL)
     yield Figure("Scroll its events", 1000 / statistics.mean(frames), "frames/s", at_least=50)
 
     began = time.monotonic()
-    page.get_by_label("Keyword").fill("notes/77.txt")
-    page.locator(".event", has_text="notes/77.txt").first.wait_for()
+    page.get_by_label("Keyword").fill("notes/27.txt")
+    page.locator(".event", has_text="notes/27.txt").first.wait_for()
     yield Figure("Filter them by a keyword", 1000 * (time.monotonic() - began), "ms")
 
     began = time.monotonic()

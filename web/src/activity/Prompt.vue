@@ -6,13 +6,14 @@ import { promptAt } from "./turns";
 
 const props = defineProps<{ events: JournalEvent[]; seq?: number; title: string }>();
 const prompt = computed(() => promptAt(props.events, props.seq));
+const outside = computed(() => props.events.some(({ type }) => type === "outside.opened"));
 </script>
 
 <template>
   <Modal :title size="wide">
     <template v-if="prompt">
-      <p class="muted">{{ $t("activity.promptHint") }}</p>
-      <Fold :title="$t('activity.tools', { n: prompt.tools.length })">
+      <p class="muted">{{ $t(outside ? "activity.outsidePromptHint" : "activity.promptHint") }}</p>
+      <Fold v-if="!outside" :title="$t('activity.tools', { n: prompt.tools.length })">
         <Plain :text="JSON.stringify(prompt.tools, null, 2)" :lines="400" />
       </Fold>
       <div v-for="({ role, text }, index) in prompt.messages" :key="index" class="stack tight">

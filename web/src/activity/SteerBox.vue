@@ -16,9 +16,11 @@ const target = computed(
       ? tasks.value.find(({ id }) => id === picked.value)
       : (open.value.find(({ status }) => status === "running") ?? open.value[0])),
 );
-const why = computed(
-  () => denied.value ?? (target.value ? target.value.controls.steer : t("activity.nobodyToSteer")),
-);
+const why = computed(() => {
+  if (denied.value) return denied.value;
+  if (!target.value) return t("activity.nobodyToSteer");
+  return target.value.status === "completed" ? t("activity.tooLate") : target.value.controls.steer;
+});
 
 const { busy, error, submit } = useSubmit(async () => {
   if (!target.value || why.value || !message.value.trim()) return;

@@ -19,11 +19,19 @@ const ICONS: Record<string, IconName> = {
   finish: "check",
   report_item: "judged",
   web_fetch: "web",
+  // The kinds of call that outside agents report.
+  execute: "terminal",
+  edit: "edit",
+  read: "file",
+  search: "search",
+  fetch: "web",
 };
 /** The argument that says most about a call, and the one that is meant for a reader. */
 const GIST = [
   "command",
   "path",
+  "filePath",
+  "file_path",
   "url",
   "query",
   "pattern",
@@ -89,7 +97,9 @@ const output = computed(() => props.result?.output ?? props.result?.text);
     <Diff v-if="result?.diff" class="flush" :diff="result.diff" :lines="10" />
     <Plain
       v-else-if="
-        !open && output && (result?.error || ['run_command', 'ask_human'].includes(call.name))
+        !open &&
+        output &&
+        (result?.error || ['run_command', 'execute', 'ask_human'].includes(call.name))
       "
       class="flush"
       :text="output"

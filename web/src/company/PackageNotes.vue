@@ -12,10 +12,23 @@ defineProps<{ found: Schemas["PackageView"] }>();
         <span class="chip" :class="{ 'tinted warn': kind === 'unused' }">
           {{ $t(`packages.${kind}`) }}
         </span>
-        <span class="grow">{{ reason }}</span>
+        <span class="grow note">
+          <code class="clamp">{{ subjects.slice(0, 3).join(", ") }}{{ subjects[3] && ", …" }}</code>
+          <small class="muted">{{ reason }}</small>
+        </span>
         <span class="figure">{{ subjects.length }}</span>
       </template>
       <small class="muted prewrap">{{ subjects.join(", ") }}</small>
     </Fold>
   </template>
 </template>
+
+<style scoped>
+.chip {
+  justify-content: center;
+  min-width: 66px;
+}
+.note {
+  padding-block: 4px;
+}
+</style>

@@ -46,7 +46,7 @@ function fit() {
   const { x, y, width, height } = placed.value.bounds;
   const room = dimensions.value;
   if (!room.width) return;
-  const zoom = Math.max(0.2, Math.min(1.1, (room.width - 28) / width, (room.height - 40) / height));
+  const zoom = Math.max(0.2, Math.min(1.2, (room.width - 28) / width, (room.height - 40) / height));
   const centre = (space: number, start: number, size: number) =>
     Math.round(space / 2 - (start + size / 2) * zoom);
   void setViewport({ x: centre(room.width, x, width), y: centre(room.height, y, height), zoom });

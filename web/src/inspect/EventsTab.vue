@@ -37,7 +37,11 @@ const { value: seqs, error } = useLoad(async () => {
       ? found
       : { untilSeq: 0, seqs: [] as number[] };
   const query = { ...now, sinceSeq: known.untilSeq, untilSeq };
-  const more = await data(api.GET("/api/goals/{goal}/events/search", { params: { path, query } }));
+  // Events are numbered without gaps, so nobody has to be asked for all of them.
+  const more =
+    now.level === "debug" && !now.source && !now.text
+      ? Array.from({ length: untilSeq - known.untilSeq }, (_, n) => known.untilSeq + n + 1)
+      : await data(api.GET("/api/goals/{goal}/events/search", { params: { path, query } }));
   found = { filter: now, untilSeq, seqs: known.seqs.concat(more) };
   return found.seqs;
 }, [filter, end]);

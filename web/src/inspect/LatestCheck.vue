@@ -42,7 +42,6 @@ const title = computed(() => {
 
 <style scoped>
 .latest {
-  margin-top: auto;
   padding-bottom: 4px;
   border-top: 1px solid var(--line);
 }

@@ -46,4 +46,10 @@ defineProps<{ run: Schemas["Run"]; goal?: Goal }>();
 .figure {
   text-align: right;
 }
+@media (max-width: 600px) {
+  .run {
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
+  }
+}
 </style>

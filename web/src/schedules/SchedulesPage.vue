@@ -31,7 +31,7 @@ function create(chosen = mine.value.length === 1 ? mine.value[0] : undefined) {
 
 <template>
   <main class="page">
-    <div class="row top">
+    <div class="row top wrap">
       <div class="grow">
         <h1>{{ $t("schedules.title") }}</h1>
         <p class="muted">{{ $t("schedules.about") }}</p>

@@ -9,7 +9,8 @@ export type ScheduleView = Schemas["ScheduleView"];
 export function inWords(cron: string) {
   try {
     const options = { locale: locale.value.replace("-", "_"), use24HourTimeFormat: true };
-    return cronstrue.toString(cron, { ...options, verbose: true });
+    // "At 09:00" needs its "every day". "Every 5 minutes" does not.
+    return cronstrue.toString(cron, { ...options, verbose: !cron.startsWith("*") });
   } catch {
     return "";
   }

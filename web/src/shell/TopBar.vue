@@ -72,6 +72,12 @@ a.crumb:hover,
 .btn[aria-current] {
   background: var(--hover);
 }
+@media (max-width: 600px) {
+  .slash,
+  .crumb {
+    display: none;
+  }
+}
 .skip {
   position: absolute;
   z-index: 9;

@@ -28,6 +28,8 @@ dialog {
   width: min(540px, 94vw);
   max-width: none;
   max-height: 88vh;
+  /* From the top, so that it does not jump as its content changes. */
+  margin-top: 7vh;
   padding: 0;
   border: 1px solid var(--line-strong);
   border-radius: 12px;
@@ -49,6 +51,7 @@ dialog::backdrop {
 .full {
   width: 94vw;
   height: 92vh;
+  margin-top: 4vh;
   max-height: none;
 }
 .head {
