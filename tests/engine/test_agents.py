@@ -148,6 +148,7 @@ def test_300_turns_fit_a_window_of_16000_tokens(own_firm):
     assert ADDS in requests[-1].brief
     assert "The last failure, from finish:\nNot accepted" in requests[-1].brief
     # Between compactions each request only adds to the one before, so a provider can cache it.
+    assert len({(request.instructions, str(request.body["tools"])) for request in requests}) == 1
     pairs = pairwise(requests)
     rewritten = sum(new.messages[: len(old.messages)] != old.messages for old, new in pairs)
     assert 0 < rewritten == len(goal.events("attempt.compacted")) < 15
@@ -165,6 +166,18 @@ def test_schema_mode_silent_streams_and_prices(own_firm):
     assert (
         "0.14 of 0.1 USD" in quick(firm, budget={"costUsd": 0.1}).rests("blocked")["statusReason"]
     )
+
+    # A limit that a person gave cannot be escaped by way of a model with no price.
+    unpriced = {"agentModels": {"org-coder": "unpriced"}}
+    limited = quick(firm, budget={"costUsd": 10}, executionMode="manual")
+    capped = f"/companies/{firm.company()['id']}"
+    firm.ask("PATCH", capped, {"monthlyBudget": {"costUsd": 300}})
+    for response in (
+        firm.http.patch(limited.path, json=unpriced),
+        firm.http.post(f"{capped}/goals", json={"title": "A"} | unpriced),
+    ):
+        assert (response.status_code, "no known price" in response.text) == (400, True)
+    firm.ask("PATCH", quick(firm, executionMode="manual").path, unpriced)
 
     firm.play(org_coder=Fault("silent", text="Let me th"))
     goal = quick(firm)

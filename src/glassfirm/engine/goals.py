@@ -1,7 +1,7 @@
 """What people do to goals and their tasks."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -56,10 +56,8 @@ class Goals:
         company = await services.journal.company(company_id)
         models = await services.models_of(request.model, request.agent_models)
         await asyncio.to_thread(library.verify)
-        if request.budget.cost_usd:
+        if request.budget.cost_usd or company.own_cost_limit:
             await services.require_prices(request.model, request.agent_models)
-        priced = any(services.models.priced(model) for model in models)
-        default = GOAL_BUDGET if priced else GOAL_BUDGET.model_copy(update={"cost_usd": None})
         graph = library.org_template(request.org).graph if request.org else None
         if request.quick:
             graph = build_only(graph or (company.graph if company.usable else None), library)
@@ -69,9 +67,10 @@ class Goals:
         await inputs.require(services, company_id, request.inputs)
         return GoalCreated(
             company_id=company_id,
-            request=request.model_copy(update={"budget": default | request.budget}),
+            request=request.model_copy(update={"budget": self._default(models) | request.budget}),
             graph=graph,
             scripted=any(services.models.scripted(model) for model in models),
+            own_cost_limit=request.budget.cost_usd is not None,
         )
 
     async def control(self, id: str, name: str, user: str) -> None:
@@ -88,29 +87,24 @@ class Goals:
         model: str | None = None,
         agent_models: Mapping[str, str] | None = None,
     ) -> None:
-        request = (await self.services.journal.goal(id)).request
+        services, change, default = self.services, budget or Budget(), Budget()
+        goal = await services.journal.goal(id)
         models = ModelsSet(
-            model=model or request.model,
-            agent_models={**request.agent_models, **(agent_models or {})},
+            model=model or goal.request.model,
+            agent_models={**goal.request.agent_models, **(agent_models or {})},
         )
         drafts = [Draft(Prioritised(priority=priority))] if priority is not None else []
-        priced = True
+        needs_prices = change.cost_usd is not None
         if model or agent_models:
-            names = await self.services.models_of(models.model, models.agent_models)
-            priced = any(self.services.models.priced(name) for name in names)
+            default = self._default(await services.models_of(models.model, models.agent_models))
+            company = await services.journal.company(goal.company_id)
+            needs_prices |= goal.own_cost_limit or company.own_cost_limit
             drafts.append(Draft(models))
-        limit = request.budget.cost_usd
-        if (budget and budget.cost_usd) or (
-            not priced and limit not in (None, GOAL_BUDGET.cost_usd)
-        ):
-            await self.services.require_prices(models.model, models.agent_models)
-        if (model or agent_models) and priced and not limit:
-            budget = Budget(cost_usd=GOAL_BUDGET.cost_usd) | (budget or Budget())
-
-        def decide(goal: GoalState) -> list[Draft]:
-            return drafts + controls.set_budget(goal, budget or Budget())
-
-        await self.services.change_goal(id, decide, user_source(user))
+        if needs_prices:
+            await services.require_prices(models.model, models.agent_models)
+        await services.change_goal(
+            id, lambda now: drafts + controls.set_budget(now, change, default), user_source(user)
+        )
 
     async def control_task(self, task_id: str, name: str, user: str) -> None:
         """start, pause, resume, step, stop or retry."""
@@ -153,6 +147,10 @@ class Goals:
         await self.services.change_goal(
             id, lambda now: edit_plan(now, plan, roles), user_source(user)
         )
+
+    def _default(self, models: Collection[str]) -> Budget:
+        priced = any(self.services.models.priced(model) for model in models)
+        return GOAL_BUDGET if priced else GOAL_BUDGET.model_copy(update={"cost_usd": None})
 
     async def _subscription(self, company_id: str) -> list[Payload]:
         known = await asyncio.to_thread(Webhooks.load, self.services.settings.home)

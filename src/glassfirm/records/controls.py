@@ -62,6 +62,8 @@ class Prioritised(Payload):
 class BudgetSet(Payload):
     type: Literal["control.budget"] = "control.budget"
     budget: Budget
+    own_cost_limit: bool = False
+    """A person gave its limit in money."""
 
 
 class ModelsSet(Payload):

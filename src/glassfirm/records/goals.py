@@ -95,6 +95,8 @@ class GoalCreated(Payload):
     graph: OrgGraph | None = None
     """Known beforehand with `org` or `quick`."""
     scripted: bool = False
+    own_cost_limit: bool = False
+    """A person gave its limit in money, so every model that it uses must have a price."""
 
 
 class DriverStarted(Payload):

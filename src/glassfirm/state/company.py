@@ -39,6 +39,8 @@ class CompanyState:
     members: Mapping[str, Role]
     network: NetworkPolicy = "ask"
     monthly_budget: Budget = MONTHLY_BUDGET
+    own_cost_limit: bool = False
+    """A person gave its monthly limit in money, so its goals need models with prices."""
     auto_train: bool = False
     schooling: Schooling = field(default_factory=Schooling)
     grants: tuple[Granted, ...] = ()
@@ -114,8 +116,9 @@ class CompanyState:
         match data:
             case companies.CompanyUpdated():
                 changes = {name: value for name, value in data.settings if value is not None}
-                if data.settings.monthly_budget:
-                    changes["monthly_budget"] = self.monthly_budget | data.settings.monthly_budget
+                if budget := data.settings.monthly_budget:
+                    changes["monthly_budget"] = self.monthly_budget | budget
+                    changes["own_cost_limit"] = self.own_cost_limit or bool(budget.cost_usd)
                 if data.settings.network not in (None, self.network):
                     changes["grants"] = tuple(g for g in self.grants if g.kind != "network")
                 return replace(self, **changes)

@@ -60,9 +60,11 @@ def budget_spent(goal: GoalState) -> str | None:
     return goal.request.budget.spent_by(goal.attempts.usage, goal.seconds)
 
 
-def set_budget(goal: GoalState, change: Budget) -> list[Draft]:
-    budget = goal.request.budget | change
-    return [] if budget == goal.request.budget else [Draft(controls.BudgetSet(budget=budget))]
+def set_budget(goal: GoalState, change: Budget, default: Budget) -> list[Draft]:
+    budget = default | goal.request.budget | change
+    own = goal.own_cost_limit or change.cost_usd is not None
+    same = (budget, own) == (goal.request.budget, goal.own_cost_limit)
+    return [] if same else [Draft(controls.BudgetSet(budget=budget, own_cost_limit=own))]
 
 
 def start_task(goal: GoalState, task: TaskState) -> list[Draft]:

@@ -49,6 +49,7 @@ class GoalState:
     created_at: datetime
     clock: datetime
     seconds: float = 0
+    own_cost_limit: bool = False
     status: GoalStatus = "queued"
     status_reason: str | None = None
     switches: Switches = field(default_factory=Switches)
@@ -89,9 +90,8 @@ class GoalState:
     def create(cls, id: str, event: Event) -> "GoalState":
         data = event.data
         assert isinstance(data, goals.GoalCreated)
-        return cls(
-            id, data.company_id, data.request, data.scripted, event.at, event.at, graph=data.graph
-        )
+        about = (data.company_id, data.request, data.scripted, event.at, event.at)
+        return cls(id, *about, graph=data.graph, own_cost_limit=data.own_cost_limit)
 
     @property
     def ended(self) -> bool:
@@ -181,7 +181,8 @@ class GoalState:
                     last_round=self.round + MAX_ROUNDS,
                 )
             case controls.BudgetSet():
-                return self._unblocked("budget")._with_request(budget=data.budget)
+                goal = replace(self._unblocked("budget"), own_cost_limit=data.own_cost_limit)
+                return goal._with_request(budget=data.budget)
             case controls.Prioritised():
                 return self._with_request(priority=data.priority)
             case controls.ModelsSet():

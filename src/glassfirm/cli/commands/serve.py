@@ -7,7 +7,7 @@ from typer import Option
 
 from glassfirm.cli.app import commands
 from glassfirm.cli.signals import absorb_interruption, asynchronous
-from glassfirm.cli.terminal import err, out
+from glassfirm.cli.terminal import out
 
 app = commands()
 
@@ -44,4 +44,4 @@ async def serve(
                 await asyncio.Event().wait()
             except asyncio.CancelledError:
                 absorb_interruption()
-        err.say(("Ending once the calls in flight have finished. Ctrl-C ends them now.", "dim"))
+        out.say(("Ending once the calls in flight have finished. Ctrl-C ends them now.", "dim"))
