@@ -35,6 +35,19 @@ def test_a_checks_output_names_files_as_the_builder_knows_them(firm):
     assert 'File "add.py", line 1' in goal.data("check.ran")[0]["output"]
 
 
+def test_a_triagers_invented_reason_is_questioned_before_it_ends_the_task(firm):
+    firm.play(
+        org_coder=attempts(fail("impl_bug"), [write("add.py", ADD), DONE]),
+        validator_triager=turns(fail("syntax error"), fail("impl_bug")),
+    )
+    firm.goal(graph=None, quick=True, checks=[ADDS]).rests("completed")
+    assert "Nobody takes the reason syntax_error" in firm.calls("validator-triager")[1].last
+
+    firm.play(org_coder=fail("impl_bug"), validator_triager=fail("licence"))
+    view = firm.goal(graph=None, quick=True, checks=[ADDS]).rests("failed")
+    assert view["tasks"][0]["failReason"] == "licence"
+
+
 def test_a_check_that_cannot_start_ends_the_run_before_any_model_call(firm):
     view = firm.goal(graph=None, planCompany=True, checks=["no-such-runner --all"]).rests("blocked")
     assert view["obstacle"] == "setup"

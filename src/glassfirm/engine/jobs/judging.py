@@ -13,15 +13,17 @@ from glassfirm.engine.context import Context
 from glassfirm.engine.jobs.proving import prove, task_builders
 from glassfirm.engine.jobs.report import Report, claimed, work_run
 from glassfirm.engine.seat import Seat
-from glassfirm.engine.toolbox import finish_tool
+from glassfirm.engine.toolbox import Finish, finish_tool
 from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
-from glassfirm.graph.routing import Failure
+from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, SKILL_DEFECT, Failure
 from glassfirm.graph.shape import forward, reach
 from glassfirm.records.goals import Words
 from glassfirm.records.items import Check, Item, ItemJudged, Purpose
 from glassfirm.records.tasks import IMPL_BUG
 from glassfirm.state.items import ItemState
+
+_USUAL_REASONS = (IMPL_BUG, CHECK_DEFECT, "input_underspecified", INFRA_FLAKE, SKILL_DEFECT)
 
 Cases = Callable[[], Sequence[ItemState]]
 """The items that still lack a verdict."""
@@ -72,9 +74,22 @@ async def triage(seat: Seat) -> Report:
     async def succeed(_: Verdict) -> Result:
         raise Invalid("A triager cannot pass the work. Finish with status fail and a failReason.")
 
-    outcome = await attempt(
-        seat, "triage", [finish_tool(seat, succeed)], step=step, failure=failure
-    )
+    finish, warned = finish_tool(seat, succeed), False
+
+    async def name_cause(call: Finish) -> Result:
+        nonlocal warned
+        result = await finish.run(call)
+        assert result.verdict and result.verdict.fail_reason
+        if warned or _is_known(seat.context, reason := result.verdict.fail_reason):
+            return result
+        warned = True
+        raise Invalid(
+            f"Nobody takes the reason {reason}, so it would end the task. Give one of "
+            f"{', '.join(_USUAL_REASONS)}. If the work is wrong, that is {IMPL_BUG}."
+        )
+
+    tools = [replace(finish, run=name_cause)]
+    outcome = await attempt(seat, "triage", tools, step=step, failure=failure)
     verdict = outcome.verdict or Verdict("", IMPL_BUG)
     triaged = Failure(
         reason=verdict.fail_reason or IMPL_BUG,
@@ -83,6 +98,17 @@ async def triage(seat: Seat) -> Report:
         about=step,
     )
     return Report.of(outcome, triaged)
+
+
+def _is_known(context: Context, reason: str) -> bool:
+    """It is a usual one, or else an edge of the triager or of its org node would take it."""
+    flow, job = context.task.flow, context.job
+    assert flow
+    return reason in _USUAL_REASONS or any(
+        edge.source == node and edge.condition == "fail" and edge.fail_reason in (reason, None)
+        for run, node in ((work_run(context), job.step), (flow.org, job.node))
+        for edge in run.graph.edges
+    )
 
 
 async def judge_items(context: Context, ids: Collection[str]) -> None:
