@@ -5,9 +5,9 @@ from tests.cast import CODER, tasks
 WAITS = {"title": "Add", "quick": True, "executionMode": "manual"}
 
 
-def finished(firm, **fields):
+def finished(firm, company=None, **fields):
     firm.play(task_planning=tasks({"title": "Write add.py", "acceptanceMode": "itemized"}))
-    company = firm.company(CODER)
+    company = company or firm.company(CODER)
     path = f"/companies/{company['id']}"
     notes = firm.http.post(f"{path}/inputs", params={"name": "notes.txt"}, content="Add them")
     weekly = {"name": "weekly", "cron": "0 0 29 2 *", "goal": WAITS}

@@ -9,6 +9,9 @@ from urllib.parse import quote
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from glassfirm.journal.database import connect
+from glassfirm.journal.tables import metadata
+from glassfirm.settings import Settings
 from tests.api import scene
 from tests.api.clients import by_hand, over_ws, refused, status_of, websocket
 from tests.firm import TOKEN, Goal
@@ -67,6 +70,14 @@ def test_no_token_is_stored_or_logged(firm, user):
     refused(ann.http.get(path, params={"token": renewed}), 401)
     files = [firm.log, *(file for file in firm.home.iterdir() if file.is_file())]
     kept = b"".join(file.read_bytes() for file in files)
+    # The rows as they read, since events are deflated in SQLite's file and PostgreSQL has none.
+    database = connect(
+        Settings(home=firm.home, database_url=firm.env.get("GLASSFIRM_DATABASE_URL"))
+    )
+    with database.connect() as connection:
+        rows = (row for t in metadata.sorted_tables for row in connection.execute(t.select()))
+        kept += str([tuple(row) for row in rows]).encode()
+    database.dispose()
     assert hashlib.sha256(renewed.encode()).hexdigest().encode() in kept
     assert not any(token.encode() in kept for token in (TOKEN, ann.token, renewed))
 

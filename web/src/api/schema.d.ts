@@ -2026,6 +2026,11 @@ export interface components {
              */
             type: "control.budget";
             budget: components["schemas"]["Budget-Output"];
+            /**
+             * Owncostlimit
+             * @default false
+             */
+            ownCostLimit: boolean;
         };
         /**
          * Candidate
@@ -2732,6 +2737,11 @@ export interface components {
              * @default false
              */
             scripted: boolean;
+            /**
+             * Owncostlimit
+             * @default false
+             */
+            ownCostLimit: boolean;
         };
         /** GoalFailed */
         GoalFailed: {
