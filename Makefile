@@ -13,7 +13,7 @@ demo: $(PAGE)
 
 test: .venv/.dev $(PAGE) $(OPENCODE)
 	@.venv/bin/python -m compileall -q src  # once, and not in each process that a test starts
-	.venv/bin/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
+	.venv/bin/pytest --numprocesses 3 --dist worksteal $(TESTS)
 
 lint: .venv/.dev
 	.venv/bin/ruff check .
