@@ -27,6 +27,17 @@ class Server:
 
 
 class _Uvicorn(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.ending = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second. The Date header needs one."""
+        while not self.ending.is_set():
+            await self.on_tick(0)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.ending.wait(), 1)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals are the command's business."""
@@ -87,7 +98,7 @@ async def serving(
                     announcing.cancel()
                 else:
                     withdraw(settings.home)
-                server.should_exit = True
+                server.ending.set()
                 # Streams never end by themselves. Their clients come back with their last `seq`.
                 for connection in list(server.server_state.connections):
                     connection.transport.close()

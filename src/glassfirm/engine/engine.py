@@ -117,10 +117,11 @@ class Engine:
         await dispatcher.start(ticking=ticking)
         await services.tell_goals(None)
         rounds = [
-            _repeat(lambda: self._watch(membership), BEAT),
             _repeat(self._sweep, _SWEEP_SECONDS),
             _repeat(self._halt, _SWEEP_SECONDS, dispatcher.stirred),
         ]
+        if services.settings.database_url:
+            rounds.append(_repeat(lambda: self._watch(membership), BEAT))
         if not services.draining:
             rounds.append(_repeat(notifier.sweep, _CATCH_UP_SECONDS))
         if ticking:
