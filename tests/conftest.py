@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.cast import cast
@@ -6,6 +8,9 @@ from tests.model_server import ModelServer
 from tests.postgres import Postgres
 
 UNFINISHED = ["queued", "planning", "running", "blocked"]
+SERVER_FOLDERS = ["agents", "history", "skills", "org-graphs", "work-graphs"]
+SERVER_FILES = ["tools.toml", "webhooks.toml"]
+"""What holds for every company of a server, so that the next test must not meet it."""
 
 
 def pytest_addoption(parser):
@@ -50,6 +55,10 @@ def firm(shared_firm):
     yield firm
     for goal in firm.get("/goals", status=UNFINISHED):
         firm.http.post(f"/goals/{goal['id']}/stop")
+    for name in SERVER_FOLDERS:
+        shutil.rmtree(firm.home / name, ignore_errors=True)
+    for name in SERVER_FILES:
+        (firm.home / name).unlink(missing_ok=True)
     errors, firm.model.errors[:] = firm.model.errors[:], []
     assert not errors
     assert "Traceback" not in firm.log.read_text(), firm.log.read_text()

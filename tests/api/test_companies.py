@@ -295,16 +295,13 @@ def test_a_template_is_offered_as_soon_as_it_is_saved(firm):
     refused(firm.http.post("/companies", json={"name": "A", "id": "poets", "org": "verse"}), 400)
     refused(firm.http.get("/companies/poets"), 404)
     file.parent.mkdir(exist_ok=True)
-    try:
-        file.write_text(json.dumps({"whenToUse": "For limericks", "nodes": ["org-writer"]}))
-        assert "verse" in [template["id"] for template in firm.get("/org-templates")]
-        assert roles(firm, create(firm, org="verse")) == ["org-writer"]
-        becomes(firm, create(firm), "ready")
-        assert "For limericks" in firm.calls()[0].brief
-        file.write_text("{")
-        refused(firm.http.get("/org-templates"), 400, "verse.json")
-    finally:
-        file.unlink()
+    file.write_text(json.dumps({"whenToUse": "For limericks", "nodes": ["org-writer"]}))
+    assert "verse" in [template["id"] for template in firm.get("/org-templates")]
+    assert roles(firm, create(firm, org="verse")) == ["org-writer"]
+    becomes(firm, create(firm), "ready")
+    assert "For limericks" in firm.calls()[0].brief
+    file.write_text("{")
+    refused(firm.http.get("/org-templates"), 400, "verse.json")
 
 
 def test_an_id_is_given_once_in_any_letter_case(firm):

@@ -40,11 +40,7 @@ def test_a_broken_library_file_is_named(cli, firm, name):
     path = firm.home / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("---\n{broken")
-    try:
-        ran = cli("run", "Add numbers", status=2)
-    finally:
-        path.unlink()
-        path.parent.rmdir()
+    ran = cli("run", "Add numbers", status=2)
 
     assert str(path) in ran.stdout + ran.stderr and not firm.calls()
 

@@ -137,7 +137,7 @@ def test_a_planner_with_a_small_window_copes_with_170_agents(own_firm):
 
 def test_a_package_grants_itself_nothing(firm):
     mailer = markdown("description: Mails.\nmcp: [mail]", "You mail.")
-    public = lay_out(firm.home / "agents/org-mailer", {"agent.md": mailer})
+    lay_out(firm.home / "agents/org-mailer", {"agent.md": mailer})
     sidecar = """
 network: allow
 autoTrain: true
@@ -150,11 +150,8 @@ agents:
   c: {id: validator-judge, tools: [report_item]}
 """
     files = {f"agents/{n}/AGENTS.md": agent(n, mcp="[files]", tools="[web_fetch]") for n in "abcd"}
-    try:
-        company = imported(firm, files | {"COMPANY.md": COMPANY, ".glassfirm.yaml": sidecar})
-        agents = {each["id"]: each for each in firm.get("/agents", companyId=company["id"])}
-    finally:
-        (public / "agent.md").unlink()
+    company = imported(firm, files | {"COMPANY.md": COMPANY, ".glassfirm.yaml": sidecar})
+    agents = {each["id"]: each for each in firm.get("/agents", companyId=company["id"])}
     assert (company["network"], company["dir"], company["autoTrain"]) == ("ask", None, False)
     assert company["members"] == {"admin": "owner"}
     assert company["monthlyBudget"] == {"tokens": 5000, "costUsd": 300, "seconds": None}

@@ -48,17 +48,13 @@ def receiver():
 @pytest.fixture
 def hook(receiver):
     """Writes webhooks.toml, as an editor on Windows would."""
-    files = []
 
     def write(firm, format="json", top="", **more):
         fields = {"url": receiver.url, "format": format, "secret": SECRET} | more
         lines = [top, "[webhooks.team]", *(f"{k} = {json.dumps(v)}" for k, v in fields.items())]
-        files.append(firm.home / "webhooks.toml")
-        files[-1].write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+        (firm.home / "webhooks.toml").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
 
-    yield write
-    for file in files:
-        file.unlink(missing_ok=True)
+    return write
 
 
 def verified(receiver):

@@ -1,7 +1,6 @@
 """Editing and promoting: what each person may change, and for whom."""
 
 import json
-import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -19,15 +18,7 @@ from tests.api.clients import refused
 from tests.training.school import Role, definition, revision, scribe
 
 
-@pytest.fixture
-def public(firm):
-    """The server's own agents, which the other tests must not meet."""
-    yield firm.home / "agents"
-    for name in ("agents", "history"):
-        shutil.rmtree(firm.home / name, ignore_errors=True)
-
-
-def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user, public):
+def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user):
     company, other = firm.company(None), firm.company(None)
     owner, path = user(company, "owner"), f"/companies/{company['id']}/agents/org-coder"
     shipped = firm.get(path)
@@ -57,7 +48,7 @@ def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user, publi
     assert firm.get(f"/companies/{other['id']}/agents/org-coder")["agent"] == shipped["agent"]
 
     everywhere = firm.ask("PUT", "/agents/org-coder/source", {"text": text + "Be brief."})
-    assert everywhere["agent"]["path"] == str(public / "org-coder/agent.md")
+    assert everywhere["agent"]["path"] == str(firm.home / "agents/org-coder/agent.md")
     assert "+Be brief." in firm.get(path)["versions"][0]["diff"]  # through what it inherits
 
     file = firm.home / "companies" / company["id"] / "agents/org-coder/agent.md"
@@ -66,7 +57,7 @@ def test_an_edit_is_checked_versioned_and_stays_in_its_company(firm, user, publi
     assert put(text).status_code == 200
 
 
-def test_promotion_takes_a_present_score_and_changes_no_other_companys_role(firm, user, public):
+def test_promotion_takes_a_present_score_and_changes_no_other_companys_role(firm, user):
     firm.play(org_scribe=scribe)
     role, outsider = Role(firm, [], ["ant"]), firm.company(None)
     elsewhere = f"/companies/{outsider['id']}/agents/org-scribe"
@@ -88,8 +79,8 @@ def test_promotion_takes_a_present_score_and_changes_no_other_companys_role(firm
 
     rival = Role(firm)
     rival.edit(definition("bee", head="inherits: base"))
-    (public / "org-scribe").mkdir(parents=True)
-    (public / "org-scribe/agent.md").write_text(definition("old"))
+    (firm.home / "agents/org-scribe").mkdir(parents=True)
+    (firm.home / "agents/org-scribe/agent.md").write_text(definition("old"))
     refused(promote(), 409, "public org-scribe already")
     rival.edit(definition("bee", head="inherits: org-scribe"))
     refused(promote(replace=True), 409, rival.company["id"])
@@ -124,7 +115,7 @@ def test_the_bar_is_95_and_the_latest_score_counts(tmp_path, score, enough):
             require_score(company, agent, [])
 
 
-def test_from_a_new_role_to_a_public_one_on_the_command_line(firm, public, tmp_path):
+def test_from_a_new_role_to_a_public_one_on_the_command_line(firm, tmp_path):
     company = firm.company(None)
     firm.play(org_scribe=scribe, innovator=revision("apple", "birch"))
 
