@@ -41,7 +41,11 @@ def test_a_triagers_invented_reason_is_questioned_before_it_ends_the_task(firm):
         validator_triager=turns(fail("syntax error"), fail("impl_bug")),
     )
     firm.goal(graph=None, quick=True, checks=[ADDS]).rests("completed")
-    assert "Nobody takes the reason syntax_error" in firm.calls("validator-triager")[1].last
+    asked = firm.calls("validator-triager")[1]
+    assert "Nobody takes the reason syntax_error" in asked.last
+    schemas = {t["function"]["name"]: t["function"]["parameters"] for t in asked.body["tools"]}
+    assert "impl_bug" in schemas["finish"]["properties"]["failReason"]["enum"]
+    assert schemas["read_file"]["properties"]["start"]["minimum"] == 1
 
     firm.play(org_coder=fail("impl_bug"), validator_triager=fail("licence"))
     view = firm.goal(graph=None, quick=True, checks=[ADDS]).rests("failed")

@@ -137,7 +137,7 @@ class Context:
     ) -> None:
         answer = await self.ask(kind, about, title, detail, subject=subject, attempt_id=attempt_id)
         if not answer.approve:
-            raise Invalid(f"Not allowed: {title}. {answer.message}".strip())
+            raise Invalid(f"Not allowed: {title}. {answer.message or 'Go on without that.'}")
 
     async def checker(self) -> Checker:
         async def permit(check: Check) -> None:

@@ -62,11 +62,11 @@ def _schema(arguments: type[Record]) -> dict[str, Any]:
     return lean
 
 
-_KEPT = {"type", "description", "enum", "required", "items", "anyOf"}
+_KEPT = {"type", "description", "enum", "required", "items", "anyOf", "minimum"}
 
 
 def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
-    """Without references, titles, nulls and bounds: it is sent with every request."""
+    """Without references, titles, nulls and length limits: it is sent with every request."""
     if isinstance(schema, list):
         return [_lean(each, definitions) for each in schema]
     if not isinstance(schema, dict):

@@ -43,7 +43,8 @@ async def build(seat: Seat) -> Report:
         else:
             failure = await _wanting(context, ids)
         if failure:
-            raise Invalid(f"Not accepted. {failure.detail}\n\n{failure.output}".strip())
+            why = f"{failure.detail}\n\n{failure.output}".strip()
+            raise Invalid(f"Not accepted. {why}\n\nCorrect the work, and hand it in again.")
         if following is None:
             return Result("Accepted.", verdict=verdict)
         words = f"Accepted. Now build item {following.item.id}: {following.item.title}"

@@ -75,20 +75,22 @@ async def triage(seat: Seat) -> Report:
         raise Invalid("A triager cannot pass the work. Finish with status fail and a failReason.")
 
     finish, warned = finish_tool(seat, succeed), False
+    taken = _reasons_of_edges(seat.context)
+    offered = list(dict.fromkeys([*_USUAL_REASONS, *filter(None, taken)]))
 
     async def name_cause(call: Finish) -> Result:
         nonlocal warned
         result = await finish.run(call)
         assert result.verdict and result.verdict.fail_reason
-        if warned or _is_known(seat.context, reason := result.verdict.fail_reason):
+        if warned or (reason := result.verdict.fail_reason) in offered or None in taken:
             return result
         warned = True
         raise Invalid(
             f"Nobody takes the reason {reason}, so it would end the task. Give one of "
-            f"{', '.join(_USUAL_REASONS)}. If the work is wrong, that is {IMPL_BUG}."
+            f"{', '.join(offered)}. If the work is wrong, that is {IMPL_BUG}."
         )
 
-    tools = [replace(finish, run=name_cause)]
+    tools = [replace(finish, run=name_cause, parameters=_failing_with(offered))]
     outcome = await attempt(seat, "triage", tools, step=step, failure=failure)
     verdict = outcome.verdict or Verdict("", IMPL_BUG)
     triaged = Failure(
@@ -100,15 +102,26 @@ async def triage(seat: Seat) -> Report:
     return Report.of(outcome, triaged)
 
 
-def _is_known(context: Context, reason: str) -> bool:
-    """It is a usual one, or else an edge of the triager or of its org node would take it."""
+def _reasons_of_edges(context: Context) -> list[str | None]:
+    """What the fail edges of the triager and of its org node take. None stands for any reason."""
     flow, job = context.task.flow, context.job
     assert flow
-    return reason in _USUAL_REASONS or any(
-        edge.source == node and edge.condition == "fail" and edge.fail_reason in (reason, None)
+    return [
+        edge.fail_reason
         for run, node in ((work_run(context), job.step), (flow.org, job.node))
         for edge in run.graph.edges
-    )
+        if edge.source == node and edge.condition == "fail"
+    ]
+
+
+def _failing_with(reasons: list[str]) -> dict[str, Any]:
+    """A triager's `finish`. Given free text, a small model puts the error there for a reason."""
+    properties = {
+        "status": {"type": "string", "enum": ["fail"]},
+        "summary": {"type": "string"},
+        "failReason": {"type": "string", "enum": reasons},
+    }
+    return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 async def judge_items(context: Context, ids: Collection[str]) -> None:
