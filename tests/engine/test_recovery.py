@@ -87,3 +87,21 @@ def test_attempts_are_counted_across_restarts(mortal):
         held.release()
     assert "has used its 3 attempts" in goal.rests("blocked")["statusReason"]
     assert [request.turn for request in firm.calls("org-coder")].count(0) == 3
+
+
+def test_a_failed_planning_is_paid_for_again_only_when_a_person_resumes(mortal):
+    firm = mortal
+    firm.play(orggraph_planning=call("submit_org_graph", nodes=["org-coder", "org-validator"]))
+    company, goals = firm.company(graph=None), []
+    for _ in range(2):
+        goals.append(firm.goal(company, planCompany=True))
+        assert "no usable result" in goals[-1].rests("blocked")["statusReason"]
+    firm.restart()
+    firm.ask("PATCH", f"/companies/{company['id']}", {"name": "Renamed"})
+    for goal in goals:
+        assert goal.view()["status"] == "blocked" and len(goal.events("attempt.started")) == 1
+
+    firm.play()
+    goals[0].do("resume")
+    for goal in goals:  # the other takes up the graph that this one has planned
+        firm.until(goal.path, lambda view: view["status"] == "completed")

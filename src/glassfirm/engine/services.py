@@ -116,8 +116,16 @@ class Services:
         statuses = ("queued", "planning", "blocked", "paused", "stopping", "stopped")
         for view in await self.journal.read.goals(companies, statuses=statuses):
             waits = view.obstacle in ("staffing", "company") or (company_id and not view.tasks)
-            if waits and view.id != but:
+            if waits and view.id != but and not await self._gave_up_planning(view.id):
                 await self.change_goal(view.id, told)
+
+    async def _gave_up_planning(self, id: str) -> bool:
+        """Looking again would pay for another try, and that is for a person to decide."""
+        goal = await self.journal.goal(id)
+        if not (goal.request.plan_company and goal.blocked and goal.blocked.obstacle == "company"):
+            return False
+        company = await self.journal.company(goal.company_id)
+        return goal.graph is None and company.status == "failed" and not company.nodes
 
     async def settle_by_policy(self, company_id: str, by: str) -> None:
         """Answer the waiting requests that the company now has a standing answer to."""

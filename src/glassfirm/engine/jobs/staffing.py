@@ -106,7 +106,8 @@ async def plan_org(context: Context) -> list[Draft]:
         return outcome.closing() + await _for_company(context, list(outcome.ending.drafts))
     drafts = await _for_company(context, [Draft(PlanningFailed(reason=outcome.complaint))])
     if goal:
-        reason = f"{outcome.complaint}\nResume to try again, or choose a template such as dev."
+        advice = "Resume to try again, or start the goal anew on a template (--org dev)."
+        reason = f"{outcome.complaint}\n{advice}"
         drafts.append(Draft(GoalBlocked(obstacle="company", reason=reason)))
     return outcome.closing() + drafts
 
