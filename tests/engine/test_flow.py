@@ -224,10 +224,12 @@ def test_a_planner_that_finds_no_valid_work_graph_gets_the_roles_first_template(
 
 def test_a_bad_split_goes_back_to_the_planner(firm):
     circle = tasks({"title": "A", "dependsOn": [2]}, {"title": "B", "dependsOn": [1]})
-    firm.play(task_planning=turns(circle, tasks(*"123456789"), tasks("A")))
+    itself = tasks({"title": "A", "dependsOn": [1]})
+    firm.play(task_planning=turns(circle, tasks(*"123456789"), itself, tasks("A")))
     firm.goal(graph=CODER).rests("completed")
     assert "wait for each other" in firm.calls("task-planning")[1].last
     assert "1 to 8 tasks" in firm.calls("task-planning")[2].last
+    assert "Task 1 depends on itself" in firm.calls("task-planning")[3].last
 
 
 def test_a_running_task_keeps_the_graph_that_it_started_with(firm):

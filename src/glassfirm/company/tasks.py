@@ -23,6 +23,8 @@ def check_split(plans: Sequence[TaskPlan]) -> None:
             raise Invalid(f"The seq {plan.seq} is repeated or too large. Number the tasks 1, 2, 3.")
         if unknown := [seq for seq in plan.depends_on if seq not in numbers]:
             raise Invalid(f"Task {plan.seq} depends on {unknown[0]}, which is not a task's seq.")
+        if plan.seq in plan.depends_on:
+            raise Invalid(f"Task {plan.seq} depends on itself. Take that out of its dependsOn.")
     try:
         TopologicalSorter({plan.seq: plan.depends_on for plan in plans}).prepare()
     except CycleError as error:
