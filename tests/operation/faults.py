@@ -4,6 +4,7 @@ A ledger names the points that have had their kill, so that every life gets a li
 """
 
 import os
+import re
 import signal
 import threading
 
@@ -17,12 +18,14 @@ _TOLD = ("goal.status", "task.status", "node.status", "model.streamed")
 """Events that only go along with others, or that nothing depends on."""
 
 
-def arm(ledger):
+def arm(ledger, only=""):
+    """`only` is a pattern for the points that count."""
     passed, turn = set(ledger.read_text().splitlines()), threading.Lock()
 
     def reach(side, *names):
         with turn:
-            if new := [point for name in names if (point := f"{side} {name}") not in passed]:
+            points = (f"{side} {name}" for name in names)
+            if new := [point for point in points if point not in passed and re.search(only, point)]:
                 with ledger.open("a") as written:
                     written.writelines(f"{point}\n" for point in new)
                 os.kill(os.getpid(), signal.SIGKILL)

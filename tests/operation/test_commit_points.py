@@ -1,16 +1,18 @@
 """One goal, and a kill on each side of every kind of commit that it makes."""
 
+import re
 import signal
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 
 import httpx
 import pytest
 
-from tests.cast import ADD, CODER, cast
+from tests.cast import ADD, CODER, DONE, cast
 from tests.engine.goals import quick
 from tests.firm import Goal
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, call
 from tests.operation import faults
 from tests.operation.mortal import Mortal
 from tests.operation.ordeal import SUB, Troupe, audit, orphans, outcome
@@ -79,6 +81,40 @@ def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
     assert cut_off >= 4  # a write and a command, each before it ran and before its result was kept
     eventually(lambda: not orphans(tmp_path))
     assert "Traceback" not in firm.log.read_text(), firm.log.read_text()
+
+
+def test_a_kill_between_the_companys_commit_and_the_goals_mixes_up_no_attempt(tmp_path):
+    def create(request):
+        role = re.search("The role to write: (.*)", request.brief)[1]
+        return call("submit_agent", description="Looks.", instructions=f"You are {role}.")
+
+    ledger, roles = tmp_path / "ledger", ["org-coder", "org-first", "org-second"]
+    ledger.touch()
+    graph = {
+        "nodes": [{"roleName": role, "workGraph": "solo"} for role in roles],
+        "edges": [{"from": a, "to": b, "condition": "success"} for a, b in pairwise(roles)],
+    }
+    parts = cast(
+        orggraph_planning=call("submit_org_graph", **graph),
+        agent_creator=create,
+        org_first=DONE,
+        org_second=DONE,
+    )
+    with ModelServer(parts) as model:
+        firm = Mortal(tmp_path, model)
+        firm.prepare = partial(faults.arm, ledger, "after (org_graph.set|agent.filled)")
+        try:
+            goal = firm.start().goal(graph=None, planCompany=True)
+            for _ in range(2):
+                firm.process.join()
+                firm.start()
+            goal.rests("completed")
+            attempts = outcome(goal)["attempts"]
+        finally:
+            firm.kill()
+    assert attempts["orggraph-planning", "success"] == len(firm.calls("orggraph-planning")) == 1
+    assert attempts["agent-creator", "success"] == len(firm.calls("agent-creator")) == 2
+    assert "You are org-second." in firm.calls("org-second")[0].instructions
 
 
 def test_a_goal_that_kills_every_server_is_parked_and_can_be_resumed(tmp_path):

@@ -14,6 +14,7 @@ from glassfirm.company import roster
 from glassfirm.company.staffing import check_org_graph, set_graph
 from glassfirm.engine.attempts import attempt, seat_for
 from glassfirm.engine.context import Context
+from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import SUBMIT_TRIES
 from glassfirm.frozen import Record
 from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
@@ -22,6 +23,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalBlocked, GraphAdopted, Prose, Words
 from glassfirm.state.goal import GoalState
 
+PLANNER, CREATOR = "orggraph-planning", "agent-creator"
 _NOT_READY = {
     "none": "has no org graph",
     "failed": "has no org graph, because its planning failed",
@@ -46,7 +48,14 @@ class AgentSubmission(Record):
 
 async def staff(context: Context) -> list[Draft]:
     """One step toward a graph for this goal. The job stays due until it has one."""
-    company = await context.company()
+    company, begun = await context.company(), context.state.attempts.open
+    # The company's commit comes before the goal's. After a crash between them, the attempt is
+    # still open, and hands the same thing in again from its transcript.
+    if company.planned_by == context.stream and seat_for(context, PLANNER).id in begun:
+        return await plan_org(context)
+    for role in company.roster:
+        if _creators_attempt(context, role) in begun:
+            return await _fill(context, role)
     if company.usable and not company.unfilled:
         return [Draft(GraphAdopted(graph=company.graph))]
     if company.usable and company.planned_by:
@@ -87,7 +96,7 @@ async def plan_org(context: Context) -> list[Draft]:
         Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES),
         Tool("find_roles", "Search the roles for hire.", RoleSearch, find),
     ]
-    seat = seat_for(context, "orggraph-planning")
+    seat = seat_for(context, PLANNER)
     await seat.load_model()  # its window decides how many roles are listed
     aim = f"{goal.request.title}\n{goal.request.description}" if goal else company.goal
     listing = roster.listing(roles, company.roster, aim or company.description, seat.window)
@@ -113,17 +122,23 @@ async def plan_org(context: Context) -> list[Draft]:
 
 
 async def fill_role(context: Context) -> list[Draft]:
-    company, library = await context.company(), context.library
-    if not company.unfilled:
-        return []
-    role = company.unfilled[0]
+    unfilled = (await context.company()).unfilled
+    return await _fill(context, unfilled[0]) if unfilled else []
+
+
+def _creators_attempt(context: Context, role: str) -> str:
+    return context.state.attempts.id_for(f"{context.job.key}.{role}", CREATOR)
+
+
+async def _fill(context: Context, role: str) -> list[Draft]:
+    library = context.library
 
     async def submit(call: AgentSubmission) -> Result:
         await asyncio.to_thread(library.save_role, role, call.description, call.instructions)
         return Result("Saved.", verdict=Verdict(f"{role}: {call.description}"))
 
     outcome = await attempt(
-        seat_for(context, "agent-creator"),
+        Seat(context, library.agent(CREATOR), _creators_attempt(context, role)),
         "role",
         [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
         role=role,
