@@ -58,9 +58,15 @@ class Outcome:
         return [*self.closing(failed=failed), *self.ending.drafts]
 
 
-def seat_for(context: Context, agent: Agent | str) -> Seat:
+def attempt_id(context: Context, agent_id: str, about: str | None = None) -> str:
+    """`about` tells apart the attempts of an agent that does several things in one job."""
+    job = f"{context.job.key}.{about}" if about else context.job.key
+    return context.state.attempts.id_for(job, agent_id)
+
+
+def seat_for(context: Context, agent: Agent | str, about: str | None = None) -> Seat:
     agent = context.library.agent(agent) if isinstance(agent, str) else agent
-    seat = Seat(context, agent, context.state.attempts.id_for(context.job.key, agent.id))
+    seat = Seat(context, agent, attempt_id(context, agent.id, about))
     outside = context.services.settings.outside
     if not (outside and seat.model in outside):
         return seat

@@ -12,9 +12,8 @@ from pydantic import Field
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.company import roster
 from glassfirm.company.staffing import check_org_graph, set_graph
-from glassfirm.engine.attempts import attempt, seat_for
+from glassfirm.engine.attempts import attempt, attempt_id, seat_for
 from glassfirm.engine.context import Context
-from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import SUBMIT_TRIES
 from glassfirm.frozen import Record
 from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
@@ -51,10 +50,10 @@ async def staff(context: Context) -> list[Draft]:
     company, begun = await context.company(), context.state.attempts.open
     # The company's commit comes before the goal's. After a crash between them, the attempt is
     # still open, and hands the same thing in again from its transcript.
-    if company.planned_by == context.stream and seat_for(context, PLANNER).id in begun:
+    if company.planned_by == context.stream and attempt_id(context, PLANNER) in begun:
         return await plan_org(context)
     for role in company.roster:
-        if _creators_attempt(context, role) in begun:
+        if attempt_id(context, CREATOR, role) in begun:
             return await _fill(context, role)
     if company.usable and not company.unfilled:
         return [Draft(GraphAdopted(graph=company.graph))]
@@ -126,10 +125,6 @@ async def fill_role(context: Context) -> list[Draft]:
     return await _fill(context, unfilled[0]) if unfilled else []
 
 
-def _creators_attempt(context: Context, role: str) -> str:
-    return context.state.attempts.id_for(f"{context.job.key}.{role}", CREATOR)
-
-
 async def _fill(context: Context, role: str) -> list[Draft]:
     library = context.library
 
@@ -138,7 +133,7 @@ async def _fill(context: Context, role: str) -> list[Draft]:
         return Result("Saved.", verdict=Verdict(f"{role}: {call.description}"))
 
     outcome = await attempt(
-        Seat(context, library.agent(CREATOR), _creators_attempt(context, role)),
+        seat_for(context, CREATOR, role),
         "role",
         [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
         role=role,
