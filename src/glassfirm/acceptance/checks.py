@@ -18,7 +18,7 @@ from glassfirm.workspace.sandbox import Sandbox
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600
 SETUP_FAILED = "The setup command failed"
-INPUTS, SOURCES = "inputs", "sources"
+INPUTS, SOURCES, BRIEF = "inputs", "sources", "brief"
 """Folders among a goal's evidence, which commands find by the same names in capitals."""
 MAX_AT_ONCE = 32
 """In one process. Beyond that, checks would only crowd each other into their time limits."""
@@ -162,6 +162,12 @@ def material_of(evidence: Evidence, from_goal: str | None = None) -> dict[str, P
     renewed = all((own / INPUTS / path.name).exists() for path in (origin / INPUTS).glob("*"))
     folders = ((own if renewed else origin) / INPUTS, origin / SOURCES)
     return {folder.name.upper(): folder for folder in folders if folder.exists()}
+
+
+def reading_of(evidence: Evidence) -> dict[str, Path]:
+    """`$BRIEF`, with whatever was too long for a brief. Agents have it, and checks do not."""
+    folder = evidence.folder / BRIEF
+    return {BRIEF.upper(): folder} if folder.exists() else {}
 
 
 def as_check(item: Item, acceptance: Acceptance) -> Check:

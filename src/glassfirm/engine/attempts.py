@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from glassfirm.acceptance.checks import material_of
+from glassfirm.acceptance.checks import material_of, reading_of
 from glassfirm.agents import transcript
 from glassfirm.agents.library import Agent
 from glassfirm.agents.loop import Ending, Loop
@@ -17,6 +17,7 @@ from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.engine import inputs
 from glassfirm.engine.briefs import brief
+from glassfirm.engine.commands import command_tools
 from glassfirm.engine.context import Context
 from glassfirm.engine.grants import Grants, grants_of
 from glassfirm.engine.outside import OutsideSeat
@@ -98,7 +99,10 @@ async def attempt(
         if writes:
             copies.append(await _working_copy(seat))
         grants = await stack.enter_async_context(grants_of(seat))
-        own = toolbox(seat, folder, await _material(context, grants))
+        material = await _material(context, grants)
+        own = toolbox(seat, folder, material)
+        if isinstance(state, GoalState):
+            own += command_tools(seat, folder, material)
         offered = {tool.name: tool for tool in (*own, *tools)}
         given = [offered[name] for name in agent.tools if name in offered]
         if begun:
@@ -175,4 +179,4 @@ async def _material(context: Context, grants: Grants) -> Material:
     shop = await context.workshop()
     await inputs.lay_out(context.services, context.goal, shop)
     skills = {"SKILLS": grants.skills_folder} if grants.skills_folder else {}
-    return Material(lambda: material_of(shop.evidence) | skills)
+    return Material(lambda: material_of(shop.evidence) | reading_of(shop.evidence) | skills)

@@ -19,6 +19,7 @@ from glassfirm.state.cases import as_seen_by
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
+from glassfirm.workspace.consent import Need
 
 
 class Parked(Exception):
@@ -138,6 +139,13 @@ class Context:
         answer = await self.ask(kind, about, title, detail, subject=subject, attempt_id=attempt_id)
         if not answer.approve:
             raise Invalid(f"Not allowed: {title}. {answer.message or 'Go on without that.'}")
+
+    async def consent(self, need: Need) -> bool:
+        """Whether an install may do this. An approval holds for the company."""
+        answer = await self.ask(
+            "packages", need.subject, need.title, need.detail, subject=need.subject
+        )
+        return answer.approve
 
     async def checker(self) -> Checker:
         async def permit(check: Check) -> None:

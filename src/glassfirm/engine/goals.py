@@ -134,7 +134,7 @@ class Goals:
         goal = await services.journal.goal(goal_id)
         asked = goal.requests[reply.id].asked
         # A folder's consent is given once for all of its goals.
-        if reply.scope == "company" or (asked.kind == "project" and reply.approve):
+        if reply.scope == "company" or (asked.kind in ("project", "packages") and reply.approve):
             granted = Granted(kind=asked.kind, approve=reply.approve, subject=asked.subject)
             await services.change_company(goal.company_id, lambda _: [Draft(granted)], by)
             await services.settle_by_policy(goal.company_id, by)

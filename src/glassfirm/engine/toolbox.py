@@ -1,6 +1,5 @@
 """The tools that any agent's file may name, and `finish`."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal
 
@@ -19,20 +18,12 @@ from glassfirm.records.goals import Prose, Words
 from glassfirm.records.tasks import ENGINE_REASONS, IMPL_BUG, ArtifactWritten
 from glassfirm.state.goal import GoalState
 
-DEFAULT_TIMEOUT = 120
-MAX_TIMEOUT = 3600
 FINISH_TRIES = 3
 SUBMIT_TRIES = 5
 _REASONS = (
     "with status fail: impl_bug, check_defect (quote the check and the task), "
     "input_underspecified, infra_flake (a passing outage) or skill_defect (you lack a tool)"
 )
-
-
-class Command(Record):
-    command: Words
-    network: bool | None = None
-    timeout: Annotated[float, Field(ge=0, description="seconds")] | None = None
 
 
 class Artifact(Record):
@@ -56,32 +47,6 @@ def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
         return []
     in_task = context.job.task_id is not None
 
-    async def permit(call: Command, call_id: str) -> None:
-        about = (seat.id, call_id)
-        if context.services.sandbox.name is None:
-            title = "Run a command without a sandbox"
-            await context.require("command", about, title, call.command, attempt_id=seat.id)
-        if call.network:
-            title = "Run a command with the network"
-            await context.require("network", about, title, call.command, attempt_id=seat.id)
-
-    async def run(call: Command) -> Result:
-        shop = await context.workshop()
-        acceptance = context.task.acceptance if in_task else None
-        files = acceptance.files if acceptance else ()
-        with shop.evidence.camera() as camera:
-            ran = await shop.bench.run(
-                call.command,
-                await folder(),
-                checks=await asyncio.to_thread(shop.evidence.check_files, files),
-                screenshots=camera,
-                network=bool(call.network),
-                timeout=min(call.timeout or DEFAULT_TIMEOUT, MAX_TIMEOUT),
-                read_only=material.folders(),
-            )
-        text = f"{ran.output.rstrip()}\n[exit {ran.exit_code}]".lstrip()
-        return Result(text, error=ran.exit_code != 0)
-
     async def write_artifact(call: Artifact) -> Result:
         if call.name.lower() == document.NAME:
             raise Invalid(f"{document.NAME} is rendered from the items. Choose another name.")
@@ -93,11 +58,9 @@ def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
         answer = await context.ask("question", about, call.question, attempt_id=seat.id)
         return Result(answer.message or "The person gave no answer. Decide for yourself.")
 
-    described = "Run bash in the project's root. It has no network unless you ask for it."
     return [
         *file_tools(folder, lambda: document.artifacts(context.task) if in_task else {}, material),
         web_fetch(seat),
-        Tool("run_command", described, Command, run, writes=True, permit=permit),
         Tool("ask_human", "Ask the person, and wait for the answer.", Question, ask_human),
         *[Tool("write_artifact", "Save a document of this task.", Artifact, write_artifact)]
         * in_task,

@@ -13,7 +13,7 @@ from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget
 
 OrgGraphStatus = Literal["none", "planning", "ready", "failed", "broken"]
-NetworkPolicy = Literal["ask", "allow", "deny"]
+NetworkPolicy = Literal["ask", "packages", "allow", "deny"]
 Role = Literal["viewer", "operator", "owner"]
 Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 

@@ -2,11 +2,22 @@
 
 from typing import Literal
 
+from glassfirm.records.items import OwnCheck
 from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Budget
 
 RequestKind = Literal[
-    "network", "command", "tool", "question", "plan", "revision", "guard", "project", "apply"
+    "network",
+    "packages",
+    "command",
+    "tool",
+    "question",
+    "plan",
+    "revision",
+    "guard",
+    "failures",
+    "project",
+    "apply",
 ]
 Scope = Literal["once", "goal", "company"]
 POLICY = "That is the company's policy."
@@ -70,6 +81,21 @@ class ModelsSet(Payload):
     type: Literal["control.models"] = "control.models"
     model: str | None = None
     agent_models: dict[str, str]
+
+
+class ChecksEdited(Payload):
+    """A person adds, replaces or drops one of their own checks."""
+
+    type: Literal["control.checks"] = "control.checks"
+    old: str | None = None
+    """The command that goes."""
+    new: OwnCheck | None = None
+
+
+class ProjectEdited(Payload):
+    """A person goes on with a goal whose `glassfirm.toml` has changed."""
+
+    type: Literal["control.project"] = "control.project"
 
 
 class Asked(Payload):

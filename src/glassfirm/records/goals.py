@@ -67,6 +67,8 @@ class GoalRequest(Input):
     title: Words
     description: Prose = ""
     checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
+    guards: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
+    """Commands of which only what passed at the start has to pass at the end."""
     inputs: Annotated[tuple[InputFile, ...], Field(max_length=100)] = ()
     tasks: Annotated[tuple[PlannedTask, ...], Field(max_length=MAX_TASKS)] = ()
     """The plan, in place of planning. Its items are the person's own."""
@@ -82,7 +84,9 @@ class GoalRequest(Input):
     """An org template for this goal, in place of the company's graph."""
     plan_company: bool = False
     """Plan the org graph as part of this goal, if the company has none."""
-    deliver: Literal["folder", "none"] = "folder"
+    deliver: Literal["folder", "branch", "none"] = "folder"
+    branch: Words | None = None
+    """With `deliver` as `branch`; by default `glassfirm/GOAL_ID`."""
     model: Words | None = None
     agent_models: dict[Words, Words] = Field(default_factory=dict)
 
@@ -138,6 +142,7 @@ class GraphAdopted(Payload):
 class TasksPlanned(Payload):
     type: Literal["goal.planned"] = "goal.planned"
     analysis: str
+    assumptions: tuple[str, ...] = ()
 
 
 class Review(Record):
@@ -178,11 +183,19 @@ class GoalFailed(Payload):
     reason: str
 
 
+class FileChange(Record):
+    path: str
+    kind: Literal["added", "changed", "deleted"]
+    bytes: int
+    """Its size now; for a deleted file, before."""
+
+
 class Delivery(Record):
     commit: str
     folder: str
     branch: str | None = None
     paths: tuple[str, ...] = ()
+    changes: tuple[FileChange, ...] = ()
     conflicts: tuple[str, ...] = ()
     problem: str | None = None
     """Why nothing was written, and how to get the result."""

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from glassfirm.frozen import Record
 from glassfirm.records.payload import Payload
+from glassfirm.records.suites import Before, TestResult
 
 ItemId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
 Proof = Literal["checked", "judged", "waived"]
@@ -34,6 +35,17 @@ class Acceptance(Record):
     items: tuple[Item, ...]
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
+    # Stored digests hash this record's repr, so a field in it would void them.
+    before: dict[str, Before] = Field(default_factory=dict, repr=False)
+    """By item, for those whose tests are held to what they did on the base."""
+
+
+class OwnCheck(Record):
+    """A check as a person gives it."""
+
+    command: str
+    guard: bool = False
+    """Only what passed at the start has to pass at the end."""
 
 
 class Check(Record):
@@ -47,6 +59,9 @@ class Check(Record):
     setup: tuple[str, ...] = ()
     owner: Literal["agent", "person"] = "agent"
     from_goal: str | None = None
+    guard: bool = False
+    """The person gave it as a guard."""
+    before: Before | None = None
 
 
 class ItemsSet(Payload):
@@ -58,6 +73,8 @@ class ItemsSet(Payload):
     """False until a person's edits have been tried on the base."""
     on_base: dict[str, str] = Field(default_factory=dict)
     """What each item's command printed on the base."""
+    assumptions: tuple[str, ...] = ()
+    """What goal-benchmark took for granted where the goal is silent."""
 
 
 Purpose = Literal["base", "item", "emptied", "reverted", "regression", "goal", "verify"]
@@ -77,10 +94,14 @@ class CheckRan(Payload):
     seconds: float
     screenshots: tuple[str, ...] = ()
     """File names under `/goals/{g}/screenshots/`."""
+    tests: tuple[TestResult, ...] = ()
+    """Each test's result, where the command ran a test runner that is known."""
+    excused: tuple[str, ...] = ()
+    """With these, it passed whatever its exit code: only tests that were known to fail did."""
 
     @property
     def passed(self) -> bool:
-        return self.exit_code == 0
+        return self.exit_code == 0 or bool(self.excused)
 
 
 class ItemChecked(Payload):

@@ -11,6 +11,7 @@ from glassfirm.records.items import Acceptance
 from glassfirm.records.payload import Payload
 
 AcceptanceMode = Literal["itemized", "holistic"]
+TaskKind = Literal["change", "question"]
 TaskStatus = Literal["queued", "running", "paused", "blocked", "completed", "failed", "cancelled"]
 NodeStatus = Literal[
     "pending", "ready", "running", "success", "fail", "blocked", "bypassed", "skipped"
@@ -37,6 +38,7 @@ class TaskPlan(Record):
     description: str = ""
     depends_on: tuple[int, ...] = ()
     acceptance_mode: AcceptanceMode = "holistic"
+    kind: TaskKind = "change"
 
 
 class TaskAdded(Payload):
@@ -80,6 +82,14 @@ class Committed(Payload):
     type: Literal["task.committed"] = "task.committed"
     commit: str
     paths: tuple[str, ...] = ()
+
+
+class LeftOut(Payload):
+    """What a builder made that git ignores, and that is therefore in no commit."""
+
+    type: Literal["task.left_out"] = "task.left_out"
+    paths: tuple[str, ...]
+    """All of them, as the working copy stands. A folder ends with a slash."""
 
 
 class ItemAdvanced(Payload):

@@ -20,7 +20,7 @@ from glassfirm.records.goals import (
     Review,
 )
 from glassfirm.records.items import CheckRan, Item, Proof
-from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskStatus
+from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskKind, TaskStatus
 from glassfirm.records.training import TrainingView, Work
 from glassfirm.records.usage import Budget, Usage
 
@@ -73,6 +73,7 @@ class TaskView(Record):
     status_reason: str | None
     fail_reason: str | None
     acceptance_mode: AcceptanceMode
+    kind: TaskKind = "change"
     execution_mode: ExecutionMode
     priority: int
     depends_on: tuple[str, ...]
@@ -110,6 +111,12 @@ class GuardView(Record):
     from_goal: str | None
     status: Literal["pending", "passed", "failed", "retired"]
     evidence: Proof | None
+    guard: bool = False
+    """Only what passed at the start has to pass at the end."""
+    known_failures: tuple[str, ...] = ()
+    """Tests that failed before any work, and may go on failing."""
+    revised: bool = False
+    """An earlier goal's check, as this goal has revised it."""
 
 
 class GoalView(Record):
@@ -123,6 +130,11 @@ class GoalView(Record):
     round: int
     last_round: int
     analysis: str | None
+    answer: str | None = None
+    """To a question, in Markdown."""
+    account: str | None = None
+    """The builders' closing words, and what they made that git ignores."""
+    assumptions: tuple[str, ...] = ()
     score: int | None
     reviews: tuple[Review, ...]
     budget: Budget

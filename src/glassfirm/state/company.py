@@ -102,8 +102,10 @@ class CompanyState:
         return self.planning is None and bool(self.nodes) and not self.violations
 
     def standing_answer(self, kind: RequestKind, subject: str = "") -> bool | None:
-        if kind == "network" and self.network != "ask":
+        if kind in ("network", "packages") and self.network in ("allow", "deny"):
             return self.network == "allow"
+        if (kind, subject, self.network) == ("packages", "", "packages"):
+            return True
         answers = [g.approve for g in self.grants if (g.kind, g.subject) == (kind, subject)]
         return answers[-1] if answers else None
 
@@ -120,7 +122,9 @@ class CompanyState:
                     changes["monthly_budget"] = self.monthly_budget | budget
                     changes["own_cost_limit"] = self.own_cost_limit or bool(budget.cost_usd)
                 if data.settings.network not in (None, self.network):
-                    changes["grants"] = tuple(g for g in self.grants if g.kind != "network")
+                    changes["grants"] = tuple(
+                        g for g in self.grants if g.kind not in ("network", "packages")
+                    )
                 return replace(self, **changes)
             case companies.MemberSet():
                 members = {**self.members, data.user: data.role}

@@ -1724,6 +1724,10 @@ export interface components {
              * @default []
              */
             setup: string[];
+            /** Before */
+            before: {
+                [key: string]: components["schemas"]["Before"];
+            };
         };
         /** Agent */
         Agent: {
@@ -1871,7 +1875,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
             /** Job */
             job: string;
             /** Title */
@@ -1977,6 +1981,22 @@ export interface components {
              * @default []
              */
             dropped: string[];
+        };
+        /**
+         * Before
+         * @description What a command's tests did before any work, which its later runs are held to.
+         */
+        Before: {
+            /**
+             * Passed
+             * @default []
+             */
+            passed: string[];
+            /**
+             * Known
+             * @default []
+             */
+            known: string[];
         };
         /** BenchmarkRequest */
         BenchmarkRequest: {
@@ -2171,6 +2191,12 @@ export interface components {
             owner: "agent" | "person";
             /** Fromgoal */
             fromGoal: string | null;
+            /**
+             * Guard
+             * @default false
+             */
+            guard: boolean;
+            before: components["schemas"]["Before"] | null;
         };
         /** CheckFile */
         CheckFile: {
@@ -2211,6 +2237,30 @@ export interface components {
              * @default []
              */
             screenshots: string[];
+            /**
+             * Tests
+             * @default []
+             */
+            tests: components["schemas"]["TestResult"][];
+            /**
+             * Excused
+             * @default []
+             */
+            excused: string[];
+        };
+        /**
+         * ChecksEdited
+         * @description A person adds, replaces or drops one of their own checks.
+         */
+        ChecksEdited: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "control.checks";
+            /** Old */
+            old: string | null;
+            new: components["schemas"]["OwnCheck"] | null;
         };
         /**
          * CommandRun
@@ -2331,7 +2381,7 @@ export interface components {
             /** Description */
             description?: string | null;
             /** Network */
-            network?: ("ask" | "allow" | "deny") | null;
+            network?: ("ask" | "packages" | "allow" | "deny") | null;
             monthlyBudget?: components["schemas"]["Budget-Input"] | null;
             /** Autotrain */
             autoTrain?: boolean | null;
@@ -2348,7 +2398,7 @@ export interface components {
             /** Description */
             description: string | null;
             /** Network */
-            network: ("ask" | "allow" | "deny") | null;
+            network: ("ask" | "packages" | "allow" | "deny") | null;
             monthlyBudget: components["schemas"]["Budget-Output"] | null;
             /** Autotrain */
             autoTrain: boolean | null;
@@ -2391,7 +2441,7 @@ export interface components {
              * Network
              * @enum {string}
              */
-            network: "ask" | "allow" | "deny";
+            network: "ask" | "packages" | "allow" | "deny";
             monthlyBudget: components["schemas"]["Budget-Output"];
             /**
              * Autotrain
@@ -2443,6 +2493,11 @@ export interface components {
              * @default []
              */
             paths: string[];
+            /**
+             * Changes
+             * @default []
+             */
+            changes: components["schemas"]["FileChange"][];
             /**
              * Conflicts
              * @default []
@@ -2574,7 +2629,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["BaselineRun"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["BaselineRun"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
         };
         /** Failure */
         Failure: {
@@ -2620,6 +2675,18 @@ export interface components {
             sha256: string;
             /** Text */
             text: string;
+        };
+        /** FileChange */
+        FileChange: {
+            /** Path */
+            path: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "added" | "changed" | "deleted";
+            /** Bytes */
+            bytes: number;
         };
         /** FileView */
         FileView: {
@@ -2768,6 +2835,11 @@ export interface components {
              */
             checks?: string[];
             /**
+             * Guards
+             * @default []
+             */
+            guards?: string[];
+            /**
              * Inputs
              * @default []
              */
@@ -2812,7 +2884,9 @@ export interface components {
              * @default folder
              * @enum {string}
              */
-            deliver?: "folder" | "none";
+            deliver?: "folder" | "branch" | "none";
+            /** Branch */
+            branch?: string | null;
             /** Model */
             model?: string | null;
             /** Agentmodels */
@@ -2834,6 +2908,11 @@ export interface components {
              * @default []
              */
             checks: string[];
+            /**
+             * Guards
+             * @default []
+             */
+            guards: string[];
             /**
              * Inputs
              * @default []
@@ -2879,7 +2958,9 @@ export interface components {
              * @default folder
              * @enum {string}
              */
-            deliver: "folder" | "none";
+            deliver: "folder" | "branch" | "none";
+            /** Branch */
+            branch: string | null;
             /** Model */
             model: string | null;
             /** Agentmodels */
@@ -2953,6 +3034,15 @@ export interface components {
             lastRound: number;
             /** Analysis */
             analysis: string | null;
+            /** Answer */
+            answer: string | null;
+            /** Account */
+            account: string | null;
+            /**
+             * Assumptions
+             * @default []
+             */
+            assumptions: string[];
             /** Score */
             score: number | null;
             /** Reviews */
@@ -3036,7 +3126,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
             /** Approve */
             approve: boolean;
             /**
@@ -3126,6 +3216,21 @@ export interface components {
             status: "pending" | "passed" | "failed" | "retired";
             /** Evidence */
             evidence: ("checked" | "judged" | "waived") | null;
+            /**
+             * Guard
+             * @default false
+             */
+            guard: boolean;
+            /**
+             * Knownfailures
+             * @default []
+             */
+            knownFailures: string[];
+            /**
+             * Revised
+             * @default false
+             */
+            revised: boolean;
         };
         /** GuardsKept */
         GuardsKept: {
@@ -3437,6 +3542,24 @@ export interface components {
             onBase: {
                 [key: string]: string;
             };
+            /**
+             * Assumptions
+             * @default []
+             */
+            assumptions: string[];
+        };
+        /**
+         * LeftOut
+         * @description What a builder made that git ignores, and that is therefore in no commit.
+         */
+        LeftOut: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "task.left_out";
+            /** Paths */
+            paths: string[];
         };
         /** MemberSet */
         MemberSet: {
@@ -3793,6 +3916,19 @@ export interface components {
             path: string;
             graph: components["schemas"]["OrgGraph-Output"];
         };
+        /**
+         * OwnCheck
+         * @description A check as a person gives it.
+         */
+        OwnCheck: {
+            /** Command */
+            command: string;
+            /**
+             * Guard
+             * @default false
+             */
+            guard: boolean;
+        };
         /** PackageAgent */
         PackageAgent: {
             /** Id */
@@ -3941,6 +4077,12 @@ export interface components {
              */
             acceptanceMode?: "itemized" | "holistic";
             /**
+             * Kind
+             * @default change
+             * @enum {string}
+             */
+            kind?: "change" | "question";
+            /**
              * Items
              * @default []
              */
@@ -3978,6 +4120,12 @@ export interface components {
              * @enum {string}
              */
             acceptanceMode: "itemized" | "holistic";
+            /**
+             * Kind
+             * @default change
+             * @enum {string}
+             */
+            kind: "change" | "question";
             /**
              * Items
              * @default []
@@ -4111,6 +4259,17 @@ export interface components {
                 [key: string]: string | null;
             };
         };
+        /**
+         * ProjectEdited
+         * @description A person goes on with a goal whose `glassfirm.toml` has changed.
+         */
+        ProjectEdited: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "control.project";
+        };
         /** Promotion */
         Promotion: {
             /**
@@ -4165,7 +4324,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
             /** Title */
             title: string;
             /** Detail */
@@ -4787,6 +4946,12 @@ export interface components {
              * @enum {string}
              */
             acceptanceMode: "itemized" | "holistic";
+            /**
+             * Kind
+             * @default change
+             * @enum {string}
+             */
+            kind: "change" | "question";
         };
         /** TaskRemoved */
         TaskRemoved: {
@@ -4851,6 +5016,12 @@ export interface components {
              */
             acceptanceMode: "itemized" | "holistic";
             /**
+             * Kind
+             * @default change
+             * @enum {string}
+             */
+            kind: "change" | "question";
+            /**
              * Executionmode
              * @enum {string}
              */
@@ -4882,6 +5053,34 @@ export interface components {
             type: "goal.planned";
             /** Analysis */
             analysis: string;
+            /**
+             * Assumptions
+             * @default []
+             */
+            assumptions: string[];
+        };
+        /**
+         * TestResult
+         * @description One test's result in one run.
+         */
+        TestResult: {
+            /** Id */
+            id: string;
+            /**
+             * Runner
+             * @enum {string}
+             */
+            runner: "pytest" | "unittest" | "node:test" | "jest" | "vitest" | "go" | "cargo";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "skipped";
+            /**
+             * Message
+             * @default
+             */
+            message: string;
         };
         /** Text */
         Text: {

@@ -14,7 +14,7 @@ from glassfirm.workspace.names import native, portable
 PLAIN = "plain"
 """The folder in `$INPUTS` with each input's plain form."""
 
-_PATH = re.compile(r"\$\{?(INPUTS|SOURCES|SKILLS)\}?(?:/+(.*))?", re.DOTALL)
+_PATH = re.compile(r"\$\{?(INPUTS|SOURCES|SKILLS|BRIEF)\}?(?:/+(.*))?", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ async def settle_approval(approval: str, body: Answer, me: Me) -> RequestView:
         raise NotFound(f"There is no request {approval}.")
     if body.approve and request.asked.kind in ("command", "project"):
         me.require_admin("open the server's machine to a goal")
+    if body.approve and request.asked.kind == "packages":  # it holds for the company
+        await me.goal(view.id, "owner")
     await me.engine.goals.answer(Answered(id=approval, **dict(body)), me.name)
     goal = await me.engine.journal.goal(view.id)
     return request_view(goal, goal.requests[approval])

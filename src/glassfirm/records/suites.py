@@ -1,0 +1,29 @@
+"""Tests, one by one: what a run of a suite showed, and what it showed before any work."""
+
+from typing import Literal
+
+from glassfirm.frozen import Record
+
+Runner = Literal["pytest", "unittest", "node:test", "jest", "vitest", "go", "cargo"]
+
+
+class TestResult(Record):
+    """One test's result in one run."""
+
+    __test__ = False  # or pytest would take it for a test
+
+    id: str
+    """The same in every copy and run, and as its runner spells it: `tests/test_a.py::test_b`."""
+    runner: Runner
+    status: Literal["passed", "failed", "skipped"]
+    message: str = ""
+    """Why it failed or was skipped, in a few lines."""
+
+
+class Before(Record):
+    """What a command's tests did before any work, which its later runs are held to."""
+
+    passed: tuple[str, ...] = ()
+    """These have to pass again."""
+    known: tuple[str, ...] = ()
+    """These failed, and may go on failing."""

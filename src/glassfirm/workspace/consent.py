@@ -1,0 +1,21 @@
+"""What an install has to ask a person before it reaches beyond this machine."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Need:
+    title: str
+    detail: str
+    subject: str = ""
+    """Empty for the package registries. Otherwise the one thing that is asked for, as a host."""
+
+
+Consent = Callable[[Need], Awaitable[bool]]
+"""Whether it is allowed. While nobody has answered, it raises, and the job starts again later."""
+
+
+async def unasked(need: Need) -> bool:
+    """For work that has nobody to ask."""
+    return False
