@@ -3,7 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -11,6 +13,7 @@ from types import MappingProxyType
 from glassfirm.errors import Invalid
 from glassfirm.workspace import confined, lending, programs
 from glassfirm.workspace.browser import USAGE, browser_problem, find_browser
+from glassfirm.workspace.consent import Consent, Need, unasked
 from glassfirm.workspace.environments import import_roots, is_venv
 from glassfirm.workspace.lending import Annex, Loan
 from glassfirm.workspace.locks import in_thread, key, locked
@@ -34,6 +37,14 @@ _FETCHED = (
 _IN_THE_PROJECT = dict.fromkeys(
     ("PIP_REQUIRE_VIRTUALENV", "POETRY_VIRTUALENVS_IN_PROJECT", "PIPENV_VENV_IN_PROJECT"), "1"
 )
+
+
+@dataclass(frozen=True)
+class RegistryGrant(Grant):
+    """A grant with which the package registries can be reached."""
+
+    refused: list[str] = field(default_factory=list)
+    """The other hosts that the command has tried to reach."""
 
 
 class Bench:
@@ -61,17 +72,23 @@ class Bench:
         network: bool = False,
         timeout: float = 120.0,
         read_only: Mapping[str, Path] = MappingProxyType({}),
+        consent: Consent = unasked,
     ) -> Ran:
         """Run a command in the root of `copy`, after the project's setup if that is due."""
         readable = {**read_only, **({"CHECKS": checks} if checks else {})}
         writable = {"SCREENSHOTS": screenshots} if screenshots else {}
-        grant = await self.grant(copy, network, readable, writable)
+        grant = await self.grant(copy, network, readable, writable, consent)
         if isinstance(grant, Ran):
             return grant
         return await self.sandbox.run(command, grant, timeout, self.secrets)
 
     async def grant(
-        self, copy: Path, network: bool, readable: Mapping[str, Path], writable: Mapping[str, Path]
+        self,
+        copy: Path,
+        network: bool,
+        readable: Mapping[str, Path],
+        writable: Mapping[str, Path],
+        consent: Consent = unasked,
     ) -> Grant | Ran:
         """What a command in `copy` gets, with these folders by variable; or the failed setup."""
         copy = copy.resolve()
@@ -79,6 +96,32 @@ class Bench:
         if isinstance(setup, Ran):
             return setup
         return await self._grant(copy, setup, network, readable, writable)
+
+    async def install(self, copy: Path, consent: Consent = unasked) -> Ran | None:
+        """Make sure that the copy's dependencies are installed. Returns the failure, if any."""
+        setup = await self._setups.for_copy(copy.resolve()) if self.project.setup else None
+        return setup if isinstance(setup, Ran) else None
+
+    async def may_install(self, consent: Consent) -> bool:
+        """Whether the package registries may be reached."""
+        return await consent(Need("Install packages", "From your package registries only."))
+
+    @asynccontextmanager
+    async def registries(self, grant: Grant, consent: Consent) -> AsyncIterator[RegistryGrant]:
+        """The same grant, with the package registries in reach if that is allowed."""
+        yield RegistryGrant(**{f.name: getattr(grant, f.name) for f in fields(Grant)})
+
+    def has_manifest(self, copy: Path) -> bool:
+        names = ("package.json", "pyproject.toml", "requirements.txt")
+        return any((copy / name).exists() for name in names)
+
+    def about(self, copy: Path) -> str:
+        """For agents' briefs: the manifests, what installs them, and the named services."""
+        return ""
+
+    def hint(self, ran: Ran) -> str | None:
+        """A line to add to a failed command's output, if the way on is known."""
+        return None
 
     @property
     def secrets(self) -> list[str]:

@@ -53,6 +53,12 @@ _NOT_INSTALLED = re.compile(
     ),
     re.MULTILINE,
 )
+_DECLARABLE = re.compile(
+    rf"{_PYTHON_TOOLS}|py\.test|alembic|gunicorn|hypercorn|celery|django-admin|sphinx-build|ty"
+    r"|tsc|typescript|vue-tsc|tsx|ts-node|vite|vitest|jest|mocha|ava|tap|c8|nyc|cypress|eslint"
+    r"|prettier|biome|oxlint|stylelint|webpack|rollup|esbuild|parcel|tsup|babel|next|nuxt|astro|ng"
+    r"|svelte-kit|svelte-check|react-scripts|tailwindcss|postcss|sass|turbo|nx|prisma|@[\w.-]+/.+"
+)
 _SCRIPT = re.compile(r"\.(sh|py|js|mjs|ts|rb|pl)$")
 
 
@@ -104,6 +110,11 @@ def shared_survey(sandbox: Sandbox) -> Survey:
 def _summary(survey: Ran) -> str:
     found = dict(re.findall(r"^has (\S+) (\S+)$", survey.output, re.MULTILINE))
     return ", ".join(["bash", *(f"{n} {found[n]}" for n in _COMMON.split() if n in found)])
+
+
+def declarable(program: str) -> bool:
+    """Whether a project usually gets this tool from its manifest, and not from the system."""
+    return program not in ("pip", "ensurepip") and _DECLARABLE.fullmatch(program) is not None
 
 
 def missing_program(ran: Ran) -> str | None:

@@ -39,6 +39,16 @@ def _mountable(path: str) -> str:
     return path
 
 
+def _service(given: object) -> str:
+    """A port on this machine, in one spelling. `localhost:5432` and a bare port are the same."""
+    found = re.fullmatch(
+        r"(?:(?:127\.0\.0\.1|localhost)?:)?([0-9]{1,5})", str(given).strip().lower()
+    )
+    if not found or not 0 < int(found[1]) < 65536:
+        raise ValueError('must be a port on this machine, such as "127.0.0.1:5432"')
+    return f"127.0.0.1:{int(found[1])}"
+
+
 class Project(Record):
     model_config = ConfigDict(extra="forbid")
 
@@ -46,6 +56,12 @@ class Project(Record):
     """Commands that install the dependencies."""
     setup_network: bool = True
     checks: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    guards: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    """Commands of which whatever passes at a goal's start must pass at its end."""
+    services: Annotated[
+        tuple[Annotated[str, BeforeValidator(_service)], ...], BeforeValidator(_listed)
+    ] = ()
+    """Servers on this machine's loopback that commands and checks may reach."""
     mounts: Annotated[
         tuple[Annotated[Words, AfterValidator(_mountable)], ...], BeforeValidator(_listed)
     ] = ()
@@ -85,6 +101,10 @@ class Project(Record):
         except ValidationError as error:
             raise Invalid(f"{path}: {explain(error)}.") from None
 
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(int(service.rpartition(":")[2]) for service in self.services))
+
     def mounted(self, folder: Path) -> list[Path]:
         """The mounts as absolute paths, with their links not yet followed."""
         folder = folder.resolve()
@@ -103,6 +123,7 @@ class Project(Record):
                 if not path.is_relative_to(folder.resolve())
             ),
             *(f"use the environment variable {name}" for name in self.env),
+            *(f"connect to 127.0.0.1:{port} on this machine" for port in self.ports),
             *(f"use the network for setup: {line}" for line in self.setup if self.setup_network),
         ]
         # A cloned file must not be able to redraw the question that it is shown in.
