@@ -1,12 +1,29 @@
 """Bringing a goal's work into the company's folder: in place, or into a run's dated folder."""
 
+from collections.abc import Iterator
+
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import Invalid
 from glassfirm.records.goals import Delivery
 from glassfirm.state.goal import GoalState
+from glassfirm.state.views import goal_view
 from glassfirm.workspace import trees
+from glassfirm.workspace.branches import deliver_branch
 from glassfirm.workspace.delivery import deliver
 from glassfirm.workspace.locks import in_thread
+
+
+async def deliver_accepted(shop: Workshop, goal: GoalState) -> Delivery:
+    """Deliver an accepted goal in the way that its request asks for."""
+    if goal.request.deliver == "branch":
+        branch = goal.request.branch or f"glassfirm/{goal.id}"
+        return await hand_over_branch(shop, goal, goal.commit, branch)
+    return await hand_over(shop, goal, goal.commit)
+
+
+async def hand_over_branch(shop: Workshop, goal: GoalState, commit: str, branch: str) -> Delivery:
+    message = "\n".join(_commit_message(goal))
+    return await deliver_branch(shop.repository, goal.base, commit, shop.folder, branch, message)
 
 
 async def hand_over(shop: Workshop, goal: GoalState, commit: str) -> Delivery:
@@ -33,3 +50,22 @@ async def hand_over(shop: Workshop, goal: GoalState, commit: str) -> Delivery:
     await in_thread(make_folder)
     delivery = await deliver(repository, await own_files(since), await own_files(commit), target)
     return delivery.model_copy(update={"commit": commit})
+
+
+def _commit_message(goal: GoalState) -> Iterator[str]:
+    """The evidence table."""
+    title = " ".join(goal.request.title.split())
+    yield ("" if goal.accepted else "UNPROVEN: ") + (
+        title if len(title) <= 72 else f"{title[:69]}..."
+    )
+    if goal.scripted:
+        yield "\nA script played the model."
+    for task in goal.tasks.values():
+        yield f"\nTask {task.plan.seq}: {task.plan.title} ({task.status})"
+        for state in task.items.values():
+            yield f"  {state.proof or state.status:8} {state.item.title}"
+            if state.item.command:
+                yield f"  {'':8} $ {' '.join(state.item.command.split())}"
+    for check in goal_view(goal, 0).checks:
+        yield f"\n  {check.evidence or check.status:8} $ {' '.join(check.command.split())}"
+    yield f"\nGlassfirm-Goal: {goal.id}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance import document
 from glassfirm.acceptance.checks import Checker, as_check
-from glassfirm.engine.handover import hand_over
+from glassfirm.engine.handover import hand_over, hand_over_branch
 from glassfirm.engine.services import Services
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import NotFound, Refused
@@ -14,8 +14,6 @@ from glassfirm.records.goals import Delivered, Delivery
 from glassfirm.records.items import Check
 from glassfirm.records.views import ArtifactView, FileView, Verification
 from glassfirm.state.goal import GoalState
-from glassfirm.state.views import goal_view
-from glassfirm.workspace.branches import deliver_branch
 
 
 @dataclass(frozen=True)
@@ -103,10 +101,7 @@ class Results:
         shop = await self.workshop(goal)
         commit = goal.commit if goal.accepted else await _with_unproven(goal, shop)
         if branch:
-            message = "\n".join(_commit_message(goal))
-            delivery = await deliver_branch(
-                shop.repository, goal.base, commit, shop.folder, branch, message
-            )
+            delivery = await hand_over_branch(shop, goal, commit, branch)
         else:
             delivery = await hand_over(shop, goal, commit)
         delivery = delivery.model_copy(update={"proven": goal.accepted})
@@ -151,22 +146,3 @@ async def _with_unproven(goal: GoalState, shop: Workshop) -> str:
             work = await shop.repository.commit(copy, work, "Unfinished work")
         commit = (await shop.repository.merge(commit, work, "Merge unproven work")).commit
     return commit
-
-
-def _commit_message(goal: GoalState) -> Iterator[str]:
-    """The evidence table."""
-    title = " ".join(goal.request.title.split())
-    yield ("" if goal.accepted else "UNPROVEN: ") + (
-        title if len(title) <= 72 else f"{title[:69]}..."
-    )
-    if goal.scripted:
-        yield "\nA script played the model."
-    for task in goal.tasks.values():
-        yield f"\nTask {task.plan.seq}: {task.plan.title} ({task.status})"
-        for state in task.items.values():
-            yield f"  {state.proof or state.status:8} {state.item.title}"
-            if state.item.command:
-                yield f"  {'':8} $ {' '.join(state.item.command.split())}"
-    for check in goal_view(goal, 0).checks:
-        yield f"\n  {check.evidence or check.status:8} $ {' '.join(check.command.split())}"
-    yield f"\nGlassfirm-Goal: {goal.id}"
