@@ -11,12 +11,19 @@ from glassfirm.workspace.git import Git, join, split
 from glassfirm.workspace.locks import in_thread
 from glassfirm.workspace.names import folders_of, in_git, native, parents, portable
 
+_ENV_SAMPLES = (".env.example", ".env.sample", ".env.template")
 LEFT_OUT = (
     *sorted(confined.CACHES),
     *("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp"),
-    *(".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"),
+    *(".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES)),
 )
 """Ignored unless tracked, or unless a `.gitignore` says otherwise."""
+
+
+def is_env_file(name: str) -> bool:
+    """Whether the name is that of a file in which a project keeps its secrets."""
+    last = name.rpartition("/")[2].lower()
+    return (last == ".env" or last.startswith(".env.")) and last not in _ENV_SAMPLES
 
 
 async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) -> list[str]:
