@@ -12,7 +12,7 @@ import stat
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,6 +26,7 @@ READ_CHARACTERS = 24_000
 LINE_CHARACTERS = 2_000
 MAX_LISTED = 300
 SEARCH_SECONDS = 10.0
+_READING_NOTE = re.compile(r"\[(Lines \d+-\d+ of \d+\..*|.* is empty\.)\]")
 
 
 def inside(root: Path, path: str) -> Path:
@@ -97,6 +98,17 @@ def read_file(root: Path, path: str, start: int | None = None, lines: int | None
         return text
     rest = f" Read on with start={last + 1}." if last < len(rows) else ""
     return text.removesuffix("\n") + f"\n[Lines {first}-{last} of {len(rows)}.{rest}]"
+
+
+def number_lines(rows: Iterable[str], first: int) -> str:
+    return "".join(f"{number}\t{row}" for number, row in enumerate(rows, first))
+
+
+def with_numbers(text: str, start: int | None) -> str:
+    """What `read_file` gave, with its number before each of the file's lines."""
+    rows = edits.lines_of(text)
+    note = rows.pop() if rows and _READING_NOTE.fullmatch(rows[-1]) else ""
+    return number_lines(rows, start or 1) + note
 
 
 def list_files(root: Path, path: str = ".", pattern: str | None = None) -> str:

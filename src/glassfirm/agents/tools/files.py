@@ -21,6 +21,7 @@ class Read(Record):
     path: str
     start: Annotated[int, Field(ge=1, description="first line")] | None = None
     lines: Annotated[int, Field(ge=1)] | None = None
+    numbered: Annotated[bool, Field(description="Put its number before each line.")] = False
 
 
 class Listing(Record):
@@ -48,6 +49,12 @@ def file_tools(
     folder: Folder, artifacts: Callable[[], Mapping[str, str]], material: Material
 ) -> list[Tool[Any]]:
     async def read(call: Read) -> Result:
+        result = await read_plainly(call)
+        if call.numbered and not result.picture:
+            return Result(files.with_numbers(result.text, call.start))
+        return result
+
+    async def read_plainly(call: Read) -> Result:
         if place := material.place(call.path):
             return await asyncio.to_thread(place.read, call.start, call.lines)
         try:
