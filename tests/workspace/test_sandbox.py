@@ -4,8 +4,10 @@ import shlex
 import socket
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from functools import partial
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
@@ -77,6 +79,44 @@ async def test_the_network_is_closed_until_granted(sandbox, copy):
         connect = f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"
         assert (await run(sandbox, connect, copy)).exit_code
         assert (await run(sandbox, connect, copy, network=True)).exit_code == 0
+
+
+class Echo(StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(self.rfile.read())
+
+
+TALK = """
+import os, socket, sys
+from concurrent.futures import ThreadPoolExecutor
+def talk(host):
+    with socket.create_connection((host, int(sys.argv[1]))) as line:
+        line.sendall(sent := os.urandom(1_000_000))
+        line.shutdown(socket.SHUT_WR)
+        return line.makefile("rb").read() == sent
+print(sum(ThreadPoolExecutor(40).map(talk, ["127.0.0.1", "localhost"] * 20)))
+"""
+
+
+async def test_only_the_granted_ports_of_the_host_are_reached(sandbox, copy):
+    with (
+        ThreadingTCPServer(("127.0.0.1", 0), Echo) as echo,
+        socket.create_server(("127.0.0.1", 0)) as other,
+    ):
+        echo.socket.listen(100)
+        threading.Thread(target=echo.serve_forever, args=[0.01], daemon=True).start()
+        port, closed = echo.server_address[1], other.getsockname()[1]
+        command = f"{python(TALK)} {port}; echo > /dev/tcp/127.0.0.1/{closed}"
+        ran = await run(sandbox, command, copy, ports=[port])
+        echo.shutdown()
+    assert ran.output.startswith("40\n") == sandbox.bridges
+    assert ran.exit_code
+
+
+async def test_a_toolchain_that_ignores_the_home_variable_can_make_its_cache(sandbox, copy):
+    code = "import os, pwd; os.mkdir(pwd.getpwuid(os.getuid()).pw_dir + '/.cache-of-a-tool')"
+    ran = await run(sandbox, python(code), copy)
+    assert (copy / ".cache-of-a-tool").is_dir() == sandbox.loopback, ran.output
 
 
 @pytest.mark.parametrize("network", [False, True])

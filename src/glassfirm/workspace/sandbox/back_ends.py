@@ -1,11 +1,15 @@
 """How each back end turns what a command may reach into a way to start it."""
 
 import os
+import pwd
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from glassfirm.workspace.sandbox.running import Launch, Reach
 from glassfirm.workspace.sandbox.toolchains import within
+
+_PASSWD = Path("/etc/passwd")
+_PASSWD_DESCRIPTOR = 101
 
 
 def bare(reach: Reach) -> Launch:
@@ -19,7 +23,7 @@ def bubblewrap(program: str, reach: Reach) -> Launch:
     if reach.network:
         args.append("--share-net")
     links: dict[Path, str] = {}
-    readable = {_follow(path, links) for path in reach.readable}
+    readable = {_follow(path, links) for path in reach.readable if path != _PASSWD}
     writable = {_follow(path, links) for path in reach.writable}
     for path, target in links.items():
         args += ["--symlink", target, path]
@@ -40,9 +44,26 @@ def bubblewrap(program: str, reach: Reach) -> Launch:
         elif not visible or not writable.isdisjoint(path.parents):
             shown[path] = True
             args += ["--ro-bind-try", path, path]
+    args += ["--ro-bind-data", str(_PASSWD_DESCRIPTOR), _PASSWD]
     for path in (*covers, Path("/")):
         args += ["--remount-ro", path]
-    return Launch([*args, "--chdir", reach.cwd, "--"], temporary="/tmp")
+    files = {_PASSWD_DESCRIPTOR: _users(reach.home)}
+    return Launch([*args, "--chdir", reach.cwd, "--"], temporary="/tmp", files=files)
+
+
+def _users(home: Path) -> bytes:
+    """An /etc/passwd that agrees with $HOME, since some programs, like the JVM, look only there."""
+    user = os.getuid()
+    try:
+        name = pwd.getpwuid(user).pw_name
+    except KeyError:  # a container can run as a user that it does not list
+        name = "user"
+    lines = {
+        0: "root:x:0:0::/root:/bin/sh",
+        65534: "nobody:x:65534:65534::/nonexistent:/bin/false",
+        user: f"{name}:x:{user}:{os.getgid()}::{home}:/bin/sh",
+    }
+    return os.fsencode("".join(f"{line}\n" for line in lines.values()))
 
 
 def _follow(path: Path, links: dict[Path, str], depth: int = 0) -> Path:
@@ -70,7 +91,10 @@ def nono(library: Path, namespaces: bool, reach: Reach) -> Launch:
             "writable": granted([*reach.writable, *devices]),
             "network": reach.network,
             "namespaces": namespaces,
-        }
+            "users": _users(reach.home),
+        },
+        # Without namespaces /etc/passwd cannot be replaced, so the JVM is told its home.
+        env={} if namespaces else {"JAVA_TOOL_OPTIONS": f'-Duser.home="{reach.home}"'},
     )
 
 

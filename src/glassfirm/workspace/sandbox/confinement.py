@@ -32,6 +32,7 @@ def confine(
     writable: list[bytes],
     network: bool,
     namespaces: bool,
+    users: bytes,
 ) -> None:
     # The extension alone: its package takes ten times as long to import.
     loader = ExtensionFileLoader("_nono_py", os.fsdecode(library))
@@ -40,6 +41,7 @@ def confine(
     writable = [*writable, temporary]
     if namespaces:
         _unshare(network)
+        _replace_users(users)
         writable.append(b"/dev/shm")
     allowed = nono.CapabilitySet()
     for paths, mode in ((readable, nono.AccessMode.READ), (writable, nono.AccessMode.READ_WRITE)):
@@ -78,6 +80,15 @@ def _unshare(network: bool) -> None:
         control = _call("socket", _AF_INET, _SOCK_DGRAM, 0)
         fcntl.ioctl(control, set_flags, struct.pack("16sH22x", b"lo", up))
         os.close(control)
+
+
+def _replace_users(users: bytes) -> None:
+    """Show this as /etc/passwd. The mount and /dev/shm are the command's own."""
+    source, bind = b"/dev/shm/.passwd", ctypes.c_ulong(0x1000)
+    with open(source, "wb") as file:
+        file.write(users)
+    if os.path.exists("/etc/passwd"):
+        _call("mount", source, b"/etc/passwd", None, bind, None)
 
 
 def _drop_capabilities() -> None:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ MAX_COMMAND = 120_000
 """In bytes. Linux takes 128 KiB in one argument."""
 TIMED_OUT = 124
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_BRIDGE = Path(__file__).with_name("bridge.py")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Grant:
     readable: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
+    ports: Sequence[int] = ()
+    """Ports of the host's loopback that it reaches without the network, if `Sandbox.bridges`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Reach:
     """A grant and the toolchains together. Where paths nest, the innermost decides."""
 
     cwd: Path
+    home: Path
     writable: Sequence[Path]
     readable: Sequence[Path]
     denied: Sequence[Path]
@@ -64,6 +68,9 @@ class Launch:
     temporary: str | None = None
     """The command's TMPDIR; without one, the supervisor makes and removes it."""
     confinement: Mapping[str, object] | None = None
+    files: Mapping[int, bytes] = field(default_factory=dict)
+    """What the prefix reads from descriptors."""
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 BackEnd = Callable[[Reach], Launch]
@@ -80,6 +87,11 @@ class Sandbox:
     hidden: tuple[Path, ...]
     toolchains: Toolchains
     back_end: BackEnd
+
+    @property
+    def bridges(self) -> bool:
+        """Whether `Grant.ports` can be reached. With no sandbox, every port can."""
+        return self.loopback
 
     async def run(
         self, command: str, grant: Grant, timeout: float, secrets: Iterable[str] = ()
@@ -112,46 +124,68 @@ class Sandbox:
 
     def order(self, command: str, grant: Grant, stdin: int | None = None) -> bytes:
         """What the supervisor is told. `stdin` is a descriptor that it has inherited."""
+        argv = self.shell(command)
+        readable = [*self.toolchains.readable, *grant.readable]
+        ports = []
+        if grant.ports and self.name and self.bridges and not grant.network:
+            ports = sorted(set(grant.ports))
+            python, installation = own_python()
+            readable += [python, *installation, _BRIDGE]
+            listed = ",".join(map(str, ports))
+            argv = [bytes(python), b"-I", b"-S", bytes(_BRIDGE), listed.encode(), *argv]
+        launch = self.back_end(
+            Reach(
+                grant.cwd,
+                grant.home,
+                writable=[grant.cwd, grant.home, *grant.writable],
+                readable=readable,
+                denied=[*self.hidden, *self.toolchains.credentials],
+                network=grant.network,
+            )
+        )
+        env = self.variables(replace(grant, env={**launch.env, **grant.env}))
+        if launch.temporary:
+            env[b"TMPDIR"] = os.fsencode(launch.temporary)
+        return marshal.dumps(
+            {
+                "argv": [*map(os.fsencode, launch.prefix), *argv],
+                "env": env,
+                "cwd": os.fsencode(grant.cwd),
+                "temporary": None if launch.temporary else os.fsencode(tempfile.gettempdir()),
+                "confinement": launch.confinement,
+                "files": dict(launch.files),
+                "ports": ports,
+                "stdin": stdin,
+            }
+        )
+
+    def shell(self, command: str) -> list[bytes]:
+        """The arguments that run a command in bash."""
         script = command.encode(errors="replace")
         if b"\0" in script:
             raise Invalid("A command cannot hold a NUL character.")
         if len(script) > MAX_COMMAND:
             raise Invalid(f"A command has at most {MAX_COMMAND:,} bytes. Put it in a script file.")
-        tools = self.toolchains
-        path = os.pathsep.join(map(str, tools.path))
-        bash = shutil.which("bash", path=path)
+        bash = shutil.which("bash", path=self._path)
         if not bash:
             raise Invalid("bash was not found, and commands run in it. Install bash.")
-        launch = self.back_end(
-            Reach(
-                grant.cwd,
-                writable=[grant.cwd, grant.home, *grant.writable],
-                readable=[*tools.readable, *grant.readable],
-                denied=[*self.hidden, *tools.credentials],
-                network=grant.network,
-            )
-        )
-        env = {"PATH": path, "TERM": "dumb", "CI": "1", "NO_COLOR": "1", **tools.env, **grant.env}
-        env["HOME"] = str(grant.home)
-        if launch.temporary:
-            env["TMPDIR"] = launch.temporary
-        shell = (bash, "--norc", "-o", "pipefail", "-c", script)
-        return marshal.dumps(
-            {
-                "argv": [os.fsencode(word) for word in (*launch.prefix, *shell)],
-                "env": {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
-                "cwd": os.fsencode(grant.cwd),
-                "temporary": None if launch.temporary else os.fsencode(tempfile.gettempdir()),
-                "confinement": launch.confinement,
-                "stdin": stdin,
-            }
-        )
+        return [os.fsencode(bash), b"--norc", b"-o", b"pipefail", b"-c", script]
+
+    def variables(self, grant: Grant) -> dict[bytes, bytes]:
+        """A command's environment, apart from what the back end adds."""
+        env = {"PATH": self._path, "TERM": "dumb", "CI": "1", "NO_COLOR": "1"}
+        env |= {**self.toolchains.env, **grant.env, "HOME": str(grant.home)}
+        return {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+
+    @property
+    def _path(self) -> str:
+        return os.pathsep.join(map(str, self.toolchains.path))
 
 
 async def supervise(**options: Any) -> asyncio.subprocess.Process:
     """A supervisor that waits for its order. Closing its standard input ends all that it began."""
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", _SUPERVISOR),
+        *(sys.executable, "-I", "-S", SUPERVISOR),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         env={},

@@ -33,22 +33,40 @@ def main() -> int:
         temporary = order["temporary"] + b"/glassfirm-" + os.urandom(6).hex().encode()
         os.mkdir(temporary, 0o700)
         order["env"][b"TMPDIR"] = temporary
+    sys.path.append(os.path.dirname(__file__))
+    if order["ports"]:
+        bridge = __import__("bridge")
+        outer, inner = __import__("socket").socketpair()
     command = os.fork()
     if command == 0:
         try:
             stdin = order.get("stdin") or os.open(os.devnull, os.O_RDONLY)
             os.dup2(stdin, 0)
             os.close(stdin)
+            if order["ports"]:
+                os.dup2(inner.fileno(), bridge.CHANNEL)
+            for descriptor, content in order["files"].items():
+                supply(descriptor, content)
             start(order["argv"], order["env"], order["cwd"], order["confinement"])
         except BaseException as error:
             os.write(2, f"The sandbox could not start the command: {error!a}\n".encode())
         os._exit(126)
     try:
+        if order["ports"]:
+            inner.close()
+            bridge.serve(outer, order["ports"])
         return wait(command, woken)
     finally:
         end_all(command)
         if temporary:
             clear(temporary)
+
+
+def supply(descriptor: int, content: bytes) -> None:
+    """Make a few bytes readable from that descriptor."""
+    reading, writing = os.pipe()
+    os.write(writing, content)
+    os.dup2(reading, descriptor)
 
 
 def start(
@@ -59,7 +77,6 @@ def start(
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and that is inherited
         signal.signal(number, signal.SIG_DFL)
     if confinement:
-        sys.path.append(os.path.dirname(__file__))
         __import__("confinement").confine(env[b"TMPDIR"], **confinement)
     if _LINUX:
         ctypes.CDLL(None).prctl(_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
