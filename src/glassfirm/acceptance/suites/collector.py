@@ -1,0 +1,120 @@
+"""Putting the hooks where a command's test runners will load them."""
+
+import json
+import os
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from glassfirm.acceptance.suites.hooks.runs import GO_ON, RESULTS, VARIABLE
+from glassfirm.acceptance.suites.reading import Report, read_runs
+from glassfirm.workspace.sandbox import Grant
+from glassfirm.workspace.sandbox.running import own_python
+
+_HOOKS = Path(__file__).with_name("hooks")
+_PACKAGE = "_glassfirm_suites"
+_START_PYTHON = ("python", "python3", "pytest", "coverage", "uv", "poetry")
+
+# Any Python may load this, even Python 2.
+_SITECUSTOMIZE = f"""\
+import sys
+if sys.version_info >= (3, 7):
+    from {_PACKAGE}.startup import start
+    start()
+"""
+# It stands in for a program, and starts the next one of that name on the PATH after itself.
+_SCRIPT = """\
+#!/bin/sh
+_bin={bin} _hook={hook} _all=$PATH
+PATH=${{PATH#*"$_bin":}}
+_real=$(command -v {name})
+PATH=$_all
+case $_real in ""|"$_bin"/*) _real={found};; esac
+if [ -n "${variable}" ]; then
+  {step}
+fi
+exec "$_real" "$@"
+"""
+# Commands often set these variables themselves, as in `PYTHONPATH=src pytest`.
+_KEEP_PYTHONPATH = (
+    'case $PYTHONPATH in *"$_hook"*) ;; *) export PYTHONPATH="$_hook${PYTHONPATH:+:$PYTHONPATH}";; '
+    "esac"
+)
+_KEEP_NODE_OPTIONS = (
+    'case $NODE_OPTIONS in *"$_hook"*) ;; *) export NODE_OPTIONS="$_hook $NODE_OPTIONS";; esac'
+)
+
+
+class Collector:
+    """Collects the results of one run of one command. `folder` is empty, and outside the copy.
+
+    With `go_on`, a runner that is complete exits with 0 although tests failed, and neither a
+    test file that pytest cannot import nor a failed cargo target keeps the others from running.
+    So `pytest && ruff check` reaches `ruff`, and the exit status tells of everything but the
+    tests. Such a run is good only if its report is complete and its failed tests are excused.
+    """
+
+    def __init__(self, folder: Path, *, go_on: bool = False) -> None:
+        self._folder = folder.resolve()
+        self._go_on = go_on
+        self._places: dict[str, str] = {}
+
+    def watch(self, grant: Grant) -> Grant:
+        """The grant with the hooks added. Go and cargo are seen only if it sets a PATH."""
+        # Such as $CHECKS: a test in one of these folders is named by the variable.
+        given = {str(path) for path in (*grant.readable, *grant.writable)}
+        self._places = {path: f"${name}" for name, path in grant.env.items() if path in given}
+
+        python, results = self._folder / "python", self._folder / RESULTS
+        shutil.copytree(_HOOKS, python / _PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+        (python / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+        results.mkdir()
+        if self._go_on:
+            (self._folder / GO_ON).touch()
+
+        env = {**grant.env, VARIABLE: str(self._folder)}
+        # The final slash tells the hook that the variable would otherwise be empty.
+        own = env.get("PYTHONPATH")
+        env["PYTHONPATH"] = f"{python}{os.pathsep}{own}" if own else f"{python}/"
+        preload = json.dumps(str(python / _PACKAGE / "startup.cjs"), ensure_ascii=False)
+        require = f"--require {preload}"
+        env["NODE_OPTIONS"] = f"{require} {env.get('NODE_OPTIONS', '')}"
+        readable = [*grant.readable, self._folder]
+        if path := env.get("PATH"):
+            interpreter, libraries = own_python()
+            readable += [interpreter, *libraries]
+            self._script("node", path, require, _KEEP_NODE_OPTIONS)
+            for name in _START_PYTHON:
+                self._script(name, path, str(python), _KEEP_PYTHONPATH)
+            for name, words in (("go", '*" test "*'), ("cargo", '*" test "*|*" t "*')):
+                code = f"import sys; sys.path.append(sys.argv[1]); import {_PACKAGE}.{name}_hook"
+                code += " as hook; hook.main(sys.argv[2], sys.argv[3:])"
+                start = shlex.join([str(interpreter), "-I", "-S", "-B", "-c", code])
+                step = f'case " $* " in {words}) exec {start} "$_hook" "$_real" "$@";; esac'
+                self._script(name, path, str(python), step)
+            env["PATH"] = f"{self._folder / 'bin'}{os.pathsep}{path}"
+        return replace(grant, env=env, readable=readable, writable=[*grant.writable, results])
+
+    def read(self, output: str, copy: Path) -> Report:
+        """What the runners reported. Blocks, and never raises over what the command left."""
+        places = {**self._places, str(copy): "", str(copy.resolve()): ""}
+        tests, complete = read_runs(self._folder, places)
+        return Report(tests, output, complete)
+
+    def _script(self, name: str, path: str, hook: str, step: str) -> None:
+        # A program that is missing has to stay missing.
+        if not (found := shutil.which(name, path=path)):
+            return
+        script = self._folder / "bin" / name
+        script.parent.mkdir(exist_ok=True)
+        text = _SCRIPT.format(
+            bin=shlex.quote(str(script.parent)),
+            hook=shlex.quote(hook),
+            found=shlex.quote(found),
+            name=name,
+            variable=VARIABLE,
+            step=step,
+        )
+        script.write_bytes(os.fsencode(text))
+        script.chmod(0o755)

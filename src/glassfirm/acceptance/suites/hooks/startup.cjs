@@ -1,0 +1,24 @@
+// Loaded at the start of every Node process. It only waits for a test runner to show itself.
+"use strict";
+const folder = process.env.GLASSFIRM_SUITES;
+
+if (folder) {
+  const script = process.argv[1] ?? "";
+  if (process.env.NODE_TEST_CONTEXT) {
+    require("./runs.cjs").hide(); // this is a test file that `node --test` started
+  } else if (/\/vitest(\.mjs|\/dist\/cli\.js)?$/.test(script)) {
+    require("./vitest_hook.cjs").install();
+  } else if (/\/(jest|craco|vue-cli-service|scripts\/test)(\.[cm]?js)?$/.test(script)) {
+    require("./jest_hook.cjs").install();
+  }
+
+  // node:test announces its results on a stream of this class. Listening to it leaves the
+  // command's own reporters alone, which adding one of ours would not.
+  const EventEmitter = require("events");
+  const { init } = EventEmitter;
+  EventEmitter.init = function (...args) {
+    const result = init.apply(this, args);
+    if (this.constructor?.name === "TestsStream") require("./node_hook.cjs").listen(this, folder);
+    return result;
+  };
+}

@@ -1,0 +1,137 @@
+"""Reading what the hooks wrote. The command could write there too, so nothing is trusted."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from glassfirm.acceptance.suites.hooks.runs import RESULTS
+from glassfirm.frozen import Record
+from glassfirm.records.suites import Runner, TestResult
+from glassfirm.workspace import confined
+from glassfirm.workspace.output import clip
+
+MAX_RUNS = 10_000
+MAX_BYTES = 64_000_000
+"""Of all runs together."""
+MAX_TESTS = 200_000
+MAX_ID = 500
+MAX_MESSAGE = 800
+MESSAGE_LINES = 12
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
+
+
+@dataclass(frozen=True)
+class Report:
+    tests: tuple[TestResult, ...]
+    output: str
+    """What the command printed."""
+    complete: bool
+    """A runner was seen, each one ran to its end, and none failed but for the failed tests."""
+
+
+class _Start(Record):
+    runner: Runner
+
+
+class _Test(Record):
+    path: str
+    """The file or folder that the name is relative to."""
+    joint: str
+    """What the runner puts between the path and the name."""
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+    message: str
+
+
+class _End(Record):
+    complete: bool
+    rerun: bool = False
+    """Its results replace earlier ones, as with `pytest --last-failed`."""
+
+
+def read_runs(folder: Path, places: Mapping[str, str]) -> tuple[tuple[TestResult, ...], bool]:
+    """The tests, and whether all runs were complete. `places` says what to call which folder."""
+    try:
+        with confined.parent_of(folder, f"{RESULTS}/.") as (opened, _), os.scandir(opened) as found:
+            names = sorted(entry.name for entry, _ in zip(found, range(MAX_RUNS + 1), strict=False))
+    except OSError:
+        return (), False
+    complete = 0 < len(names) <= MAX_RUNS
+    tests: dict[str, TestResult] = {}
+    repeats: Counter[str] = Counter()
+    room, lines_left = MAX_BYTES, MAX_TESTS
+    for name in names[:MAX_RUNS]:
+        try:
+            data = confined.read(folder, f"{RESULTS}/{name}", room)
+        except (OSError, ValueError):
+            complete = False
+            continue
+        room -= len(data)
+        lines = data.rstrip(b"\n").split(b"\n", lines_left + 1)
+        lines_left = max(lines_left - max(len(lines) - 2, 0), 0)
+        results, end = _run(lines, places)
+        complete = complete and end.complete
+        for result in results:
+            id = result.id
+            while id in tests and not end.rerun:
+                repeats[result.id] += 1
+                id = f"{result.id} #{repeats[result.id] + 1}"
+            tests[id] = result.model_copy(update={"id": id})
+    return tuple(tests.values()), complete
+
+
+def _run(lines: list[bytes], places: Mapping[str, str]) -> tuple[list[TestResult], _End]:
+    unfinished = _End(complete=False)
+    try:
+        runner = _Start.model_validate_json(lines[0]).runner
+    except ValidationError:
+        return [], unfinished
+    try:
+        end, body = _End.model_validate_json(lines[-1]), lines[1:-1]
+    except ValidationError:
+        end, body = unfinished, lines[1:]
+    results = []
+    for line in body:
+        try:
+            test = _Test.model_validate_json(line)
+        except ValidationError:
+            end = unfinished
+            continue
+        id, message = _id(test, places), _message(test.message, places)
+        results.append(TestResult(id=id, runner=runner, status=test.status, message=message))
+    return results, end
+
+
+def _id(test: _Test, places: Mapping[str, str]) -> str:
+    path = _relative(f"{test.path}/", places).rstrip("/")
+    name = _ADDRESS.sub("", _relative(test.name, places))
+    id = test.joint.join(part for part in (path, name) if part) or "."
+    id = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], id.replace("\n", "\\n"))
+    if len(id) > MAX_ID:
+        return f"{id[: MAX_ID - 15]}...{hashlib.sha256(id.encode()).hexdigest()[:12]}"
+    return id
+
+
+def _message(text: str, places: Mapping[str, str]) -> str:
+    text = _CONTROL.sub("", _COLOUR.sub("", _relative(text, places)))
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    return clip("\n".join(lines[:MESSAGE_LINES]).strip(), MAX_MESSAGE)
+
+
+def _relative(text: str, places: Mapping[str, str]) -> str:
+    for path in sorted(places, key=len, reverse=True):
+        if path in text:
+            name = places[path]
+            text = text.replace(f"file://{path}/", f"{path}/")
+            text = text.replace(f"{path}/", f"{name}/" if name else "").replace(path, name or ".")
+    return text
