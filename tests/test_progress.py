@@ -18,3 +18,40 @@ def test_an_agent_that_repeats_itself_is_told_the_way_out(error, said, unsaid):
     assert not reminder.final
     assert said in reminder.message
     assert unsaid not in reminder.message
+
+
+def ran(output, code=0, command="make test"):
+    call = ToolCall(id="1", name="run_command", arguments=command)
+    reply = ModelReplied(model="any", parts=(call,), usage=Usage(), seconds=0)
+    text = f"{output}\n[exit {code}]"
+    return Turn(reply, [ToolFinished(call_id="1", name=call.name, text=text, error=code != 0)])
+
+
+def stalls(turns):
+    return [stall(turns[:count], {"finish": 3}) for count in range(1, len(turns) + 1)]
+
+
+@pytest.mark.parametrize("code", [0, 1])
+@pytest.mark.parametrize("output", ["{}", "{} failed in 0.31s", "row {} of 900 at 12:30:01"])
+def test_new_output_is_progress(output, code):
+    assert not any(stalls([ran(output.format(n), code) for n in range(30)]))
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "=== 1 failed in 0.{}s ===",
+        "Duration {}ms, real 0m1.{}s\n# duration_ms: 4.{}",
+        "2027-01-01T10:00:{}.120Z error, at 17987000{}",
+        "<Row object at 0x7f3a9c{}10> in pid {} on 127.0.0.1:40{}",
+        "/tmp/pytest-of-ann/pytest-{}/a.txt, work/tmpab{}cd_x and 0/copy-12ab34{}/a.py",
+    ],
+)
+def test_output_that_differs_only_by_chance_is_repetition(output):
+    assert stalls([ran(output.replace("{}", str(n)), 1) for n in range(10, 15)])[-1].final
+
+
+@pytest.mark.parametrize(("output", "code"), [("", 1), ("{}: command not found", 127)])
+def test_different_commands_that_fail_and_show_nothing_new_end_the_attempt(output, code):
+    turns = [ran(output.format(n), code, f"try {n}") for n in range(9)]
+    assert "nothing but errors" in stalls(turns)[-1].message

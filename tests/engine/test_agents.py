@@ -22,8 +22,26 @@ def test_prose_is_no_evidence_and_ends_in_a_bounded_failure(firm):
 def test_a_repeated_call_is_noticed_and_the_checks_decide(firm, content, status):
     firm.play(org_coder=write("add.py", content))
     quick(firm).rests(status)
-    assert "You are repeating" in firm.calls("org-coder")[3].last
-    assert max(request.turn for request in firm.calls("org-coder")) == 4
+    assert "You are repeating" in firm.calls("org-coder")[4].last
+    assert max(request.turn for request in firm.calls("org-coder")) == 5
+
+
+def test_one_command_with_new_output_each_time_is_no_loop_even_while_it_fails(firm):
+    step = call("run_command", command="echo >> steps; wc -l < steps; test $(wc -l < steps) = 16")
+    firm.play(org_coder=turns(*[step] * 16, [write("add.py", ADD), DONE]))
+    goal = quick(firm)
+    goal.rests("completed")
+    assert [request.turn for request in firm.calls()] == list(range(17))
+    assert not any("repeating" in request.last for request in firm.calls())
+
+
+def test_a_builders_last_words_outlive_its_refusals(firm):
+    tries = [call("finish", status="success", summary=said) for said in ("One", "Mind the gap")]
+    firm.play(org_coder=turns(*tries, call("finish", status="success")))
+    goal = quick(firm)
+    goal.rests("blocked")
+    ends = [end for end in goal.data("step.finished") if end["step"] == "build"]
+    assert {end["summary"] for end in ends} == {"Mind the gap"}
 
 
 @pytest.mark.parametrize(

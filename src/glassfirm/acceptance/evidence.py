@@ -13,6 +13,16 @@ from glassfirm.records.items import CheckFile
 MAX_SCREENSHOTS = 20
 MAX_SCREENSHOT_BYTES = 10_000_000
 _PICTURES = (".png", ".jpg", ".jpeg")
+_NO_SHELL_SCRIPTS = frozenset({
+    ".c", ".cc", ".cfg", ".cjs", ".conf", ".cpp", ".cs", ".css", ".csv", ".dat", ".diff", ".env",
+    ".expected", ".go", ".golden", ".h", ".hpp", ".htm", ".html", ".in", ".ini", ".java", ".js",
+    ".json", ".jsonl", ".jsx", ".kt", ".lock", ".log", ".lua", ".md", ".mjs", ".mod", ".mts",
+    ".ndjson", ".out", ".patch", ".php", ".properties", ".py", ".r", ".rb", ".rs", ".rst", ".scss",
+    ".snap", ".sql", ".svelte", ".svg", ".swift", ".tex", ".toml", ".ts", ".tsv", ".tsx", ".txt",
+    ".vue", ".xml", ".yaml", ".yml",
+    "dockerfile", "license", "makefile", "readme", ".gitignore", ".editorconfig",
+})  # fmt: skip
+"""Endings, and the whole names of files that have none."""
 
 
 @dataclass(frozen=True)
@@ -21,15 +31,16 @@ class Evidence:
 
     def check_files(self, files: Sequence[CheckFile]) -> Path:
         """A folder with exactly these files, named by their content and never changed."""
-        folder = self.folder / "checks" / _digest(repr(list(files)).encode())
+        modes = [_mode(file) for file in files]
+        folder = self.folder / "checks" / _digest(repr((list(files), modes)).encode())
         if not folder.exists():
             with self._temporary() as draft:
                 (draft / "files").mkdir()
-                for file in files:
+                for file, mode in zip(files, modes, strict=True):
                     path = draft / "files" / file.path
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(file.content.encode())
-                    path.chmod(0o755)
+                    path.chmod(mode)
                 folder.parent.mkdir(exist_ok=True)
                 with suppress(OSError):  # a parallel check got there first
                     (draft / "files").rename(folder)
@@ -68,6 +79,16 @@ class Evidence:
         self.folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as name:
             yield Path(name)
+
+
+def _mode(file: CheckFile) -> int:
+    """Executable only if a check could run it by its path, since a copy of it keeps the mode.
+
+    Bash runs a script that has no `#!` line too, under any name. So a name must rule that out.
+    """
+    path = Path(file.path.lower())
+    ordinary = (path.suffix or path.name) in _NO_SHELL_SCRIPTS
+    return 0o644 if ordinary and not file.content.startswith("#!") else 0o755
 
 
 def _digest(content: bytes) -> str:

@@ -5,7 +5,8 @@ So a reply that was recorded is never requested again, whenever the loop is cut 
 """
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -18,6 +19,7 @@ from glassfirm.agents.progress import LOOKS_BACK, stall
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.agents.transcript import Transcript, Turn
 from glassfirm.errors import Invalid, explain
+from glassfirm.frozen import Record
 from glassfirm.records.events import Draft
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import (
@@ -58,6 +60,8 @@ class Ending:
     summary: str
     last: ToolFinished | None = None
     drafts: tuple[Draft, ...] = ()
+    offered: str = ""
+    """Without a verdict: the summary that the agent last tried to hand in, if any."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Loop:
             latest = self.transcript.latest(LOOKS_BACK, tries)
             if turns and not turns[-1].notes and (stalled := stall(latest, tries)):
                 if stalled.final:
-                    return Ending(None, stalled.message)
+                    return Ending(None, stalled.message, offered=_last_summary(latest, tries))
                 await self._record(MessageSent(kind="reminder", text=stalled.message))
             for message in self.seat.steering[self.transcript.steered :]:
                 text = f"A message from the person:\n{message}"
@@ -144,8 +148,10 @@ class Loop:
         try:
             arguments = tool.arguments.model_validate_json(call.arguments.strip() or "{}")
         except ValidationError as error:
-            cut = " Your reply was cut off at the length limit: send less at once." * turn.reply.cut
-            raise Invalid(f"Bad arguments for {tool.name}: {explain(error)}.{cut}") from None
+            problem = f"Bad arguments for {tool.name}: {explain(error)}."
+            if turn.reply.cut:
+                problem += " Your reply was cut off at the length limit: send less at once."
+            raise Invalid(problem) from None
         if tool.permit:
             await tool.permit(arguments, call.id)
         if tool.writes:
@@ -155,3 +161,16 @@ class Loop:
     async def _record(self, data: Payload, *also: Draft) -> None:
         await self.seat.record(data, *also)
         self.transcript.add(data)
+
+
+class _Summarised(Record):
+    summary: str
+
+
+def _last_summary(turns: Sequence[Turn], handing_in: Collection[str]) -> str:
+    calls = [call for turn in turns for call in turn.reply.calls if call.name in handing_in]
+    for call in reversed(calls):
+        with suppress(ValidationError):
+            if summary := _Summarised.model_validate_json(call.arguments).summary:
+                return summary
+    return ""

@@ -1,10 +1,13 @@
 """Noticing that an agent is getting nowhere: first a reminder, then the end of its attempt."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from glassfirm.agents.transcript import Turn
+from glassfirm.records.transcript import ToolFinished
 
 MAX_SILENT = 3
 MAX_REPEATS = 4
@@ -12,6 +15,23 @@ MAX_ERRORS = 8
 _MEMORY = 12
 LOOKS_BACK = _MEMORY + MAX_REPEATS
 """Of older turns, only those that handed something in matter."""
+
+_INCIDENTAL = re.compile(
+    r"""
+    \b\d{4}-\d\d-\d\d(?:T|\b) | \d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?     # dates and times of day
+    | \b1\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b                               # Unix times
+    | \b(?:\d+m\ ?)?\d[\d.]{0,20}\ ?(?:[nuµm]?s|secs?|(?:milli)?seconds?)\b   # durations
+    | \b(?:duration(?:_ms)?|elapsed|time|seed|pid|port|process)["':=\ ]{1,4}\d[\d.]*
+    | \b0x[0-9a-f]{6,} | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b  # addresses and ids
+    | (?:localhost|127\.0\.0\.1|\[::1?\]|\(node):\d+ | (?<=:\ )\d+(?=\ (?:Killed|Segm|Abort))
+    | (?:/tmp|/var/folders)/[^\s:'"]+ | \b(?:tmp[.\w]{6,}|copy-[0-9a-f]{8})  # temporary names
+    | [\d,]{1,20}\ (?:characters|bytes)\ left\ out
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+"""What differs between two runs of a command even when nothing has changed."""
+_RAN = re.compile(r"^\[exit (?!12[467]\])\d+\]", re.MULTILINE)
+"""How a command's result ends, unless it timed out or its program could not be started."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +50,11 @@ def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
     if silent := _trailing(since, lambda turn: not turn.reply.calls):
         if len(silent) >= MAX_SILENT:
             return Stall(f"It replied {MAX_SILENT} times without calling a tool.", final=True)
-        cut = "Your reply was cut off at the length limit; be shorter. " * silent[-1].reply.cut
-        words = (
-            f"{cut}Only tool calls count: that reply did nothing. End with {' or '.join(tries)}."
-        )
+        words = f"Only tool calls count: that reply did nothing. End with {' or '.join(tries)}."
+        if silent[-1].reply.cut:
+            words = f"Your reply was cut off at the length limit; be shorter. {words}"
         return Stall(words, final=False)
-    if len(_trailing(since, lambda turn: all(r.error for r in turn.results))) >= MAX_ERRORS:
+    if _only_errors(since):
         return Stall(f"Its last {MAX_ERRORS} turns had nothing but errors.", final=True)
     repeats = _repeats(since)
     if repeats >= MAX_REPEATS:
@@ -50,14 +69,43 @@ def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
     return None
 
 
+def _only_errors(turns: Sequence[Turn]) -> bool:
+    """Whether the latest turns all failed, and showed nothing new.
+
+    A command that fails in a new way is work: so does a test suite, until the last fix.
+    """
+    results = [result for turn in turns[-MAX_ERRORS:] for result in turn.results]
+    if len(turns) < MAX_ERRORS or not all(result.error for result in results):
+        return False
+    seen = {_gist(result) for turn in turns[-LOOKS_BACK:-MAX_ERRORS] for result in turn.results}
+    return all(_gist(result) in seen for result in results if _RAN.search(result.text))
+
+
 def _repeats(turns: Sequence[Turn]) -> int:
-    """How many turns in a row have done only what a recent one did."""
-    recent = turns[-LOOKS_BACK:]
-    calls = [[(call.name, call.arguments) for call in turn.reply.calls] for turn in recent]
-    count = 0
-    while calls and calls.pop() in calls[-_MEMORY:]:
+    """How many turns in a row have made the same calls as a recent one, with the same results."""
+    recent, count = list(turns[-LOOKS_BACK:]), 0
+    while recent:
+        last = recent.pop()
+        if not any(_same(last, earlier) for earlier in recent[-_MEMORY:]):
+            break
         count += 1
     return count
+
+
+def _same(a: Turn, b: Turn) -> bool:
+    calls = [[(call.name, call.arguments) for call in turn.reply.calls] for turn in (a, b)]
+    return calls[0] == calls[1] and list(map(_gist, a.results)) == list(map(_gist, b.results))
+
+
+def _gist(result: ToolFinished) -> tuple[str, ...]:
+    """A result without what is incidental, such as the order in which parallel tests end."""
+    return (result.picture or "", *_lines(result.text))
+
+
+@lru_cache(maxsize=4 * LOOKS_BACK)
+def _lines(text: str) -> tuple[str, ...]:
+    plain = re.sub(r"([ =_-])\1+", r"\1", _INCIDENTAL.sub("#", text))  # padding follows the width
+    return tuple(sorted(plain.split("\n")))
 
 
 def _trailing(turns: Sequence[Turn], holds: Callable[[Turn], bool]) -> list[Turn]:

@@ -1,6 +1,7 @@
 """The tools that any agent's file may name, and `finish`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,6 +10,7 @@ from glassfirm.acceptance import document
 from glassfirm.agents.tools.files import Folder, file_tools
 from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
+from glassfirm.engine import keeping
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.web import web_fetch
 from glassfirm.errors import Invalid
@@ -21,13 +23,36 @@ from glassfirm.state.goal import GoalState
 FINISH_TRIES = 3
 SUBMIT_TRIES = 5
 _REASONS = (
-    "with status fail: impl_bug, check_defect (quote the check and the task), "
-    "input_underspecified, infra_flake (a passing outage) or skill_defect (you lack a tool)"
+    "With status fail, usually: impl_bug (the work is wrong), check_defect (a check contradicts "
+    "the task: quote both), input_underspecified (the task leaves out something essential), "
+    "infra_flake (a passing outage), skill_defect (it takes a tool, access or the person)."
+)
+_SUMMARY = "Your result or the cause of failure, for a reader who saw none of your work."
+_BUILDERS_SUMMARY = (
+    "For the person, and the commit message: what you changed, what you assumed, and any warning. "
+    "With status fail: the cause, and what you tried."
+)
+_KEEP = (
+    "Files or folders that git ignores but that belong to the result, to commit all the same. "
+    "Not build output, unless the task asks for it."
+)
+_FINISH = "Hand in your result, or say that you failed. A reply without this call ends nothing."
+_FINISH_BUILDING = (
+    "Hand in your work, or say that you failed. Success commits the files and runs the checks on "
+    f"a clean copy; if any fails you are told why, and have {FINISH_TRIES} tries in all."
+)
+_ASK = (
+    "Ask the person, and wait for the answer, which may take hours. Only for what you can neither "
+    "find out nor safely assume. They see only the question: give the context and the options."
+)
+_WRITE_ARTIFACT = (
+    "Save or replace a document for the later agents of this task, who read it by its name. It is "
+    "not a file of the project, and is not delivered."
 )
 
 
 class Artifact(Record):
-    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$")]
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$", description="Such as plan.md.")]
     content: Words
 
 
@@ -37,8 +62,13 @@ class Question(Record):
 
 class Finish(Record):
     status: Annotated[Literal["success", "fail"], BeforeValidator(lambda word: str(word).lower())]
-    summary: Prose = ""
+    summary: Annotated[Prose, Field(description=_SUMMARY)] = ""
     fail_reason: Annotated[str, Field(max_length=100, description=_REASONS)] | None = None
+
+
+class FinishBuilding(Finish):
+    summary: Annotated[Prose, Field(description=_BUILDERS_SUMMARY)] = ""
+    keep: Annotated[tuple[Words, ...], Field(max_length=200, description=_KEEP)] | None = None
 
 
 def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
@@ -58,13 +88,20 @@ def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
         answer = await context.ask("question", about, call.question, attempt_id=seat.id)
         return Result(answer.message or "The person gave no answer. Decide for yourself.")
 
-    return [
-        *file_tools(folder, lambda: document.artifacts(context.task) if in_task else {}, material),
+    def artifacts() -> Mapping[str, str]:
+        return document.artifacts(context.task) if in_task else {}
+
+    async def warning(root: Path, path: str) -> str:
+        return await keeping.warning_for(context, root, path) if _builds(seat) else ""
+
+    tools: list[Tool[Any]] = [
+        *file_tools(folder, artifacts, material, warning),
         web_fetch(seat),
-        Tool("ask_human", "Ask the person, and wait for the answer.", Question, ask_human),
-        *[Tool("write_artifact", "Save a document of this task.", Artifact, write_artifact)]
-        * in_task,
+        Tool("ask_human", _ASK, Question, ask_human),
     ]
+    if in_task:
+        tools.append(Tool("write_artifact", _WRITE_ARTIFACT, Artifact, write_artifact))
+    return tools
 
 
 def finish_tool(seat: Seat, succeed: Callable[[Verdict], Awaitable[Result]]) -> Tool[Finish]:
@@ -72,15 +109,33 @@ def finish_tool(seat: Seat, succeed: Callable[[Verdict], Awaitable[Result]]) -> 
 
     async def finish(call: Finish) -> Result:
         if call.status == "success":
-            return await succeed(Verdict(call.summary))
+            keep = call.keep if isinstance(call, FinishBuilding) else None
+            return await succeed(Verdict(call.summary, keep=keep or ()))
         reason = "_".join((call.fail_reason or "").lower().split()) or IMPL_BUG
         if reason in ENGINE_REASONS:
             raise Invalid(f"Only the engine gives the reason {reason}. Name the cause itself.")
         if reason == CHECK_DEFECT and not _has_revisable_items(seat):
-            raise Invalid("No agent can revise these checks. Give another reason, or fix the work.")
+            raise Invalid(_only_the_person_can_revise(seat))
         return Result("Recorded.", verdict=Verdict(call.summary, reason))
 
-    return Tool("finish", "Hand in your result.", Finish, finish, tries=FINISH_TRIES)
+    if _builds(seat):
+        return Tool("finish", _FINISH_BUILDING, FinishBuilding, finish, tries=FINISH_TRIES)
+    return Tool("finish", _FINISH, Finish, finish, tries=FINISH_TRIES)
+
+
+def _builds(seat: Seat) -> bool:
+    job = seat.context.job
+    return job.kind == "step" and job.builds
+
+
+def _only_the_person_can_revise(seat: Seat) -> str:
+    ways = "finish with the reason skill_defect, and the correction in your summary"
+    if "ask_human" in seat.agent.tools:
+        ways = f"use ask_human, or {ways}"
+    return (
+        "No agent can revise these checks, but the person can correct them. "
+        f"To reach the person, {ways}. If the checks are right, the work has to change."
+    )
 
 
 def _has_revisable_items(seat: Seat) -> bool:

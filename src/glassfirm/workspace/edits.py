@@ -117,6 +117,11 @@ def unified_diff(name: str, old: bytes | None, new: bytes) -> str:
     return header + "".join(row if row.endswith("\n") else row + unended for row in rows)
 
 
+def file_of(diff: str) -> str:
+    """The name of the file that `unified_diff` compared."""
+    return diff.partition("\n+++ b/")[2].partition("\n")[0]
+
+
 def _common(a: list[str], b: list[str]) -> int:
     pairs = enumerate(zip(a, b, strict=False))
     return next((count for count, (x, y) in pairs if x != y), min(len(a), len(b)))

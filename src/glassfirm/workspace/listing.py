@@ -12,9 +12,10 @@ from glassfirm.workspace.locks import in_thread
 from glassfirm.workspace.names import folders_of, in_git, native, parents, portable
 
 _ENV_SAMPLES = (".env.example", ".env.sample", ".env.template")
+BY_PRODUCTS = ("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp")
 LEFT_OUT = (
     *sorted(confined.CACHES),
-    *("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp"),
+    *BY_PRODUCTS,
     *(".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES)),
 )
 """Ignored unless tracked, or unless a `.gitignore` says otherwise."""
@@ -46,6 +47,17 @@ async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) 
         files += (name for name, is_folder in found.items() if not is_folder)
         level = [name for name, is_folder in found.items() if is_folder]
     return files
+
+
+async def rule_against(git: Git, name: str) -> tuple[str, str] | None:
+    """The file and the pattern by which git ignores a path, if it does."""
+    answer = await git.run(
+        "check-ignore", "--no-index", "-vz", "--stdin", stdin=join([f"./{name}"]), ok=(0, 1)
+    )
+    if not answer:
+        return None
+    source, _, pattern, _ = split(answer)
+    return None if pattern.startswith("!") else (source, pattern)
 
 
 def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> dict[str, bool]:

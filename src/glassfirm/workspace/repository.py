@@ -3,7 +3,7 @@
 import itertools
 import re
 import secrets
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence, Set
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,14 +105,19 @@ class Repository:
                 await in_thread(copies.remove_all, folder, extra)
                 await in_thread(copies.drop_leftovers, folder, strays)
 
-    async def commit(self, folder: Path, parent: str, message: str) -> str:
-        """The folder as a child of `parent`, or `parent` itself if nothing changed."""
+    async def commit(
+        self, folder: Path, parent: str, message: str, keep: Set[str] = frozenset()
+    ) -> str:
+        """The folder as a child of `parent`, or `parent` itself if nothing changed.
+
+        An ignored file is in it only if it is in `parent` or in `keep`.
+        """
         parent, folder = await self.resolve(parent), folder.resolve()
         if not folder.is_dir():
             raise NotFound(f"The working copy {folder} is gone.")
         async with self._indexed(folder) as git:
             await in_thread(copies.make_readable, folder)
-            names = await listing.files_in(git, await trees.names_in(git, parent))
+            names = await listing.files_in(git, await trees.names_in(git, parent) | keep)
             tree = await _write_tree(git, names)
             if tree == await git.line("rev-parse", f"{parent}^{{tree}}"):
                 return parent

@@ -12,6 +12,7 @@ from glassfirm.agents.tools.tool import Result, Tool
 from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
 from glassfirm.workspace import files
+from glassfirm.workspace.edits import lines_of
 
 Folder = Callable[[], Awaitable[Path]]
 """A copy is made only once an agent looks at it."""
@@ -19,19 +20,19 @@ Folder = Callable[[], Awaitable[Path]]
 
 class Read(Record):
     path: str
-    start: Annotated[int, Field(ge=1, description="first line")] | None = None
-    lines: Annotated[int, Field(ge=1)] | None = None
+    start: Annotated[int, Field(ge=1, description="The first line.")] | None = None
+    lines: Annotated[int, Field(ge=1, description=f"Default {files.READ_LINES}.")] | None = None
     numbered: Annotated[bool, Field(description="Put its number before each line.")] = False
 
 
 class Listing(Record):
     path: str = "."
-    pattern: Annotated[str, Field(description="glob")] | None = None
+    pattern: Annotated[str, Field(description="A glob for names or paths: *.py")] | None = None
 
 
 class Search(Record):
-    pattern: str
-    path: str = "."
+    pattern: Annotated[str, Field(description="Python syntax; begin with (?i) to ignore case.")]
+    path: Annotated[str, Field(description="A folder or a file. Default: all.")] = "."
 
 
 class Write(Record):
@@ -41,13 +42,25 @@ class Write(Record):
 
 class Edit(Record):
     path: str
-    old: str
+    old: Annotated[str, Field(description="Exact, with its indentation and no line numbers.")]
     new: str
 
 
+_READ = "Read a text file, or some of its lines. All tools take paths from the project's root."
+_LIST = "List the files under a folder, at any depth, without caches and installed dependencies."
+_SEARCH = "Search files' contents by regular expression. Gives path:line: text for each match."
+_WRITE = "Create a file, with its folders, or replace all of it. To change a part, use edit_file."
+_EDIT = "Replace old with new in a file. old must occur exactly once: add lines around it if not."
+
+
 def file_tools(
-    folder: Folder, artifacts: Callable[[], Mapping[str, str]], material: Material
+    folder: Folder,
+    artifacts: Callable[[], Mapping[str, str]],
+    material: Material,
+    warning: Callable[[Path, str], Awaitable[str]],
 ) -> list[Tool[Any]]:
+    """`warning` gives what else to say of a path that was written in the folder, if anything."""
+
     async def read(call: Read) -> Result:
         result = await read_plainly(call)
         if call.numbered and not result.picture:
@@ -64,7 +77,7 @@ def file_tools(
         except Invalid:
             if call.path not in artifacts():
                 raise
-            rest = artifacts()[call.path].splitlines(keepends=True)[(call.start or 1) - 1 :]
+            rest = lines_of(artifacts()[call.path])[(call.start or 1) - 1 :]
             text = "".join(rest[: call.lines])
         return Result(text)
 
@@ -82,21 +95,23 @@ def file_tools(
 
     async def write(call: Write) -> Result:
         material.protect(call.path)
-        diff = await asyncio.to_thread(files.write_file, await folder(), call.path, call.content)
+        root = await folder()
+        diff = await asyncio.to_thread(files.write_file, root, call.path, call.content)
+        said = f"Wrote {call.path}."
         if not diff:
-            return Result(f"{call.path} already held exactly this, so nothing changed.")
-        return Result(f"Wrote {call.path}.", diff=diff)
+            said = f"{call.path} already held exactly this, so nothing changed."
+        return Result(f"{said} {await warning(root, call.path)}".strip(), diff=diff or None)
 
     async def edit(call: Edit) -> Result:
         material.protect(call.path)
         root = await folder()
         diff = await asyncio.to_thread(files.edit_file, root, call.path, call.old, call.new)
-        return Result(f"Edited {call.path}.", diff=diff)
+        return Result(f"Edited {call.path}. {await warning(root, call.path)}".strip(), diff=diff)
 
     return [
-        Tool("read_file", "Read a file, or a range of its lines.", Read, read),
-        Tool("list_files", "List the files under a folder.", Listing, listing),
-        Tool("search_files", "Find lines by regular expression.", Search, search),
-        Tool("write_file", "Create or replace a whole file.", Write, write, writes=True),
-        Tool("edit_file", "Replace the one exact occurrence of old.", Edit, edit, writes=True),
+        Tool("read_file", _READ, Read, read),
+        Tool("list_files", _LIST, Listing, listing),
+        Tool("search_files", _SEARCH, Search, search),
+        Tool("write_file", _WRITE, Write, write, writes=True),
+        Tool("edit_file", _EDIT, Edit, edit, writes=True),
     ]

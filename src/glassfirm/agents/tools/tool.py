@@ -18,6 +18,8 @@ class Verdict:
 
     summary: str = ""
     fail_reason: str | None = None
+    keep: tuple[str, ...] = ()
+    """The ignored files and folders that a builder wants committed."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A builder's attempt. Whatever it says of its work, the checks decide."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from glassfirm.acceptance import verdicts
 from glassfirm.agents.tools.tool import Result, Verdict
@@ -8,14 +8,20 @@ from glassfirm.engine.attempts import attempt, outside_attempt
 from glassfirm.engine.context import Context, Parked
 from glassfirm.engine.jobs.proving import prove, task_builders, unresolved
 from glassfirm.engine.jobs.report import Report, claimed, feedback
+from glassfirm.engine.keeping import commit_as_it_stands, commit_work
 from glassfirm.engine.outside import OutsideSeat
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.toolbox import finish_tool
 from glassfirm.errors import Invalid
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
-from glassfirm.records.tasks import Committed, ItemAdvanced
+from glassfirm.records.tasks import ItemAdvanced
 from glassfirm.records.transcript import AttemptFinished
+
+_LAST_ITEM = (
+    "It is the last item, and the person reads only your last summary. So let that cover the "
+    "whole task, with any warnings for them."
+)
 
 
 async def build(seat: Seat) -> Report:
@@ -28,10 +34,14 @@ async def build(seat: Seat) -> Report:
     builders = task_builders(context)
     ids = verdicts.binding(context.task, [context.job.node or ""], builders)
     if not begun and await _nothing_to_do(context, ids):
-        return Report("Nothing was left to build.", drafts=_advance(context, ids))
+        # With no summary, the last words of whoever built it stand.
+        return Report(drafts=_advance(context, ids))
+    outside, offered = isinstance(seat, OutsideSeat), ""
 
     async def succeed(verdict: Verdict) -> Result:
-        await _commit(context, verdict.summary)
+        nonlocal offered
+        offered = verdict.summary or offered
+        left_out = await commit_work(context, verdict.summary, verdict.keep, outside=outside)
         task = context.task
         current = verdicts.next_item(task, ids)
         handed = [current.item.id] if current else []
@@ -43,11 +53,12 @@ async def build(seat: Seat) -> Report:
         else:
             failure = await _wanting(context, ids)
         if failure:
-            why = f"{failure.detail}\n\n{failure.output}".strip()
-            raise Invalid(f"Not accepted. {why}\n\nCorrect the work, and hand it in again.")
+            raise Invalid(_refusal(failure, left_out, outside=outside))
         if following is None:
             return Result("Accepted.", verdict=verdict)
         words = f"Accepted. Now build item {following.item.id}: {following.item.title}"
+        if not verdicts.next_item(task, set(ids) - {*handed, following.item.id}):
+            words += f"\n\n{_LAST_ITEM}"
         return Result(words, drafts=_advance(context, handed))
 
     facts = {
@@ -61,14 +72,24 @@ async def build(seat: Seat) -> Report:
         outcome = await outside_attempt(seat, succeed, **facts)
     else:
         outcome = await attempt(seat, "build", [finish_tool(seat, succeed)], **facts)
-    await _commit(context, outcome.summary)
+    last_words = outcome.summary if outcome.verdict else offered or outcome.ending.offered
+    await commit_work(context, last_words, outside=outside)
     failure = claimed(outcome) if outcome.verdict else await _wanting(context, ids)
     if failure and (failing := verdicts.failed_commands(context.task, ids)):
         failure = failure.model_copy(update={"output": failing.output})
     report = Report.of(outcome, failure)
-    return Report(
-        report.summary, failure, report.drafts + _advance(context, [] if failure else ids)
-    )
+    return Report(last_words, failure, report.drafts + _advance(context, [] if failure else ids))
+
+
+def _refusal(failure: Failure, left_out: Sequence[str], *, outside: bool) -> str:
+    parts = [f"Not accepted. {failure.detail}", failure.output.strip()]
+    if left_out:
+        way = "make an exception for it in .gitignore" if outside else "name it in `keep`"
+        parts.append(
+            f"Git ignores these, so no check saw them: {', '.join(left_out)}. "
+            f"If one belongs to the result, {way}."
+        )
+    return "\n\n".join(filter(None, [*parts, "Correct the work, and hand it in again."]))
 
 
 async def close_attempt(context: Context) -> list[Draft]:
@@ -79,7 +100,7 @@ async def close_attempt(context: Context) -> list[Draft]:
 async def _cancelled(context: Context, attempt_id: str) -> list[Draft]:
     job = context.job
     if job.builds and (await context.workshop()).working_copy(context.task.id).exists():
-        await _commit(context, "Work of a cancelled attempt")
+        await commit_as_it_stands(context, "Work of a cancelled attempt")
     return [Draft(AttemptFinished(status="cancelled"), job.task_id, job.node, attempt_id)]
 
 
@@ -113,15 +134,6 @@ async def _wanting(context: Context, ids: Collection[str]) -> Failure | None:
     await prove(context, ids)
     task = context.task
     return verdicts.failed_commands(task, ids) or verdicts.nothing_built(task, ids)
-
-
-async def _commit(context: Context, summary: str) -> None:
-    task, shop = context.task, await context.workshop()
-    message = f"{task.plan.title}\n\n{summary}".replace("\0", "")
-    commit = await shop.repository.commit(shop.working_copy(task.id), task.commit, message)
-    if commit != task.commit:
-        paths = tuple(change.path for change in await shop.repository.changes(task.commit, commit))
-        await context.record(Committed(commit=commit, paths=paths))
 
 
 def _advance(context: Context, ids: Collection[str]) -> tuple[Draft, ...]:
