@@ -2,18 +2,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from glassfirm.acceptance import known
 from glassfirm.acceptance.doubt import suspects
 from glassfirm.acceptance.evidence import Evidence
-from glassfirm.errors import Invalid
+from glassfirm.acceptance.suites import Collector, Report
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
 from glassfirm.workspace.bench import Bench, missing_program
+from glassfirm.workspace.consent import Consent, unasked
 from glassfirm.workspace.output import clip
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.sandbox import Sandbox
+from glassfirm.workspace.sandbox import Grant, Ran, Sandbox
 
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600
@@ -31,6 +33,8 @@ class Outcome:
     evidence: CheckRan
     broken: str | None = None
     """Why the command could not even start."""
+    missing: str | None = None
+    """The program that is not installed, if that is why."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Checker:
     record: Callable[[CheckRan], Awaitable[None]]
     permit: Callable[[Check], Awaitable[None]]
     """Where no sandbox works, a person has to allow each check."""
+    consent: Consent = unasked
 
     async def run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
         async with _TURNS.setdefault(self.bench.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
@@ -54,15 +59,10 @@ class Checker:
         seconds, broken = 0.0, None
         async with self.repository.scratch(commit) as copy:
             with self.evidence.camera() as camera:
+                folders = material | {"CHECKS": files}, {"SCREENSHOTS": camera}
                 for step, command in enumerate((*check.setup, check.command)):
-                    ran = await self.bench.run(
-                        command,
-                        copy,
-                        checks=files,
-                        screenshots=camera,
-                        timeout=timeout,
-                        read_only=material,
-                    )
+                    grant = await self.bench.grant(copy, False, *folders, self.consent)
+                    ran, report = await self._watched(command, grant, timeout)
                     seconds += ran.seconds
                     if ran.exit_code and step < len(check.setup):
                         broken = f"{SETUP_FAILED}: {command}"
@@ -70,9 +70,14 @@ class Checker:
                 screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
         # The copy is gone, and a path into it would send the builder to the wrong place.
         output = ran.output.replace(f"{copy}/", "")
-        output = f"{broken}\n{output}" if broken else output
-        if program := missing_program(ran):
-            broken = f"{program} is not installed in the sandbox"
+        output = "\n".join(filter(None, [broken, output, self.bench.hint(ran)]))
+        tests = report.tests if report and not broken else ()
+        excused: tuple[str, ...] = ()
+        if ran.exit_code and not ran.timed_out and report and report.complete:
+            excused = known.excused(check, tests, on_base=purpose == "base")
+        missing = None if excused else missing_program(ran)
+        if missing:
+            broken = f"{missing} is not installed in the sandbox"
         evidence = CheckRan(
             item_id=check.id,
             purpose=purpose,
@@ -82,9 +87,24 @@ class Checker:
             output=output,
             seconds=round(seconds, 3),
             screenshots=screenshots,
+            tests=tests,
+            excused=excused,
         )
         await self.record(evidence)
-        return Outcome(evidence, broken)
+        return Outcome(evidence, broken, missing)
+
+    async def _watched(
+        self, command: str, grant: Grant | Ran, timeout: float
+    ) -> tuple[Ran, Report | None]:
+        """Run the command, and collect the result of each test that it runs."""
+        if isinstance(grant, Ran):  # the dependencies did not install
+            return grant, None
+        with self.evidence.camera() as folder:
+            collector = Collector(folder)
+            watching = await asyncio.to_thread(collector.watch, grant)
+            ran = await self.bench.sandbox.run(command, watching, timeout, self.bench.secrets)
+            report = await asyncio.to_thread(collector.read, ran.output, grant.cwd)
+        return replace(ran, output=report.output), report
 
     async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, Outcome]:
         return {
@@ -92,20 +112,6 @@ class Checker:
             for item in acceptance.items
             if item.command
         }
-
-    async def vet(self, acceptance: Acceptance, base: str) -> dict[str, str]:
-        """Refuse checks that cannot fail, or cannot pass. Returns their output on the base."""
-        outcomes = await self.on_base(acceptance, base)
-        problems = [
-            f"Item {item.id} ({item.title}) {problem}\n$ {item.command}\n"
-            + shown(outcomes[item.id].evidence)
-            for item in acceptance.items
-            if item.command and item.owner == "agent"
-            if (problem := _unfit(item, outcomes[item.id]))
-        ]
-        if problems:
-            raise Invalid("\n\n".join([*problems, "Fix this, and submit all the items again."]))
-        return {id: clip(shown(outcome.evidence), 600) for id, outcome in outcomes.items()}
 
     async def prove(
         self, item: Item, acceptance: Acceptance, commit: str, *, since: str, probe: bool
@@ -115,10 +121,10 @@ class Checker:
         ran = (await self.run(check, commit, "item")).evidence
         doubt = None
         if probe and ran.passed:
-            doubt = await self.rigged(check, commit, since)
+            doubt = known.doubt(check, ran) or await self.rigged(check, commit, since)
             if not (doubt or item.guard):
                 doubt = await self._weak(check, commit, since)
-        output = "" if ran.passed else shown(ran)
+        output = "" if ran.passed else shown(ran, check)
         return ItemChecked(
             item_id=item.id,
             commit=commit,
@@ -179,24 +185,18 @@ def as_check(item: Item, acceptance: Acceptance) -> Check:
         files=acceptance.files,
         setup=acceptance.setup,
         owner=item.owner,
+        guard=item.guard and item.owner == "agent",
+        before=acceptance.before.get(item.id),
     )
 
 
-def shown(ran: CheckRan) -> str:
-    return f"{clip(ran.output.rstrip(), _SHOWN)}\n[exit {ran.exit_code}]".lstrip()
-
-
-def _unfit(item: Item, outcome: Outcome) -> str | None:
-    ran = outcome.evidence
-    if outcome.broken:
-        return f"could never pass. {outcome.broken}."
-    if ran.exit_code == 2 and "bash: -c: line" in ran.output:
-        return "could never pass: it is not valid bash."
-    if item.guard and not ran.passed:
-        return "is a guard, but fails before any work is done. Correct it, or make it no guard."
-    if ran.passed and not item.guard:
-        return (
-            "passes before any work is done, so it proves nothing. Make it test the new behaviour, "
-            "or mark it as a guard if it protects what exists."
-        )
-    return None
+def shown(ran: CheckRan, check: Check | None = None) -> str:
+    """The output for a reader. With the check, it says which failures are known ones."""
+    lines = [clip(ran.output.rstrip(), _SHOWN), f"[exit {ran.exit_code}]"]
+    allowed = ran.excused or (check.before.known if check and check.before else ())
+    failures = [test.id for test in known.failed(ran.tests)]
+    if old := [id for id in failures if id in allowed]:
+        lines.append(f"These failed before any work, and may stay so: {known.named(old)}")
+        if new := [id for id in failures if id not in allowed]:
+            lines.append(f"These have to pass: {known.named(new)}")
+    return "\n".join(lines).lstrip()

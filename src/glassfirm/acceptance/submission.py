@@ -8,13 +8,16 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from glassfirm.acceptance.guards import GuardChange
 from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
-from glassfirm.records.goals import Prose, Words
+from glassfirm.records.goals import Assumptions, Prose, Words
 from glassfirm.records.items import Acceptance, CheckFile, Item, ItemId
 
 MAX_ITEMS = 50
 MAX_FILES = 100
+_NEW_PROGRAMS = "programs that your commands call, which only this task's manifests will install"
+_EARLIER = "changes to the checks of earlier goals, where this goal changes what they pin"
 
 # Models write an id of 1 as a number as often as not, and leave one out as an empty string.
 GivenId = Annotated[
@@ -33,9 +36,13 @@ class SubmittedItem(Record):
 
 
 class Submission(Record):
-    items: Annotated[tuple[SubmittedItem, ...], Field(min_length=1, max_length=MAX_ITEMS)]
+    items: Annotated[tuple[SubmittedItem, ...], Field(max_length=MAX_ITEMS)]
     files: tuple[CheckFile, ...] | None = None
     setup: tuple[Prose, ...] | Prose | None = None
+    assumptions: Assumptions | None = None
+    new_programs: Annotated[tuple[str, ...], Field(description=_NEW_PROGRAMS)] | None = None
+    earlier_checks: Annotated[tuple[GuardChange, ...], Field(description=_EARLIER)] | None = None
+    question: Annotated[bool, Field(description="only where your brief offers it")] | None = None
 
 
 def take(
@@ -63,6 +70,7 @@ def take(
         items=tuple(items),
         files=before.files if before and submission.files is None else submission.files or (),
         setup=before.setup if before and submission.setup is None else tuple(filter(None, setup)),
+        before={id: tests for id, tests in before.before.items() if id in own} if before else {},
     )
     if before:
         _leave_the_persons_checks(before, acceptance)

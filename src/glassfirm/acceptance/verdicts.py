@@ -1,6 +1,5 @@
 """Which items bind where, and whether they are met. No model has a say in this."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator
 
 from glassfirm.acceptance.checks import as_check
@@ -77,9 +76,3 @@ def proven_checks(goal: GoalState) -> Iterator[tuple[TaskState, Check]]:
             for state in task.items.values():
                 if state.item.command and state.waiver is None:
                     yield task, as_check(state.item, task.acceptance)
-
-
-def lasting(check: Check, goal_id: str | None) -> Check:
-    """The check under an id that is the same wherever the same check turns up."""
-    digest = hashlib.sha256(repr((check.command, check.files, check.setup)).encode()).hexdigest()
-    return check.model_copy(update={"id": f"check-{digest[:8]}", "from_goal": goal_id})

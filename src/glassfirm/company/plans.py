@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from glassfirm.acceptance.document import revision_diff
+from glassfirm.acceptance.document import render, revision_diff
 from glassfirm.acceptance.submission import well_formed
 from glassfirm.company.tasks import check_split
 from glassfirm.errors import Invalid, Refused
@@ -30,6 +30,8 @@ def reusable_plan(goal: GoalState) -> tuple[PlannedTask, ...]:
         if task.reworks:  # which made a guard of each item
             kept = (item for item in items if not item.id.startswith("rework-"))
             items = tuple(item.model_copy(update={"guard": False}) for item in kept)
+        if task.plan.kind == "question":  # it gets its one item when it starts
+            items = ()
         if task.own_graph is None:
             tasks.append(planned.model_copy(update={"items": items}))
     return tuple(tasks)
@@ -88,7 +90,7 @@ def _edit_task(goal: GoalState, edited: PlannedTask, builders: Collection[str]) 
         after = well_formed(
             Acceptance(items=items, files=edited.files, setup=edited.setup), builders
         )
-        if anew or after != before:
+        if anew or before is None or render(after) != render(before):
             diff = revision_diff(before, after)
             yield Draft(ItemsSet(acceptance=after, diff=diff, vetted=False), id)
 

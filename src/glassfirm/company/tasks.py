@@ -6,12 +6,34 @@ from graphlib import CycleError, TopologicalSorter
 
 from glassfirm.agents.library import Library
 from glassfirm.errors import Invalid
-from glassfirm.graph.shape import OrgGraph, OrgNode
+from glassfirm.graph.shape import OrgGraph, OrgNode, WorkGraph, WorkNode
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import MAX_TASKS
 from glassfirm.records.items import Acceptance, Check, Item
 from glassfirm.records.tasks import TaskAdded, TaskPlan
 from glassfirm.state.goal import GoalState
+
+QUESTION_GRAPH = OrgGraph(
+    nodes=(
+        OrgNode(
+            role_name="org-answer",
+            work_graph=WorkGraph(nodes=(WorkNode(step="answer", agent="question-answering"),)),
+        ),
+    )
+)
+"""A question goes through none of the company's departments."""
+
+QUESTION_ITEMS = Acceptance(
+    items=(
+        Item(
+            id="answer",
+            title="The answer is borne out by what it cites",
+            method="Hold each claim of the answer against the lines that it cites.",
+            pass_condition="It answers all that was asked, and no claim is wrong or unfounded.",
+            owner="person",
+        ),
+    )
+)
 
 
 def check_split(plans: Sequence[TaskPlan]) -> None:
@@ -54,7 +76,6 @@ def build_only(graph: OrgGraph | None, library: Library) -> OrgGraph:
 
 def quick_task(goal: GoalState, note: str) -> Draft:
     """The whole goal as one task. A check of the person's that fails now serves as its items."""
-    assert goal.baseline
     first, _, rest = goal.request.title.partition("\n")
     whole = [goal.request.title if rest or len(first) > 200 else "", goal.request.description, note]
     plan = TaskPlan(
@@ -62,10 +83,9 @@ def quick_task(goal: GoalState, note: str) -> Draft:
         title=first[:200].strip(),
         description="\n\n".join(filter(None, whole)),
     )
-    failing = goal.baseline.failing
-    own = [check for check in goal.baseline.guards if check.from_goal is None]
-    items = [_item(n, check, guard=check.id not in failing) for n, check in enumerate(own, 1)]
-    acceptance = Acceptance(items=tuple(items)) if failing else None
+    own = [check for check in goal.guards if check.from_goal is None]
+    passing = [check for check in own if not goal.checks.fails_at_start(check)]
+    acceptance = _as_items(own, passing) if len(passing) < len(own) else None
     return Draft(TaskAdded(plan=plan, acceptance=acceptance), goal.task_id(plan.seq))
 
 
@@ -85,13 +105,17 @@ def repair_tasks(goal: GoalState, failing: Sequence[Check], library: Library) ->
             "the work, not the checks.\n\n" + "\n\n".join(outputs),
             depends_on=(seq - 1,) if place else (),
         )
-        items = tuple(_item(n, check, guard=False) for n, check in enumerate(checks, 1))
-        acceptance = Acceptance(items=items, files=checks[0].files, setup=checks[0].setup)
-        added = TaskAdded(plan=plan, acceptance=acceptance, graph=build_only(goal.graph, library))
+        graph = build_only(goal.graph, library)
+        added = TaskAdded(plan=plan, acceptance=_as_items(checks), graph=graph)
         yield Draft(added, goal.task_id(seq))
 
 
-def _item(number: int, check: Check, *, guard: bool) -> Item:
-    return Item(
-        id=str(number), title=check.title, command=check.command, guard=guard, owner="person"
+def _as_items(checks: Sequence[Check], guards: Sequence[Check] = ()) -> Acceptance:
+    """The checks share their files and setup."""
+    numbered = {str(number): check for number, check in enumerate(checks, 1)}
+    items = tuple(
+        Item(id=id, title=check.title, command=check.command, guard=check in guards, owner="person")
+        for id, check in numbered.items()
     )
+    before = {id: check.before for id, check in numbered.items() if check.before}
+    return Acceptance(items=items, files=checks[0].files, setup=checks[0].setup, before=before)

@@ -1,6 +1,7 @@
 """An attempt's first message, rendered from a template in `library/briefs`."""
 
-from contextlib import suppress
+import asyncio
+import re
 from functools import cache
 from typing import Any
 
@@ -13,33 +14,65 @@ from glassfirm.agents.library import Agent
 from glassfirm.engine import inputs, web
 from glassfirm.engine.context import Context
 from glassfirm.engine.grants import Grants
+from glassfirm.engine.reading import Reading
 from glassfirm.engine.seat import Seat
-from glassfirm.errors import NotFound
 from glassfirm.graph.shape import Edge, names
 from glassfirm.records.views import GoalView
+from glassfirm.state.account import account, assumptions
+from glassfirm.state.decisions import decisions
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.output import clip
+from glassfirm.workspace.rules import read_rules
 
-_LISTED_FILES = 80
+_LISTED_FILES = 150
 _EARLIER_GOALS = 5
+_INNER_RULES = re.compile(r"^[^.].*/(agents|claude)\.md$", re.IGNORECASE)
+_GENERATED = re.compile(r"(^|/)([^/]+\.lockb?|[^/]+-lock\.(json|yaml)|go\.sum|[^/]+\.min\.\w+)$")
 
 
 async def brief(
     seat: Seat, grants: Grants, template: str, commit: str, facts: dict[str, Any]
 ) -> str:
     context, agent = seat.context, seat.agent
+    in_goal = isinstance(context.state, GoalState)
+    readable = in_goal and "read_file" in agent.tools
+    evidence = (await context.workshop()).evidence.folder if readable else None
     variables = {
         "company": await context.company(),
         "job": context.job,
+        "tools": agent.tools,
         "room": min(1, max(seat.window / DEFAULT_WINDOW * 2, 0.15)),
+        # At three or four characters a token, that is about a tenth of the window.
+        "reading": Reading(evidence, seat.window // 3),
     }
-    if isinstance(context.state, GoalState):
+    templates = [f"{template}.md"]
+    if in_goal:
         variables |= await _about_the_goal(context, agent, commit)
-    rendered = _templates().get_template(f"{template}.md").render(variables | facts)
-    if isinstance(context.state, GoalState):
-        extras = variables | await _extras(context, agent, grants)
-        rendered = f"{rendered.rstrip()}\n{_templates().get_template('_extras.md').render(extras)}"
+        variables |= await _extras(context, agent, grants)
+        templates.append("_extras.md")
+
+    def render() -> str:
+        parts = (_templates().get_template(name).render(variables | facts) for name in templates)
+        return "\n".join(part.rstrip() for part in parts)
+
+    rendered = await asyncio.to_thread(render)  # it may write files into $BRIEF
     return rendered.strip().encode(errors="replace").decode()
+
+
+async def changes_to_read(context: Context, since: str, commit: str) -> str:
+    """The diff for a brief. Lock files and the like are only named, or they would crowd it."""
+    repository = (await context.workshop()).repository
+    patch = await repository.diff(since, commit)
+    parts = re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)
+    kept, generated = [], []
+    for part in parts:
+        path = part.partition("\n")[0].rpartition(" b/")[2]
+        if _GENERATED.search(path):
+            generated.append(path)
+        else:
+            kept.append(part)
+    note = f"Also changed, and not shown: {', '.join(generated)}\n" if generated else ""
+    return note + "".join(kept)
 
 
 async def _extras(context: Context, agent: Agent, grants: Grants) -> dict[str, Any]:
@@ -58,20 +91,28 @@ async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[s
     goal, shop = context.goal, await context.workshop()
     task = goal.tasks.get(context.job.task_id or "")
     paths = [entry.path for entry in await shop.repository.files(commit)]
-    rules = ""
-    for path in (path for path in paths if path.lower() == "agents.md"):
-        with suppress(NotFound):
-            rules = (await shop.repository.read(commit, path)).decode("utf-8-sig", "replace")
     runs_commands = {"run_command", "submit_acceptance", "submit_tasks"} & set(agent.tools)
+    if goal.training:  # a case has files of its own
+        async with shop.repository.scratch(commit) as copy:
+            rules = await asyncio.to_thread(read_rules, copy)
+    else:
+        rules = await asyncio.to_thread(read_rules, shop.folder)
     return {
         "goal": goal,
         "task": task,
         "artifacts": document.artifacts(task) if task else {},
         "earlier": [] if goal.training else await _earlier_goals(context),
-        "rules": rules.replace("\r\n", "\n"),
+        "decisions": list(decisions(goal, context.job.task_id)),
+        "account": account(goal),
+        "assumptions": assumptions(goal),
+        "rules": rules,
+        "inner_rules": [path for path in paths if _INNER_RULES.search(path)],
         "files": sorted(paths, key=lambda path: path.count("/"))[:_LISTED_FILES],
         "file_count": len(paths),
         "programs": await shop.bench.programs() if runs_commands else "",
+        "dependencies": await asyncio.to_thread(shop.bench.about, shop.folder)
+        if runs_commands
+        else "",
     }
 
 
@@ -90,6 +131,13 @@ def _clip(variables: Variables, text: str, limit: int) -> str:
     return clip(text.strip(), int(limit * variables["room"]))
 
 
+@pass_context
+def _whole(variables: Variables, text: str, name: str) -> str:
+    """For text that must never be cut, above all the person's own."""
+    reading: Reading = variables["reading"]
+    return reading.whole(text, name)
+
+
 def _edge(edge: Edge) -> str:
     if edge.condition == "success":
         return f"{edge.source} > {edge.target}"
@@ -106,5 +154,5 @@ def _templates() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    templates.filters |= {"clip": _clip, "edge": _edge}
+    templates.filters |= {"clip": _clip, "whole": _whole, "edge": _edge}
     return templates

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from glassfirm.acceptance import vetting
 from glassfirm.acceptance.checks import Checker
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.submission import well_formed
@@ -130,7 +131,7 @@ async def vet(case: Case, base: str, checker: Checker) -> None:
     """Hold a case to the rules that goal-benchmark's items meet: able to fail, and to pass."""
     items = tuple(item.model_copy(update={"owner": "agent"}) for item in case.acceptance.items)
     try:
-        await checker.vet(case.acceptance.model_copy(update={"items": items}), base)
+        await vetting.vet(checker, case.acceptance.model_copy(update={"items": items}), base)
     except Invalid as error:
         problems = str(error).rpartition("\n\n")[0] or error
         raise Invalid(f"The case {case.id} cannot be used. {problems}") from None

@@ -142,8 +142,10 @@ class Context:
 
     async def consent(self, need: Need) -> bool:
         """Whether an install may do this. An approval holds for the company."""
+        if (await self.company()).standing_answer("packages", need.subject):
+            return True  # also where it was refused earlier in this goal
         answer = await self.ask(
-            "packages", need.subject, need.title, need.detail, subject=need.subject
+            "packages", self.goal.again(need.subject), need.title, need.detail, subject=need.subject
         )
         return answer.approve
 
@@ -157,4 +159,6 @@ class Context:
 
         shop = await self.workshop()
         await inputs.lay_out(self.services, self.goal, shop)
-        return Checker(shop.repository, shop.bench, shop.evidence, self.record, permit)
+        return Checker(
+            shop.repository, shop.bench, shop.evidence, self.record, permit, self.consent
+        )

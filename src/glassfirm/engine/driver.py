@@ -16,7 +16,7 @@ from glassfirm.journal.notices import Fenced
 from glassfirm.journal.writer import Decide
 from glassfirm.records.companies import PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle
+from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle, Snapshotted
 from glassfirm.records.tasks import TaskBlocked
 from glassfirm.state.agenda import Job, State, agenda, needs_driver
 from glassfirm.state.goal import GoalState
@@ -60,7 +60,7 @@ class Driver:
     def __init__(self, services: Services, channel: Channel, epoch: int) -> None:
         self._services, self._channel, self._epoch = services, channel, epoch
         self._running: dict[Job, asyncio.Task[None]] = {}
-        self._shop: Workshop | None = None
+        self._shop: tuple[Snapshotted, Workshop] | None = None
 
     @property
     def _state(self) -> State:
@@ -134,10 +134,11 @@ class Driver:
     async def _workshop(self) -> Workshop:
         goal = self._state
         assert isinstance(goal, GoalState) and goal.snapshot
-        if self._shop is None:
+        if self._shop is None or self._shop[0] != goal.snapshot:  # a person may correct it
             shop = await Workshop.of(self._services, goal)
-            self._shop = self._shop or shop
-        return self._shop
+            if self._shop is None or self._shop[0] != goal.snapshot:
+                self._shop = goal.snapshot, shop
+        return self._shop[1]
 
     async def _append(self, decide: Decide) -> None:
         await self._services.journal.append(self._channel.head.stream, decide, epoch=self._epoch)

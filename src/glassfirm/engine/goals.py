@@ -10,19 +10,22 @@ from glassfirm.company.tasks import build_only, builders
 from glassfirm.engine import inputs
 from glassfirm.engine.services import Services
 from glassfirm.engine.webhooks import Webhooks
+from glassfirm.engine.workshop import folder_of
 from glassfirm.errors import Invalid, NotFound, Refused
 from glassfirm.records.companies import Granted
-from glassfirm.records.controls import Answered, ModelsSet, Prioritised
+from glassfirm.records.controls import Answered, ModelsSet, Prioritised, ProjectEdited
 from glassfirm.records.events import ENGINE, Draft, user_source
 from glassfirm.records.goals import GoalCreated, GoalFailed, GoalRequest
+from glassfirm.records.items import OwnCheck
 from glassfirm.records.notifications import Subscribed
 from glassfirm.records.payload import Payload
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.records.usage import GOAL_BUDGET, Budget
 from glassfirm.records.views import Plan
-from glassfirm.state import controls
+from glassfirm.state import controls, corrections
 from glassfirm.state.goal import GoalState, goal_of, new_goal_id
 from glassfirm.state.task import TaskState
+from glassfirm.workspace.project import Project
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class Goals:
         await asyncio.to_thread(library.verify)
         if request.budget.cost_usd or company.own_cost_limit:
             await services.require_prices(request.model, request.agent_models)
+        if request.branch and request.deliver != "branch":
+            raise Invalid('branch: it needs deliver to be "branch".')
+        if request.deliver == "branch" and company.dir is None:
+            raise Invalid("deliver: the company has no folder (dir) to make a branch in.")
         graph = library.org_template(request.org).graph if request.org else None
         if request.quick:
             graph = build_only(graph or (company.graph if company.usable else None), library)
@@ -75,7 +82,29 @@ class Goals:
 
     async def control(self, id: str, name: str, user: str) -> None:
         """pause, resume, step or stop."""
-        await self.services.change_goal(id, controls.GOAL_CONTROLS[name], user_source(user))
+        control = controls.GOAL_CONTROLS[name]
+        if name == "resume" and await self._project_changed(id):
+            control = controls.resume_corrected
+        await self.services.change_goal(id, control, user_source(user))
+
+    async def add_check(self, id: str, check: OwnCheck, user: str) -> None:
+        await self.services.change_goal(
+            id, lambda goal: corrections.add_check(goal, check), user_source(user)
+        )
+
+    async def edit_check(
+        self, id: str, check_id: str, command: str, guard: bool | None, user: str
+    ) -> None:
+        await self.services.change_goal(
+            id,
+            lambda goal: corrections.edit_check(goal, check_id, command, guard),
+            user_source(user),
+        )
+
+    async def drop_check(self, id: str, check_id: str, user: str) -> None:
+        await self.services.change_goal(
+            id, lambda goal: corrections.drop_check(goal, check_id), user_source(user)
+        )
 
     async def update(
         self,
@@ -108,7 +137,13 @@ class Goals:
 
     async def control_task(self, task_id: str, name: str, user: str) -> None:
         """start, pause, resume, step, stop or retry."""
-        await self._on_task(task_id, controls.TASK_CONTROLS[name], user)
+        changed = name == "retry" and await self._project_changed(goal_of(task_id))
+
+        def decide(goal: GoalState, task: TaskState) -> list[Draft]:
+            drafts = controls.TASK_CONTROLS[name](goal, task)
+            return [Draft(ProjectEdited()), *drafts] if changed else drafts
+
+        await self._on_task(task_id, decide, user)
 
     async def skip(self, task_id: str, node: str, user: str) -> None:
         await self._on_task(task_id, lambda goal, task: controls.skip(goal, task, node), user)
@@ -147,6 +182,20 @@ class Goals:
         await self.services.change_goal(
             id, lambda now: edit_plan(now, plan, roles), user_source(user)
         )
+
+    async def _project_changed(self, id: str) -> bool:
+        """Whether the folder's `glassfirm.toml` is no longer the one that the goal works with."""
+        goal = await self.services.journal.goal(id)
+        if goal.snapshot is None or goal.accepted or goal.training:
+            return False
+        if goal.project_edited:  # what it found there could not be used
+            return True
+        folder = folder_of(self.services, await self.services.journal.company(goal.company_id))
+        try:
+            now = await asyncio.to_thread(Project.load, folder)
+        except Invalid:
+            return True  # reading it again will say what is wrong
+        return folder.is_dir() and now != Project.model_validate(goal.snapshot.project)
 
     def _default(self, models: Collection[str]) -> Budget:
         priced = any(self.services.models.priced(model) for model in models)

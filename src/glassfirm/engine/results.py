@@ -128,7 +128,7 @@ def _checks(goal: GoalState) -> Iterator[tuple[str | None, Check, str]]:
             if task.acceptance and task.commit and state.item.command and state.waiver is None:
                 commit = goal.commit if task.completed and not goal.training else task.commit
                 yield task.id, as_check(state.item, task.acceptance), commit
-    for check in goal.baseline.guards if goal.baseline else ():
+    for check in () if goal.only_asks else goal.guards:
         broken = goal.guards_run and check.id in goal.guards_run.failing
         if not (check.from_goal and broken and goal.accepted):  # those were retired
             yield None, check, goal.commit

@@ -93,7 +93,10 @@ class ChecksEdited(Payload):
 
 
 class ProjectEdited(Payload):
-    """A person goes on with a goal whose `glassfirm.toml` has changed."""
+    """A person goes on after putting something right, so `glassfirm.toml` is read again.
+
+    A goal that has not got past its first checks also takes a new snapshot.
+    """
 
     type: Literal["control.project"] = "control.project"
 

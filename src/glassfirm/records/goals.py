@@ -8,6 +8,7 @@ from glassfirm.frozen import Input, Record
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.items import Check, CheckFile, Item
 from glassfirm.records.payload import Payload
+from glassfirm.records.suites import TestResult
 from glassfirm.records.tasks import TaskPlan
 from glassfirm.records.usage import Budget
 
@@ -29,6 +30,7 @@ Obstacle = Literal["budget", "staffing", "company", "model", "setup", "error"]
 PASS_SCORE = 80
 MAX_ROUNDS = 3
 MAX_TASKS = 8
+MAX_CHECKS = 100
 
 
 def _readable(text: str) -> str:
@@ -46,6 +48,10 @@ def _not_blank(text: str) -> str:
 
 Prose = Annotated[str, Field(max_length=200_000), AfterValidator(_readable)]
 Words = Annotated[Prose, Field(min_length=1), AfterValidator(_not_blank)]
+Assumptions = Annotated[
+    tuple[Words, ...],
+    Field(max_length=50, description="choices that the goal left open; the person is shown them"),
+]
 Priority = Annotated[int, Field(ge=-1000, le=1000)]
 
 
@@ -66,8 +72,8 @@ class PlannedTask(TaskPlan):
 class GoalRequest(Input):
     title: Words
     description: Prose = ""
-    checks: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
-    guards: Annotated[tuple[Words, ...], Field(max_length=100)] = ()
+    checks: Annotated[tuple[Words, ...], Field(max_length=MAX_CHECKS)] = ()
+    guards: Annotated[tuple[Words, ...], Field(max_length=MAX_CHECKS)] = ()
     """Commands of which only what passed at the start has to pass at the end."""
     inputs: Annotated[tuple[InputFile, ...], Field(max_length=100)] = ()
     tasks: Annotated[tuple[PlannedTask, ...], Field(max_length=MAX_TASKS)] = ()
@@ -120,9 +126,16 @@ class Snapshotted(Payload):
     type: Literal["goal.snapshotted"] = "goal.snapshotted"
     base: str
     project: dict[str, Any]
-    """The folder's `glassfirm.toml`, which holds for the whole goal."""
+    """The folder's `glassfirm.toml`."""
     sandbox: str | None
     """The back end; None where none works, and each command needs approval."""
+
+
+class ProjectRead(Payload):
+    """The `glassfirm.toml` that holds from here on."""
+
+    type: Literal["goal.project"] = "goal.project"
+    project: dict[str, Any]
 
 
 class BaselineRun(Payload):
@@ -132,6 +145,34 @@ class BaselineRun(Payload):
     """The person's checks that fail before any work."""
     dropped: tuple[str, ...] = ()
     """Titles of earlier goals' checks that fail already, and so do not bind this goal."""
+    outputs: dict[str, str] = Field(default_factory=dict)
+    """The end of what each failing check printed."""
+    failures: dict[str, tuple[TestResult, ...]] = Field(default_factory=dict)
+    """The tests that fail in each of those checks."""
+
+
+class FailuresSorted(Payload):
+    type: Literal["goal.failures_sorted"] = "goal.failures_sorted"
+    unrelated: tuple[str, ...]
+    """The tests that fail before any work, and that look unrelated to the goal."""
+
+
+class FailuresSettled(Payload):
+    type: Literal["goal.failures_settled"] = "goal.failures_settled"
+    left: tuple[str, ...]
+    """Those of the unrelated tests that may go on failing."""
+
+
+class GuardsChanged(Payload):
+    """A person has agreed to these changes to earlier goals' checks.
+
+    They hold for this goal at once, and for the company once the goal is accepted.
+    """
+
+    type: Literal["goal.guards_changed"] = "goal.guards_changed"
+    revised: tuple[Check, ...] = ()
+    """Each under the id of the check that it replaces."""
+    retired: tuple[str, ...] = ()
 
 
 class GraphAdopted(Payload):
@@ -183,6 +224,19 @@ class GoalFailed(Payload):
     reason: str
 
 
+DeliveryCause = Literal[
+    "conflict",
+    "link",
+    "folder",
+    "write",
+    "repository",
+    "name",
+    "checked_out",
+    "uncommitted",
+    "checks",
+]
+
+
 class FileChange(Record):
     path: str
     kind: Literal["added", "changed", "deleted"]
@@ -199,6 +253,8 @@ class Delivery(Record):
     conflicts: tuple[str, ...] = ()
     problem: str | None = None
     """Why nothing was written, and how to get the result."""
+    cause: DeliveryCause | None = None
+    """What kind of problem it is."""
     proven: bool = True
 
 

@@ -1,5 +1,6 @@
 """Acceptance items, their checks and the evidence for them."""
 
+import hashlib
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -40,14 +41,6 @@ class Acceptance(Record):
     """By item, for those whose tests are held to what they did on the base."""
 
 
-class OwnCheck(Record):
-    """A check as a person gives it."""
-
-    command: str
-    guard: bool = False
-    """Only what passed at the start has to pass at the end."""
-
-
 class Check(Record):
     """A command with all that it needs to run. A goal's guards are the person's own checks and
     those kept from the company's earlier goals."""
@@ -62,6 +55,25 @@ class Check(Record):
     guard: bool = False
     """The person gave it as a guard."""
     before: Before | None = None
+
+    def lasting(self, goal_id: str | None) -> "Check":
+        """The check under an id that is the same wherever the same check turns up."""
+        digest = hashlib.sha256(repr((self.command, self.files, self.setup)).encode()).hexdigest()
+        return self.model_copy(update={"id": f"check-{digest[:8]}", "from_goal": goal_id})
+
+
+class OwnCheck(Record):
+    """A check as a person gives it."""
+
+    command: str
+    guard: bool = False
+    """Only what passed at the start has to pass at the end."""
+
+    @property
+    def check(self) -> Check:
+        command = self.command
+        given = Check(id="", title=command, command=command, owner="person", guard=self.guard)
+        return given.lasting(None)
 
 
 class ItemsSet(Payload):

@@ -18,6 +18,9 @@ NodeStatus = Literal[
 ]
 AgentKind = Literal["builder", "benchmark", "validator", "triager", "adviser"]
 
+ANSWER = "answer.md"
+"""The document that holds the answer to a question."""
+
 IMPL_BUG = "impl_bug"
 
 SUBTASKS_INCOMPLETE = "subtasks_incomplete"

@@ -149,6 +149,8 @@ class GoalView(Record):
     requests: tuple[RequestView, ...]
     """Those that wait for a person."""
     delivery: Delivery | None
+    branch: str | None = None
+    """The branch that it was asked to deliver to."""
     base: str | None
     commit: str | None
     scripted: bool

@@ -19,11 +19,13 @@ State = GoalState | CompanyState
 
 JobKind = Literal[
     "snapshot",
+    "project",
     "baseline",
     "staff",
     "plan-org",
     "fill-role",
     "plan-tasks",
+    "ask-failures",
     "ask-plan",
     "start",
     "plan-work",
@@ -73,6 +75,7 @@ Agenda = Mapping[Job, Hold | None]
 
 STOPPED = Hold("stopped", aborts=True)
 PAUSED = Hold("paused")
+CORRECTING = Hold("waits for the person's correction to be taken in")
 
 
 def agenda(state: State) -> Agenda:
@@ -117,26 +120,44 @@ def _goal_jobs(goal: GoalState) -> Iterator[Job]:
     if goal.failed:
         return
     if goal.accepted:
-        if goal.delivery is None and goal.request.deliver == "folder":
+        if goal.delivery is None and goal.request.deliver != "none" and not goal.only_asks:
             yield Job("deliver", about=goal.round)
     elif goal.training:
         yield from _training_jobs(goal, goal.training)
     elif goal.snapshot is None:
-        yield Job("snapshot")
-    elif goal.baseline is None:
-        yield Job("baseline")
-    elif goal.graph is None:
-        yield Job("staff", about=goal.company_changes)
-    elif not goal.tasks:
-        yield Job("plan-tasks", about=goal.plans + 1)
-    elif not all(task.completed for task in goal.tasks.values()):
-        yield from _working_jobs(goal)
-    elif goal.baseline.guards and (not goal.guards_run or goal.guards_run.commit != goal.commit):
-        yield Job("guards", about=goal.commit[:12])
-    elif goal.fix.commit == goal.commit:
-        yield Job("apply", about=goal.round)
+        yield Job("snapshot", about=goal.corrections or None)
     else:
-        yield Job("review", about=goal.round)
+        correction = _correction(goal)
+        if correction:
+            yield correction
+        if goal.checks.baseline is None:
+            return
+        if goal.graph is None:
+            yield Job("staff", about=goal.company_changes)
+        elif goal.checks.unrelated and goal.checks.left is None:
+            yield Job("ask-failures")
+        elif not goal.tasks:
+            yield Job("plan-tasks", about=goal.plans + 1)
+        elif not all(task.completed for task in goal.tasks.values()):
+            yield from _working_jobs(goal)
+        elif not correction:
+            yield _ending_job(goal)
+
+
+def _correction(goal: GoalState) -> Job | None:
+    """What has to be read or tried before any other work goes on."""
+    if goal.project_edited:
+        return Job("project", about=goal.corrections)
+    if not goal.checks.tried:
+        return Job("baseline", about=goal.checks.changes or None)
+    return None
+
+
+def _ending_job(goal: GoalState) -> Job:
+    checked = goal.guards_run and goal.guards_run.commit == goal.commit
+    if not (checked or goal.only_asks) and goal.guards:
+        return Job("guards", about=goal.commit[:12])
+    return Job("apply" if goal.fix.commit == goal.commit else "review", about=goal.round)
 
 
 def _training_jobs(goal: GoalState, training: TrainingState) -> Iterator[Job]:
@@ -209,8 +230,11 @@ def _with_holds(goal: GoalState, jobs: list[Job]) -> Agenda:
     steps = {id for id, task in goal.tasks.items() if task.switches.stepping}
     steps |= {goal.id} if goal.switches.stepping else set()
     holds: dict[Job, Hold | None] = {}
+    correction = next((job for job in jobs if job.kind in ("project", "baseline")), None)
     for job in jobs:
         hold = _goal_hold(goal) or _task_hold(goal, job)
+        if hold is None and correction and job != correction and job.kind != "close":
+            hold = CORRECTING
         if hold is None and job.kind != "close":
             task = goal.tasks.get(job.task_id or "")
             if job.builds and goal.awaits_plan_approval:

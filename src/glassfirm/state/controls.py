@@ -13,6 +13,7 @@ from glassfirm.records.items import ItemRejected, ItemWaived
 from glassfirm.records.tasks import TaskRemoved
 from glassfirm.records.usage import Budget
 from glassfirm.state.agenda import agenda
+from glassfirm.state.corrections import needs_correction, read_project_again, refused_packages
 from glassfirm.state.flow import Flow, Place
 from glassfirm.state.goal import GoalState, Request
 from glassfirm.state.task import TaskState
@@ -26,6 +27,8 @@ def pause(goal: GoalState) -> list[Draft]:
 
 
 def resume(goal: GoalState) -> list[Draft]:
+    if needs_correction(goal):
+        return read_project_again(goal)
     if goal.status == "completed" and goal.delivery and goal.delivery.problem:
         return [Draft(controls.Resumed())]
     if goal.ended and goal.training:
@@ -42,6 +45,12 @@ def resume(goal: GoalState) -> list[Draft]:
     if not held:
         raise Refused(f"Resuming would change nothing. {goal.status_reason}")
     return [Draft(controls.Resumed(), task.id) for task in held]
+
+
+def resume_corrected(goal: GoalState) -> list[Draft]:
+    """Resume a goal whose `glassfirm.toml` has changed."""
+    spent = goal.blocked and goal.blocked.obstacle == "budget" and budget_spent(goal)
+    return resume(goal) if goal.accepted or spent else read_project_again(goal)
 
 
 def step(goal: GoalState) -> list[Draft]:
@@ -106,9 +115,10 @@ def stop_task(goal: GoalState, task: TaskState) -> list[Draft]:
 def retry(goal: GoalState, task: TaskState) -> list[Draft]:
     if goal.training and task.id not in goal.training.stalled:
         _unaided(goal)
-    if task.completed or not (task.failure or task.obstacle):
+    if not task.stuck:
         raise Refused("Only a task that has failed, or is blocked at a node, can be retried.")
-    return [Draft(controls.Retried(), task.id)]
+    again = [Draft(controls.ProjectEdited())] if refused_packages(goal) else []
+    return [*again, Draft(controls.Retried(), task.id)]
 
 
 def skip(goal: GoalState, task: TaskState, name: str) -> list[Draft]:
@@ -161,9 +171,11 @@ def settle_item(
         return [*again, Draft(ItemRejected(item_id=item_id, note=note), task.id)]
     if task.items[item_id].waiver is not None:
         return []
-    if task.completed:
-        raise Refused("The task has completed, so this item needs no waiver.")
-    again = retry(goal, task) if task.failure or task.obstacle else []
+    if goal.accepted:
+        raise Refused("The goal was accepted, so this item needs no waiver.")
+    # A finished task's item still binds the others, and may be what one of them is stuck on.
+    others = goal.tasks.values() if task.completed else [task]
+    again = [Draft(controls.Retried(), other.id) for other in others if other.stuck]
     return [Draft(ItemWaived(item_id=item_id, note=note), task.id), *again]
 
 

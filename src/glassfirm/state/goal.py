@@ -10,10 +10,11 @@ from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, goals, tasks
 from glassfirm.records.events import Event
 from glassfirm.records.goals import MAX_ROUNDS, Delivery, GoalRequest, GoalStatus, Review
-from glassfirm.records.items import ItemJudged
+from glassfirm.records.items import Check, ItemJudged
 from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.state.attempts import Attempts
+from glassfirm.state.checks import GoalChecks
 from glassfirm.state.notifications import Outbox
 from glassfirm.state.schedules import Fix
 from glassfirm.state.task import Switches, TaskState
@@ -59,10 +60,15 @@ class GoalState:
     fruitless_starts: int = 0
 
     snapshot: goals.Snapshotted | None = None
-    baseline: goals.BaselineRun | None = None
+    project_edited: bool = False
+    """`glassfirm.toml` has yet to be read again."""
+    corrections: int = 0
+    """How often a person has had it read again."""
+    checks: GoalChecks = field(default_factory=GoalChecks)
     graph: OrgGraph | None = None
     commit: str = ""
     analysis: str | None = None
+    assumptions: tuple[str, ...] = ()
     plans: int = 0
     tasks: Mapping[str, TaskState] = field(default_factory=dict)
     last_task_seq: int = 0
@@ -91,7 +97,8 @@ class GoalState:
         data = event.data
         assert isinstance(data, goals.GoalCreated)
         about = (data.company_id, data.request, data.scripted, event.at, event.at)
-        return cls(id, *about, graph=data.graph, own_cost_limit=data.own_cost_limit)
+        checks = GoalChecks.of(data.request)
+        return cls(id, *about, graph=data.graph, own_cost_limit=data.own_cost_limit, checks=checks)
 
     @property
     def ended(self) -> bool:
@@ -104,6 +111,34 @@ class GoalState:
     @property
     def base(self) -> str:
         return self.snapshot.base if self.snapshot else ""
+
+    @property
+    def branch(self) -> str | None:
+        """The branch that it is to deliver to, if it was asked for one."""
+        if self.request.deliver != "branch":
+            return None
+        return self.request.branch or f"glassfirm/{self.id}"
+
+    @property
+    def only_asks(self) -> bool:
+        """All its tasks are questions, so there is nothing to check, review or deliver."""
+        return bool(self.tasks) and all(t.plan.kind == "question" for t in self.tasks.values())
+
+    @property
+    def guards(self) -> list[Check]:
+        """The checks that have to pass when the goal ends."""
+        listed = self.checks.listed
+        return [c for c in listed if c.id not in self.checks.retired and not self.waived(c)]
+
+    def waived(self, check: Check) -> bool:
+        """Whether a person has waived an item that runs this check."""
+        return any(
+            state.waiver is not None
+            and state.item.command == check.command
+            and (not check.files or (task.acceptance and task.acceptance.files == check.files))
+            for task in self.tasks.values()
+            for state in task.items.values()
+        )
 
     @property
     def plan_request(self) -> Request | None:
@@ -120,6 +155,10 @@ class GoalState:
     def request_id(self, *subject: object) -> str:
         """The same question always has the same id, so a resumed job finds its answer."""
         return f"{self.id}-r{hashlib.sha256(repr(subject).encode()).hexdigest()[:10]}"
+
+    def again(self, about: object) -> object:
+        """What a request is about, such that a refusal is asked again after a correction."""
+        return (about, self.corrections) if self.corrections else about
 
     def standing_answer(self, kind: controls.RequestKind, subject: str) -> controls.Answered | None:
         answers = [
@@ -143,6 +182,7 @@ class GoalState:
             seconds=self.seconds + max(elapsed, 0),
             fruitless_starts=0,
             attempts=self.attempts.apply(event),
+            checks=self.checks.apply(event.data),
             fix=self.fix.apply(event),
             outbox=self.outbox.apply(event),
             training=training_after(self.training, event),
@@ -172,14 +212,14 @@ class GoalState:
                 delivery = None if self.delivery and self.delivery.problem else self.delivery
                 return replace(self, switches=Switches(), blocked=None, delivery=delivery)
             case controls.Reworked() if self.accepted or self.failed:
-                return replace(
-                    self,
-                    accepted=False,
-                    failed=None,
-                    delivery=None,
-                    round=self.round + 1,
-                    last_round=self.round + MAX_ROUNDS,
-                )
+                return self._reopened()
+            case controls.ChecksEdited():
+                return replace(self._corrected(), guards_run=None)
+            case controls.ProjectEdited():
+                goal = replace(self._corrected(), corrections=self.corrections + 1)
+                if self.checks.baseline is None:
+                    return replace(goal, snapshot=None, commit="")
+                return replace(goal, project_edited=True)
             case controls.BudgetSet():
                 goal = replace(self._unblocked("budget"), own_cost_limit=data.own_cost_limit)
                 return goal._with_request(budget=data.budget)
@@ -211,13 +251,14 @@ class GoalState:
                 return replace(goal, company_changes=self.company_changes + 1)
             case goals.Snapshotted():
                 return replace(self, snapshot=data, commit=data.base)
-            case goals.BaselineRun():
-                return replace(self, baseline=data)
+            case goals.ProjectRead() if self.snapshot:
+                snapshot = self.snapshot.model_copy(update={"project": data.project})
+                return replace(self, snapshot=snapshot, project_edited=False, guards_run=None)
             case goals.GraphAdopted():
                 return replace(self, graph=data.graph)
             case goals.TasksPlanned():
-                goal = replace(self, analysis=data.analysis, plans=self.plans + 1)
-                return replace(goal, switches=self.switches.after_step())
+                goal = replace(self, analysis=data.analysis, assumptions=data.assumptions)
+                return replace(goal, plans=self.plans + 1, switches=self.switches.after_step())
             case tasks.GatePassed():
                 commit = self.commit if self.training else data.commit  # a case stands alone
                 return replace(self, commit=commit, switches=self.switches.after_step())
@@ -235,15 +276,35 @@ class GoalState:
                 return replace(self, accepted=True)
             case goals.GoalFailed():
                 return replace(self, failed=data.reason, switches=Switches())
-            case goals.Delivered() if data.delivery.branch is None:
+            case goals.Delivered():
                 return self._after_delivery(data.delivery)
         return self
 
     def _after_delivery(self, delivery: Delivery) -> "GoalState":
-        goal = self if delivery.problem else replace(self, delivered=delivery.commit)
+        goal = self
+        if delivery.branch is None and not delivery.problem:
+            goal = replace(self, delivered=delivery.commit)
         if not (delivery.proven and self.accepted):
             return goal
+        arrived = self.delivery and not self.delivery.problem
+        if delivery.branch and not self.branch and (arrived or delivery.problem):
+            return goal  # it is a second copy, or was meant as one
         return replace(goal, delivery=delivery, switches=Switches())
+
+    def _reopened(self) -> "GoalState":
+        return replace(
+            self,
+            accepted=False,
+            failed=None,
+            delivery=None,
+            round=self.round + 1,
+            last_round=self.round + MAX_ROUNDS,
+        )
+
+    def _corrected(self) -> "GoalState":
+        """Whatever stopped the goal may have been put right."""
+        goal = self._reopened() if self.failed and self.tasks else replace(self, failed=None)
+        return goal._unblocked("setup")
 
     def _unblocked(self, *obstacles: goals.Obstacle) -> "GoalState":
         lifted = self.blocked and self.blocked.obstacle in obstacles

@@ -6,7 +6,7 @@ from glassfirm.graph.routing import Run
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalStatus, GoalStatusChanged
 from glassfirm.records.tasks import NodeStatus, NodeStatusChanged, TaskStatus, TaskStatusChanged
-from glassfirm.state.agenda import PAUSED, STOPPED, Agenda, agenda, waits_for
+from glassfirm.state.agenda import CORRECTING, PAUSED, STOPPED, Agenda, agenda, waits_for
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
 
@@ -80,7 +80,7 @@ def task_status(goal: GoalState, task: TaskState, due: Agenda) -> tuple[TaskStat
         waits = [f"task {t.plan.seq}{_trouble(t)}" for t in waits_for(goal, task)]
         held = next((hold.reason for hold in holds if hold), None)
         return "queued", f"waits for {', '.join(waits)}" if waits else held
-    if None in holds:
+    if None in holds or (CORRECTING in holds and None in due.values()):
         return "running", None
     if goal.switches.stopped or goal.switches.paused:
         return "paused", f"the goal is {(STOPPED if goal.switches.stopped else PAUSED).reason}"

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, Run
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, items, tasks
-from glassfirm.records.events import Event
-from glassfirm.records.items import Acceptance, Item
+from glassfirm.records.events import Event, user_source
+from glassfirm.records.items import Acceptance, Item, ItemsSet
 from glassfirm.records.tasks import REWORK, TaskPlan, TaskStatus
 from glassfirm.state.flow import Flow
 from glassfirm.state.items import ItemState
@@ -47,6 +47,8 @@ class TaskState:
     released: bool = False
     blocked: str | None = None
     steering: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a person said when they sent its work back."""
     reworking: controls.Reworked | None = None
     """Until a step has acted on it, so that a double click reworks once."""
 
@@ -60,11 +62,16 @@ class TaskState:
     last_writer: str | None = None
     artifacts: Mapping[str, str] = field(default_factory=dict)
     summaries: Mapping[str, str] = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+    """What its builders made that git ignores."""
 
     acceptance: Acceptance | None = None
     items: Mapping[str, ItemState] = field(default_factory=dict)
     on_base: Mapping[str, str] = field(default_factory=dict)
+    assumptions: tuple[str, ...] = ()
     vetted: bool = True
+    revision: str | None = None
+    """How the items changed since a builder last worked; empty if a disputed check was upheld."""
     defect: Failure | None = None
     """A complaint about a check, which goal-benchmark has yet to answer."""
     reprieved: bool = False
@@ -86,6 +93,11 @@ class TaskState:
         """Why it is parked for a person."""
         nodes = self.flow.blocked if self.flow else {}
         return self.blocked or next((f"{node} {cause}" for node, cause in nodes.items()), None)
+
+    @property
+    def stuck(self) -> bool:
+        """It has failed or is parked, so that a retry applies."""
+        return not self.completed and bool(self.failure or self.obstacle)
 
     @property
     def fingerprint(self) -> str:
@@ -121,7 +133,10 @@ class TaskState:
             case tasks.TaskBlocked():
                 return replace(self, blocked=data.reason)
             case tasks.ArtifactWritten():
-                return replace(self, artifacts={**self.artifacts, data.name: data.content})
+                task = replace(self, artifacts={**self.artifacts, data.name: data.content})
+                return task._unjudged() if self.plan.kind == "question" else task
+            case tasks.LeftOut():
+                return replace(self, left_out=data.paths)
             case tasks.Committed():
                 return replace(self, commit=data.commit, last_writer=event.node or self.last_writer)
             case tasks.Merged():
@@ -131,8 +146,7 @@ class TaskState:
             case tasks.GatePassed():
                 return replace(self, completed=True, switches=Switches(), reworking=None)
             case items.ItemsSet():
-                task = self._with_items(data.acceptance)
-                return replace(task, vetted=data.vetted, on_base=data.on_base, defect=None)
+                return self._with_items(data.acceptance)._after_items(data)
             case (
                 items.ItemChecked()
                 | items.ItemJudged()
@@ -162,6 +176,8 @@ class TaskState:
             case tasks.StepFinished() if event.node:
                 flow = flow.settle(event.node, data.step, data.failure)
                 task = self._after_step(f"{event.node}-{data.step}", data)
+                if flow.work[event.node].plan.kinds[data.step] == "builder":
+                    task = replace(task, revision=None)
             case tasks.GateFailed():
                 flow = flow.reopen(self.writer, data.failure)
                 task = self._after_gate(data.failure)
@@ -175,6 +191,8 @@ class TaskState:
                 flow = flow.rework((flow.places[node] for node in data.nodes), note)
                 task = self._rebased(goal_commit, data.note) if self.completed else self
                 task = replace(task._freed(), reprieved=False, defect=None, reworking=data)
+                if data.note and event.source.startswith(user_source("")):
+                    task = replace(task, notes=(*self.notes, data.note))
             case _:
                 return self
         return replace(task, flow=flow, reached_gate=event.seq)
@@ -192,6 +210,24 @@ class TaskState:
             reworking=None,
             switches=self.switches.after_step(),
         )
+
+    def _after_items(self, data: ItemsSet) -> "TaskState":
+        revision = self.revision
+        if self.defect or (self.last_writer and data.diff):
+            revision = (revision or "") + data.diff
+        return replace(
+            self,
+            vetted=data.vetted,
+            on_base=data.on_base,
+            assumptions=data.assumptions or self.assumptions,
+            defect=None,
+            revision=revision,
+            reprieved=self.reprieved or bool(self.last_writer and not data.vetted),
+        )
+
+    def _unjudged(self) -> "TaskState":
+        """A new answer is judged anew, though the commit is the same."""
+        return replace(self, items={id: replace(s, judgement=None) for id, s in self.items.items()})
 
     def _after_gate(self, failure: Failure) -> "TaskState":
         repeated = self.gate_failure and self.gate_failure.fingerprint == failure.fingerprint

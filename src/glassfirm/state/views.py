@@ -7,9 +7,9 @@ from typing import Literal
 from glassfirm.errors import Refused
 from glassfirm.graph.routing import Run
 from glassfirm.records import views
-from glassfirm.records.items import Check
+from glassfirm.records.items import Check, Proof
 from glassfirm.records.tasks import NodeStatus, TaskStatus
-from glassfirm.state import controls
+from glassfirm.state import account, controls
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.cases import training_view, work_by_agent
 from glassfirm.state.company import CompanyState
@@ -24,7 +24,6 @@ from glassfirm.state.task import TaskState
 def goal_view(goal: GoalState, seq: int) -> views.GoalView:
     request = goal.request
     tasks = sorted(goal.tasks.values(), key=lambda task: task.plan.seq)
-    guards = goal.baseline.guards if goal.baseline else ()
     return views.GoalView(
         id=goal.id,
         company_id=goal.company_id,
@@ -36,6 +35,9 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         round=goal.round,
         last_round=goal.last_round,
         analysis=goal.analysis,
+        answer=account.answer(goal),
+        account=account.account(goal),
+        assumptions=account.assumptions(goal),
         score=goal.reviews[-1].score if goal.reviews else None,
         reviews=goal.reviews,
         budget=request.budget,
@@ -44,9 +46,12 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         execution_mode=request.execution_mode,
         priority=request.priority,
         tasks=tuple(view for task in tasks for view in _task_views(goal, task)),
-        checks=tuple(_guard_view(goal, guard) for guard in guards),
+        checks=()
+        if goal.only_asks
+        else tuple(_guard_view(goal, guard) for guard in goal.checks.listed),
         requests=tuple(request_view(goal, r) for r in controls.pending_requests(goal)),
         delivery=goal.delivery,
+        branch=goal.branch,
         base=goal.base or None,
         commit=goal.commit or None,
         scripted=goal.scripted,
@@ -178,6 +183,7 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
         status_reason=task.status_reason,
         fail_reason=task.failure.reason if task.failure else None,
         acceptance_mode=task.plan.acceptance_mode,
+        kind=task.plan.kind,
         execution_mode=goal.request.execution_mode,
         priority=goal.request.priority,
         depends_on=tuple(goal.task_id(seq) for seq in task.plan.depends_on),
@@ -277,20 +283,27 @@ def _graph_view(
 
 
 def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
-    request = goal.requests.get(goal.request_id("guard", guard.id))
     status: Literal["pending", "passed", "failed", "retired"] = "pending"
-    if request and request.answer and request.answer.approve:
+    evidence: Proof | None = None
+    run, request = goal.guards_run, goal.requests.get(goal.request_id("guard", guard.id))
+    if guard.id in goal.checks.retired or (request and request.answer and request.answer.approve):
         status = "retired"
-    elif goal.guards_run and goal.guards_run.commit == goal.commit:
-        status = "failed" if guard.id in goal.guards_run.failing else "passed"
-    judged = goal.guards_run and guard.id in goal.guards_run.judged
+    elif goal.waived(guard):
+        status, evidence = "passed", "waived"
+    elif run and run.commit == goal.commit and guard.id in run.failing:
+        status = "failed"
+    elif run and run.commit == goal.commit:
+        status, evidence = "passed", "judged" if guard.id in run.judged else "checked"
     return views.GuardView(
         id=guard.id,
         title=guard.title,
         command=guard.command,
         from_goal=guard.from_goal,
         status=status,
-        evidence=None if status != "passed" else "judged" if judged else "checked",
+        evidence=evidence,
+        guard=guard.guard,
+        known_failures=guard.before.known if guard.before else (),
+        revised=guard.id in goal.checks.revised,
     )
 
 

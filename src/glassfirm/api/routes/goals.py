@@ -10,6 +10,7 @@ from glassfirm.api.paging import AtSeq, Paged
 from glassfirm.company.plans import plan_of
 from glassfirm.frozen import Input
 from glassfirm.records.goals import GoalRequest, GoalStatus, Priority, Words
+from glassfirm.records.items import OwnCheck
 from glassfirm.records.usage import Budget
 from glassfirm.records.views import AttemptView, GoalView, Plan
 from glassfirm.state.controls import GOAL_CONTROLS
@@ -26,6 +27,12 @@ class GoalChange(Input):
     priority: Priority | None = None
     model: Words | None = None
     agent_models: dict[Words, Words] | None = None
+
+
+class CheckRequest(Input):
+    command: Words
+    guard: bool | None = None
+    """Only what passed at the start has to pass at the end. Left out, an edit keeps it."""
 
 
 @router.post("/companies/{company}/goals", status_code=202)
@@ -80,6 +87,27 @@ async def edit_plan(goal: RunGoal, plan: Plan, me: Me) -> Plan:
     """While the plan waits for approval. Edited items become the person's own."""
     await me.engine.goals.edit_plan(goal.id, plan, me.name)
     return await get_plan(goal, me)
+
+
+@router.post("/goals/{goal}/checks")
+async def add_check(goal: RunGoal, body: CheckRequest, me: Me) -> GoalView:
+    """One of the person's own checks, until the goal is accepted."""
+    check = OwnCheck(command=body.command, guard=bool(body.guard))
+    await me.engine.goals.add_check(goal.id, check, me.name)
+    return await me.goal(goal.id, "viewer")
+
+
+@router.put("/goals/{goal}/checks/{check}")
+async def edit_check(goal: RunGoal, check: str, body: CheckRequest, me: Me) -> GoalView:
+    """A check's id follows from its command, so a new command has a new id."""
+    await me.engine.goals.edit_check(goal.id, check, body.command, body.guard, me.name)
+    return await me.goal(goal.id, "viewer")
+
+
+@router.delete("/goals/{goal}/checks/{check}")
+async def drop_check(goal: RunGoal, check: str, me: Me) -> GoalView:
+    await me.engine.goals.drop_check(goal.id, check, me.name)
+    return await me.goal(goal.id, "viewer")
 
 
 def _route_control(name: str) -> None:

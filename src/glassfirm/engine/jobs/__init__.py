@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from glassfirm.engine.context import Context
 from glassfirm.engine.jobs import (
     applying,
+    baseline,
     building,
     ending,
     gate,
@@ -25,11 +26,13 @@ from glassfirm.state.agenda import JobKind
 
 JOBS: Mapping[JobKind, Callable[[Context], Awaitable[list[Draft]]]] = {
     "snapshot": opening.snapshot,
-    "baseline": opening.baseline,
+    "project": opening.read_project,
+    "baseline": baseline.baseline,
     "staff": staffing.staff,
     "plan-org": staffing.plan_org,
     "fill-role": staffing.fill_role,
     "plan-tasks": planning.plan_tasks,
+    "ask-failures": baseline.ask_about_failures,
     "ask-plan": planning.ask_plan,
     "start": planning.start_task,
     "plan-work": planning.plan_work,

@@ -9,8 +9,9 @@ from glassfirm.acceptance import verdicts
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.company.tasks import repair_tasks
 from glassfirm.engine.attempts import attempt, seat_for
+from glassfirm.engine.briefs import changes_to_read
 from glassfirm.engine.context import Context
-from glassfirm.engine.handover import hand_over
+from glassfirm.engine.handover import deliver_accepted
 from glassfirm.engine.jobs.judging import keep_passing
 from glassfirm.engine.toolbox import SUBMIT_TRIES
 from glassfirm.errors import Invalid
@@ -24,6 +25,7 @@ from glassfirm.records.goals import (
     GoalAccepted,
     GoalBlocked,
     GoalFailed,
+    GuardsChanged,
     GuardsRun,
     Prose,
     Review,
@@ -32,6 +34,7 @@ from glassfirm.records.goals import (
 )
 from glassfirm.records.items import Check
 from glassfirm.records.schedules import FixProposed
+from glassfirm.records.suites import Before
 from glassfirm.state.goal import GoalState
 
 
@@ -43,9 +46,7 @@ class ReviewSubmission(Record):
 
 async def run_guards(context: Context) -> list[Draft]:
     goal = context.goal
-    assert goal.baseline
-    kept = (await context.company()).guards
-    guards = [check for check in goal.baseline.guards if not check.from_goal or check.id in kept]
+    guards = await _in_force(context)
     failing, judged = await keep_passing(context, guards, goal.commit, goal.base, "goal")
     return [Draft(GuardsRun(commit=goal.commit, failing=failing, judged=tuple(judged)))]
 
@@ -53,6 +54,8 @@ async def run_guards(context: Context) -> list[Draft]:
 async def review(context: Context) -> list[Draft]:
     """A failing check is never put to the reviewer, so no score can rescue it."""
     goal = context.goal
+    if goal.only_asks:  # a judge has just held each answer against the files
+        return [Draft(GoalAccepted(commit=goal.commit))]
     if failing := await _binding_failures(context):
         reason = f"These checks fail: {'; '.join(check.title for check in failing)}"
         return next_round(goal, reason, repair_tasks(goal, failing, context.library))
@@ -74,7 +77,7 @@ async def review(context: Context) -> list[Draft]:
         seat_for(context, "ceo"),
         "review",
         [Tool("submit_review", "Submit the review.", ReviewSubmission, submit, tries=SUBMIT_TRIES)],
-        diff=await (await context.workshop()).repository.diff(goal.base, goal.commit),
+        diff=await changes_to_read(context, goal.base, goal.commit),
     )
     reviewed = next((draft.data for draft in outcome.ending.drafts), None)
     if not isinstance(reviewed, Reviewed):
@@ -93,30 +96,38 @@ async def review(context: Context) -> list[Draft]:
 
 async def deliver_goal(context: Context) -> list[Draft]:
     goal, shop = context.goal, await context.workshop()
-    delivery = await hand_over(shop, goal, goal.commit)
+    delivery = await deliver_accepted(shop, goal)
     if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
         changes = await shop.repository.changes(goal.base, goal.commit)
         delivery = delivery.model_copy(update={"paths": tuple(change.path for change in changes)})
     return [Draft(Delivered(delivery=delivery))]
 
 
-async def _binding_failures(context: Context) -> list[Check]:
-    """An earlier goal's check may be what this goal set out to change, so a person decides."""
+async def _in_force(context: Context) -> list[Check]:
+    """Another goal may have retired one of the earlier checks meanwhile."""
     goal = context.goal
-    assert goal.baseline
+    kept = {*(await context.company()).guards, *goal.checks.revised}
+    return [check for check in goal.guards if not check.from_goal or check.id in kept]
+
+
+async def _binding_failures(context: Context) -> list[Check]:
+    """Breaking an earlier goal's check may be right though nobody foresaw it: a person decides."""
+    goal = context.goal
     outputs = goal.guards_run.failing if goal.guards_run else {}
-    failing = []
-    for check in (check for check in goal.baseline.guards if check.id in outputs):
-        if not check.from_goal:
-            failing.append(check)
-        elif check.id in (await context.company()).guards:
-            title = f"Retire a check of an earlier goal, which this goal breaks: {check.title}"
-            detail = f"Reject, to have the work repaired.\n$ {check.command}\n{outputs[check.id]}"
-            if (await context.ask("guard", check.id, title, detail)).approve:
-                await context.tell_company(GuardRetired(guard_id=check.id))
-            else:
-                failing.append(check)
-    return failing
+    failing = [check for check in await _in_force(context) if check.id in outputs]
+    broken = [c for c in failing if c.from_goal and c.id not in goal.checks.revised]
+    if not broken:
+        return failing
+    ids = tuple(check.id for check in broken)
+    title = f"Retire a check of an earlier goal, which this goal breaks: {broken[0].title}"
+    if len(broken) > 1:
+        title = f"Retire {len(broken)} checks of earlier goals, which this goal breaks"
+    parts = [f"{c.title}\n$ {c.command}\n{outputs[c.id]}" for c in broken]
+    detail = "\n\n".join(["Reject, to have the work repaired.", *parts])
+    if not (await context.ask("guard", goal.again(" ".join(ids)), title, detail)).approve:
+        return failing
+    await context.record(GuardsChanged(retired=ids))
+    return [check for check in failing if check not in broken]
 
 
 def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draft]:
@@ -127,13 +138,24 @@ def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draf
 
 async def _accept(context: Context) -> list[Draft]:
     goal = context.goal
-    assert goal.baseline
     if goal.origin:
         # Its checks are about one run, so they do not bind the goals that come after it.
         ending = FixProposed if goal.origin.repair else GoalAccepted
         return [Draft(ending(commit=goal.commit))]
-    checks = [check for _, check in verdicts.proven_checks(goal)]
-    checks += [check for check in goal.baseline.guards if not check.from_goal]
-    if kept := tuple(verdicts.lasting(check, goal.id) for check in checks):
-        await context.tell_company(GuardsKept(guards=kept))
+    proven = [check for _, check in verdicts.proven_checks(goal)]
+    proven += [check for check in goal.guards if not check.from_goal]
+    kept = [check.lasting(goal.id) for check in proven]
+    kept += [c.lasting(c.from_goal) for c in goal.guards if c.id in goal.checks.revised]
+    gone = sorted({*goal.checks.retired, *goal.checks.revised})
+    if kept or gone:
+        await context.tell_company(
+            *(GuardRetired(guard_id=id) for id in gone),
+            GuardsKept(guards=tuple(map(_to_keep, kept))),
+        )
     return [Draft(GoalAccepted(commit=goal.commit))]
+
+
+def _to_keep(check: Check) -> Check:
+    """A later goal sees for itself what passes. It only needs to know what the person left."""
+    left = check.before.known if check.before and check.owner == "person" else ()
+    return check.model_copy(update={"before": Before(known=left) if left else None})

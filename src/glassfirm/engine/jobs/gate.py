@@ -6,17 +6,28 @@ from glassfirm.engine.jobs.judging import judge_items, keep_passing
 from glassfirm.engine.jobs.proving import conflict, prove, task_builders, unresolved
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
-from glassfirm.records.tasks import SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged
+from glassfirm.records.tasks import ANSWER, SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged
 
 
 async def gate(context: Context) -> list[Draft]:
-    failure = await _merge(context) or await _own_commands(context)
-    failure = failure or await _other_tasks(context) or await _judgements(context)
+    asks = context.task.plan.kind == "question"
+    if asks:
+        failure = _unanswered(context)
+    else:
+        failure = await _merge(context) or await _own_commands(context)
+        failure = failure or await _other_tasks(context)
+    failure = failure or await _judgements(context)
     task = context.task
     if failure is None:
-        return [context.draft(GatePassed(commit=task.commit))]
+        return [context.draft(GatePassed(commit=context.goal.commit if asks else task.commit))]
     failure = failure.model_copy(update={"fingerprint": task.fingerprint})
     return [context.draft(GateFailed(failure=failure))]
+
+
+def _unanswered(context: Context) -> Failure | None:
+    if ANSWER in context.task.artifacts or not _unwaived(context):
+        return None
+    return Failure(reason=SUBTASKS_INCOMPLETE, detail="The question has no answer.")
 
 
 async def _merge(context: Context) -> Failure | None:

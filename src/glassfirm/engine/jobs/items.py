@@ -1,7 +1,11 @@
 """Writing, revising and vetting a task's acceptance items."""
 
+from collections.abc import Sequence
+
+from glassfirm.acceptance import guards, vetting
 from glassfirm.acceptance.checks import shown
 from glassfirm.acceptance.document import revision_diff
+from glassfirm.acceptance.guards import GuardChange
 from glassfirm.acceptance.submission import Submission, take, weakenings
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.engine.attempts import Outcome, attempt, seat_for
@@ -13,8 +17,9 @@ from glassfirm.engine.toolbox import SUBMIT_TRIES
 from glassfirm.errors import Invalid
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
+from glassfirm.records.goals import GuardsChanged
 from glassfirm.records.items import Item, ItemsSet
-from glassfirm.records.tasks import TaskBlocked
+from glassfirm.records.tasks import TaskAdded, TaskBlocked, TaskRemoved
 
 
 async def benchmark(seat: Seat) -> Report:
@@ -41,29 +46,38 @@ async def vet(context: Context) -> list[Draft]:
     """After a person's edit, whatever passes on the base is a guard, and nothing else is."""
     task = context.task
     assert task.acceptance
-    outcomes = await (await context.checker()).on_base(task.acceptance, task.base)
+    # An item that is one of the person's checks puts up with the same known failures.
+    held = {check.command: check.before for check in context.goal.guards if check.before}
+    before = {i.id: held[i.command] for i in task.acceptance.items if i.command in held}
+    given = task.acceptance.model_copy(update={"before": before})
+    outcomes = await (await context.checker()).on_base(given, task.base)
     items = [
         item.model_copy(update={"guard": outcomes[item.id].evidence.passed})
         if item.command
         else item
-        for item in task.acceptance.items
+        for item in given.items
     ]
     if all(item.guard for item in items):
         id = next(id for id in (f"task-{n}" for n in range(1, 99)) if id not in task.items)
         items.append(Item(id=id, title=task.plan.title, pass_condition=task.plan.description))
-    vetted = task.acceptance.model_copy(update={"items": tuple(items)})
-    on_base = {id: shown(outcome.evidence) for id, outcome in outcomes.items()}
-    diff = revision_diff(task.acceptance, vetted)
-    return [context.draft(ItemsSet(acceptance=vetted, diff=diff, on_base=on_base))]
+    tried = vetting.vetted(given.model_copy(update={"items": tuple(items)}), outcomes)
+    diff = revision_diff(task.acceptance, tried.acceptance)
+    return [context.draft(ItemsSet(acceptance=tried.acceptance, diff=diff, on_base=tried.on_base))]
 
 
 async def _write(seat: Seat, complaints: list[Failure]) -> Outcome:
     context = seat.context
     builders = task_builders(context)
+    # With no planner, nobody has said yet whether the goal is a question.
+    may_be_question = context.goal.request.quick and context.task.acceptance is None
     warned: set[str] = set()
 
     async def submit(call: Submission) -> Result:
         task = context.task
+        if call.question and may_be_question:
+            asked = TaskAdded(plan=task.plan.model_copy(update={"kind": "question"}))
+            anew = (Draft(TaskRemoved(), task.id), Draft(asked, task.id))
+            return Result("Accepted.", drafts=anew, verdict=Verdict("It is a question."))
         acceptance = take(call, task.acceptance, builders)
         diff = revision_diff(task.acceptance, acceptance)
         weaker = ", and ".join(weakenings(task.acceptance, acceptance)) if task.acceptance else ""
@@ -74,15 +88,48 @@ async def _write(seat: Seat, complaints: list[Failure]) -> Outcome:
         if weaker and not insisted:
             warned.add(weaker)
             raise Invalid(f"This {weaker}. Keep that, or submit it again to ask the person.")
-        on_base = await (await context.checker()).vet(acceptance, task.base)
+        new_programs = call.new_programs or ()
+        tried = await vetting.vet(await context.checker(), acceptance, task.base, new_programs)
         if weaker:
             title = f"Accept a revision that {weaker}"
             await context.require("revision", about, title, diff, attempt_id=seat.id)
-        revised = seat.draft(ItemsSet(acceptance=acceptance, diff=diff, on_base=on_base))
+        items = ItemsSet(
+            acceptance=tried.acceptance,
+            diff=diff,
+            on_base=tried.on_base,
+            assumptions=call.assumptions or (),
+        )
+        drafts = [seat.draft(items)]
+        if call.earlier_checks:
+            drafts.append(seat.draft(await _change_guards(seat, call.earlier_checks, new_programs)))
         titles = "; ".join(item.title for item in acceptance.items)
-        return Result("Accepted.", diff=diff or None, drafts=(revised,), verdict=Verdict(titles))
+        return Result("Accepted.", diff=diff or None, drafts=tuple(drafts), verdict=Verdict(titles))
 
-    tool = Tool(
-        "submit_acceptance", "Submit all the items.", Submission, submit, tries=SUBMIT_TRIES
-    )
-    return await attempt(seat, "items", [tool], feedback=complaints, builders=builders)
+    described = "Submit all the items. The engine tries each command on the project as it is now."
+    tool = Tool("submit_acceptance", described, Submission, submit, tries=SUBMIT_TRIES)
+    facts = {"feedback": complaints, "builders": builders, "may_be_question": may_be_question}
+    return await attempt(seat, "items", [tool], **facts)
+
+
+async def _change_guards(
+    seat: Seat, changes: Sequence[GuardChange], new_programs: Sequence[str]
+) -> GuardsChanged:
+    """All the changes to earlier goals' checks are one request."""
+    context = seat.context
+    earlier, checker = context.goal.checks.earlier, await context.checker()
+    changed = guards.changed(changes, earlier)
+    for check in changed.revised:
+        outcome = await checker.run(
+            check.model_copy(update={"guard": False}), context.task.base, "base"
+        )
+        if problem := vetting.never_passes(outcome, new_programs):
+            raise Invalid(f"As revised, {check.id} {problem}\n{shown(outcome.evidence)}")
+    count = "a check of an earlier goal" if len(changes) == 1 else f"{len(changes)} earlier checks"
+    title, detail = f"Change {count}, as this goal asks", guards.described(changes, earlier)
+    answer = await context.ask("guard", detail, title, detail, attempt_id=seat.id)
+    if not answer.approve:
+        raise Invalid(
+            f"The person keeps those checks as they are. {answer.message}\n"
+            "Submit items that the work can meet together with them, and no earlierChecks."
+        )
+    return changed

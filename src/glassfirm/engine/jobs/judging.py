@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glassfirm.acceptance import verdicts
+from glassfirm.acceptance import known, verdicts
 from glassfirm.acceptance.checks import shown
 from glassfirm.acceptance.submission import GivenId
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.engine.attempts import Outcome, attempt, seat_for
+from glassfirm.engine.briefs import changes_to_read
 from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.answering import quotations
 from glassfirm.engine.jobs.proving import prove, task_builders
 from glassfirm.engine.jobs.report import Report, claimed, work_run
 from glassfirm.engine.seat import Seat
@@ -145,8 +147,11 @@ async def keep_passing(
     for check in checks:
         ran = (await checker.run(check, commit, purpose)).evidence
         if not ran.passed:
-            failing[check.id] = shown(ran)
-        elif doubt := await checker.rigged(check, commit, since):
+            failing[check.id] = shown(ran, check)
+            continue
+        # What a finished task did to its own tests was judged at its own gate.
+        doubt = known.doubt(check, ran) if purpose == "goal" else None
+        if doubt := doubt or await checker.rigged(check, commit, since):
             item = Item(id=check.id, title=check.title, command=check.command, guard=True)
             doubts.append(ItemState(item, objection=doubt))
     if failing:
@@ -195,6 +200,7 @@ async def _hear(
         Tool("report_item", "Give your verdict on one item.", ItemReport, report_item),
         finish_tool(seat, succeed),
     ]
-    diff = await (await context.workshop()).repository.diff(since, commit)
+    diff, cited = await changes_to_read(context, since, commit), await quotations(context)
     only_cases = only_cases or seat.agent.items_only
-    return await attempt(seat, "judge", tools, cases=cases(), diff=diff, only_cases=only_cases)
+    facts = {"cases": cases(), "diff": diff, "cited": cited, "only_cases": only_cases}
+    return await attempt(seat, "judge", tools, **facts)

@@ -1,9 +1,19 @@
 """Splitting a goal into tasks, starting them, and planning their work graphs."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from glassfirm.acceptance import document
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.company.plans import adopt_plan
-from glassfirm.company.tasks import add_tasks, check_split, quick_task
+from glassfirm.company.tasks import (
+    QUESTION_GRAPH,
+    QUESTION_ITEMS,
+    add_tasks,
+    check_split,
+    quick_task,
+)
 from glassfirm.company.work_graphs import check_workable, work_graph_set
 from glassfirm.engine.attempts import attempt, seat_for
 from glassfirm.engine.context import Context
@@ -12,14 +22,23 @@ from glassfirm.errors import Invalid
 from glassfirm.frozen import Record
 from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import GoalBlocked, Prose, TasksPlanned
+from glassfirm.records.goals import Assumptions, FailuresSorted, GoalBlocked, Prose, TasksPlanned
+from glassfirm.records.items import ItemsSet
 from glassfirm.records.tasks import TaskPlan, TaskStarted
+from glassfirm.state.goal import GoalState
 from glassfirm.state.outline import outline
 
+_UNRELATED = "of the tests that fail at the start: ids, or their beginnings, such as a file's path"
 
-class TasksSubmission(Record):
+
+class UnrelatedTests(Record):
+    unrelated_tests: Annotated[tuple[str, ...], Field(description=_UNRELATED)] | None = None
+
+
+class TasksSubmission(UnrelatedTests):
     analysis: Prose
     tasks: tuple[TaskPlan, ...]
+    assumptions: Assumptions | None = None
 
 
 class WorkGraphSubmission(Record):
@@ -38,12 +57,18 @@ async def plan_tasks(context: Context) -> list[Draft]:
         nodes = [item.node for task in given for item in task.items if item.node]
         return [*adopt_plan(goal, given, nodes), Draft(TasksPlanned(analysis=""))]
     if goal.request.quick:
+        # A script has no reply for a call that its author did not foresee.
+        if _has_failures_to_sort(goal) and not goal.scripted:
+            return await _sort_failures(context)
         return [quick_task(goal, note), Draft(TasksPlanned(analysis=""))]
 
     async def submit(call: TasksSubmission) -> Result:
         check_split(call.tasks)
-        drafts = (*add_tasks(goal, call.tasks), Draft(TasksPlanned(analysis=call.analysis)))
-        return Result("Accepted.", drafts=drafts, verdict=Verdict(call.analysis))
+        planned = TasksPlanned(analysis=call.analysis, assumptions=call.assumptions or ())
+        drafts = [*add_tasks(goal, call.tasks), Draft(planned)]
+        if _has_failures_to_sort(goal) and any(task.kind == "change" for task in call.tasks):
+            drafts.append(_sorted(goal, call))
+        return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.analysis))
 
     outcome = await attempt(
         seat_for(context, "task-planning"),
@@ -57,6 +82,36 @@ async def plan_tasks(context: Context) -> list[Draft]:
     return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
 
 
+async def _sort_failures(context: Context) -> list[Draft]:
+    """A quick goal has no planner, so task-planning is asked for this alone."""
+
+    async def submit(call: UnrelatedTests) -> Result:
+        return Result("Accepted.", drafts=(_sorted(context.goal, call),), verdict=Verdict())
+
+    tool = Tool("submit_tasks", "Name the unrelated tests.", UnrelatedTests, submit, tries=3)
+    outcome = await attempt(seat_for(context, "task-planning", "failures"), "failures", [tool])
+    if outcome.verdict:
+        return outcome.drafts()
+    return [*outcome.drafts(), Draft(FailuresSorted(unrelated=()))]
+
+
+def _has_failures_to_sort(goal: GoalState) -> bool:
+    """Where no test passes, the failures are what the goal is about."""
+    some_pass = any(check.before and check.before.passed for check in goal.guards)
+    return goal.checks.unrelated is None and bool(goal.checks.failures) and some_pass
+
+
+def _sorted(goal: GoalState, call: UnrelatedTests) -> Draft:
+    failing = [test.id for test in goal.checks.failures]
+    unrelated = []
+    for given in call.unrelated_tests or ():
+        meant = [given] if given in failing else [id for id in failing if id.startswith(given)]
+        if not (given and meant):
+            raise Invalid(f"unrelatedTests: {given!r} is not a test that fails at the start.")
+        unrelated += meant
+    return Draft(FailuresSorted(unrelated=tuple(dict.fromkeys(unrelated))))
+
+
 async def ask_plan(context: Context) -> list[Draft]:
     await context.ask("plan", context.goal.plans, "Approve the plan", outline(context.goal))
     return []
@@ -64,6 +119,9 @@ async def ask_plan(context: Context) -> list[Draft]:
 
 async def start_task(context: Context) -> list[Draft]:
     goal = context.goal
+    if context.task.plan.kind == "question":
+        started = TaskStarted(base=goal.commit, graph=QUESTION_GRAPH)
+        return [context.draft(started), context.draft(ItemsSet(acceptance=QUESTION_ITEMS))]
     graph = context.task.own_graph or goal.graph
     assert graph
     return [context.draft(TaskStarted(base=goal.commit, graph=graph))]

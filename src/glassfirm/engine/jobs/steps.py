@@ -7,6 +7,7 @@ from glassfirm.acceptance import document
 from glassfirm.agents.tools.tool import Result, Verdict
 from glassfirm.engine.attempts import attempt, seat_for
 from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.answering import answer
 from glassfirm.engine.jobs.building import build
 from glassfirm.engine.jobs.items import benchmark
 from glassfirm.engine.jobs.judging import triage, validate
@@ -36,7 +37,8 @@ async def run_step(context: Context) -> list[Draft]:
     else:
         plan = flow.work[job.node].plan
         agent = context.library.role(node.agent or job.node).working_in(plan.template)
-        report = await _WORK[plan.kinds[job.step]](seat_for(context, agent))
+        work = answer if context.task.plan.kind == "question" else _WORK[plan.kinds[job.step]]
+        report = await work(seat_for(context, agent))
     failure = report.failure
     # acceptance.md comes with the report's own events, so it is not on record yet.
     if not failure and (missing := [n for n in _unwritten(context) if n != document.NAME]):

@@ -1,0 +1,80 @@
+"""Revising the checks of earlier goals, where this goal sets out to change what they pin."""
+
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from typing import Annotated
+
+from pydantic import Field
+
+from glassfirm.errors import Invalid
+from glassfirm.frozen import Record
+from glassfirm.records.goals import GuardsChanged, Prose, Words
+from glassfirm.records.items import Check, CheckFile
+
+
+class FileEdit(Record):
+    path: str
+    old: Annotated[str, Field(min_length=1, description="occurs exactly once in the file")]
+    new: Prose
+
+
+class GuardChange(Record):
+    id: str
+    reason: Annotated[Words, Field(description="for the person: what the goal changes here")]
+    title: Words | None = None
+    command: Words | None = None
+    edits: Annotated[tuple[FileEdit, ...], Field(description="to its own files")] | None = None
+    retire: Annotated[bool, Field(description="only if what it tests is removed")] | None = None
+
+
+def changed(changes: Sequence[GuardChange], earlier: Sequence[Check]) -> GuardsChanged:
+    checks = {check.id: check for check in earlier}
+    ids = [change.id for change in changes]
+    for id in ids:
+        if id not in checks or ids.count(id) > 1:
+            raise Invalid(f"earlierChecks: {id} is given twice, or is no earlier goal's check.")
+    return GuardsChanged(
+        revised=tuple(_revised(checks[each.id], each) for each in changes if not each.retire),
+        retired=tuple(each.id for each in changes if each.retire),
+    )
+
+
+def described(changes: Sequence[GuardChange], earlier: Sequence[Check]) -> str:
+    """For the person who is asked: each change with its reason, as a diff."""
+    checks = {check.id: check for check in earlier}
+    parts = []
+    for change in changes:
+        old = checks[change.id]
+        if change.retire:
+            parts.append(f"Retire: {old.title}\n{change.reason}\n$ {old.command}")
+        else:
+            diff = "\n".join(_diff(old, _revised(old, change)))
+            parts.append(f"Revise: {old.title}\n{change.reason}\n{diff}")
+    return "\n\n".join(parts)
+
+
+def _revised(check: Check, change: GuardChange) -> Check:
+    contents = {file.path: file.content for file in check.files}
+    for edit in change.edits or ():
+        path = edit.path.removeprefix("$CHECKS/")
+        if path not in contents:
+            known = ", ".join(contents) or "none"
+            raise Invalid(f"earlierChecks: {check.id} has no file {path}. It has: {known}.")
+        if (count := contents[path].count(edit.old)) != 1:
+            raise Invalid(f"earlierChecks: {edit.old!r} occurs {count} times in {path}, not once.")
+        contents[path] = contents[path].replace(edit.old, edit.new)
+    files = tuple(CheckFile(path=path, content=content) for path, content in contents.items())
+    command = change.command or check.command
+    if (command, files) == (check.command, check.files):
+        raise Invalid(f"earlierChecks: {check.id} would stay as it is. Give its command or edits.")
+    title = change.title or (command if check.title == check.command else check.title)
+    update = {"title": title, "command": command, "files": files, "before": None}
+    return check.model_copy(update=update)
+
+
+def _diff(old: Check, new: Check) -> Iterator[str]:
+    pairs = [("command", old.command, new.command)]
+    pairs += [(a.path, a.content, b.content) for a, b in zip(old.files, new.files, strict=True)]
+    for name, before, after in pairs:
+        lines = before.splitlines(), after.splitlines()
+        yield from unified_diff(*lines, f"a/{name}", f"b/{name}", lineterm="", n=2)

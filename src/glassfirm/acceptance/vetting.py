@@ -1,0 +1,76 @@
+"""Trying checks on the base, before any work: they must be able to fail, and able to pass."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from glassfirm.acceptance import known
+from glassfirm.acceptance.checks import Checker, Outcome, shown
+from glassfirm.errors import Invalid
+from glassfirm.records.items import Acceptance, Item
+from glassfirm.workspace.output import clip
+from glassfirm.workspace.programs import declarable
+
+
+@dataclass(frozen=True)
+class Vetted:
+    acceptance: Acceptance
+    """With what each guard's tests did on the base."""
+    on_base: dict[str, str]
+    """What each command printed there."""
+
+
+async def vet(
+    checker: Checker, acceptance: Acceptance, base: str, new_programs: Collection[str] = ()
+) -> Vetted:
+    """Raises `Invalid` with all that is wrong. `new_programs` are those that the task brings."""
+    outcomes = await checker.on_base(acceptance, base)
+    problems = [
+        f"Item {item.id} ({item.title}) {problem}\n$ {item.command}\n"
+        + shown(outcomes[item.id].evidence)
+        for item in acceptance.items
+        if item.command and item.owner == "agent"
+        if (problem := _unfit(item, outcomes[item.id], new_programs))
+    ]
+    if problems:
+        raise Invalid("\n\n".join([*problems, "Fix this, and submit all the items again."]))
+    return vetted(acceptance, outcomes)
+
+
+def vetted(acceptance: Acceptance, outcomes: Mapping[str, Outcome]) -> Vetted:
+    before = dict(acceptance.before)
+    for item in acceptance.items:
+        outcome = outcomes.get(item.id)
+        if outcome and item.guard and (tests := known.before(outcome.evidence)):
+            before[item.id] = tests
+    printed = {id: clip(shown(outcome.evidence), 600) for id, outcome in outcomes.items()}
+    return Vetted(acceptance.model_copy(update={"before": before}), printed)
+
+
+def never_passes(outcome: Outcome, new_programs: Collection[str] = ()) -> str | None:
+    """Why no work could make this command pass, if that is so."""
+    ran, missing = outcome.evidence, outcome.missing
+    if missing and (declarable(missing) or missing in new_programs):
+        return None  # the work declares it in a manifest, and then it is installed
+    if missing:
+        return (
+            f"could never pass. {outcome.broken}. If the task itself brings it, as a dependency "
+            "or as its own command, name it in newPrograms."
+        )
+    if outcome.broken:
+        return f"could never pass. {outcome.broken}."
+    if ran.exit_code == 2 and "bash: -c: line" in ran.output:
+        return "could never pass: it is not valid bash."
+    return None
+
+
+def _unfit(item: Item, outcome: Outcome, new_programs: Collection[str]) -> str | None:
+    if problem := never_passes(outcome, new_programs):
+        return problem
+    if item.guard and not outcome.evidence.passed:
+        return "is a guard, but fails before any work is done. Correct it, or make it no guard."
+    if outcome.evidence.passed and not item.guard:
+        return (
+            "passes before any work is done, so it proves nothing. Make it test the new behaviour, "
+            "or mark it as a guard if it protects what exists."
+        )
+    return None

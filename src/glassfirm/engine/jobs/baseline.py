@@ -1,0 +1,125 @@
+"""Trying the person's checks, and those of earlier goals, on the folder as the goal found it."""
+
+import asyncio
+from collections.abc import Sequence
+from textwrap import indent
+
+from glassfirm.acceptance import known
+from glassfirm.acceptance.checks import Checker, Outcome, shown
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.opening import refused
+from glassfirm.errors import Invalid
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import BaselineRun, FailuresSettled, GoalFailed
+from glassfirm.records.items import Check
+from glassfirm.workspace.output import clip
+from glassfirm.workspace.programs import declarable
+from glassfirm.workspace.project import FILE_NAME
+
+_MOST_SHOWN = 30
+
+
+async def baseline(context: Context) -> list[Draft]:
+    """After a person's correction, only the checks that are new are tried."""
+    goal, checker = context.goal, await context.checker()
+    own, so_far = [each.check for each in goal.checks.own], goal.checks.baseline
+    async with checker.repository.scratch(goal.base) as copy:
+        has_manifest = await asyncio.to_thread(checker.bench.has_manifest, copy)
+        failure = None if so_far else await checker.bench.install(copy, context.consent)
+    if failure and checker.bench.project.setup:
+        raise Invalid(failure.output)
+    if failure and (refusal := await _go_on_without(context, failure.output)):
+        return [Draft(GoalFailed(reason=f"{refusal}\n{failure.output}"))]
+    so_far = so_far or await _earlier(context, checker, own)
+
+    tried = {(check.id, check.guard): check for check in so_far.guards if not check.from_goal}
+    ids = {check.id for check in own}
+    guards = [check for check in so_far.guards if check.from_goal and check.id not in ids]
+    outputs, failures = dict(so_far.outputs), dict(so_far.failures)
+    failing = [
+        id for id in so_far.failing if any((id, c.guard) in tried for c in own if c.id == id)
+    ]
+    for check in own:
+        if (check.id, check.guard) in tried:
+            guards.append(tried[check.id, check.guard])
+            continue
+        outcome = await checker.run(check, goal.base, "base")
+        # A tool that no manifest declares yet, or one that did not install, is the goal's to bring.
+        _require_usable(check, outcome, may_lack_tools=bool(failure) or not has_manifest)
+        ran = outcome.evidence
+        held = check.guard or not ran.passed
+        guards.append(check.model_copy(update={"before": known.before(ran) if held else None}))
+        if not ran.passed:
+            failing.append(check.id)
+            outputs[check.id], failures[check.id] = shown(ran), known.failed(ran.tests)
+    run = BaselineRun(
+        guards=tuple(guards),
+        failing=tuple(failing),
+        dropped=so_far.dropped,
+        outputs={id: outputs[id] for id in failing if id in outputs},
+        failures={id: failures[id] for id in failing if failures.get(id)},
+    )
+    return [Draft(run)]
+
+
+async def ask_about_failures(context: Context) -> list[Draft]:
+    """Before any building, so that nobody changes unrelated code unless the person wants it."""
+    checks = context.goal.checks
+    tests = [test for test in checks.failures if test.id in (checks.unrelated or ())]
+    ids = tuple(test.id for test in tests)
+    kept = (await context.company()).guards.values()
+    if set(ids) <= {id for check in kept if check.before for id in check.before.known}:
+        return [Draft(FailuresSettled(left=ids))]  # they were left by an earlier goal
+    title = "Leave a test that fails already, and looks unrelated to the goal"
+    if len(tests) > 1:
+        title = f"Leave {len(tests)} tests that fail already, and look unrelated to the goal"
+    lines = [f"{test.id}\n{indent(clip(test.message, 400), '    ')}" for test in tests]
+    if len(lines) > _MOST_SHOWN:
+        lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN} more"]
+    lines.append("If left, they may go on failing. Otherwise fixing them is part of the goal.")
+    answer = await context.ask("failures", ids, title, "\n".join(lines))
+    return [Draft(FailuresSettled(left=ids if answer.approve else ()))]
+
+
+async def _go_on_without(context: Context, output: str) -> str | None:
+    detail = (
+        f"{output.strip()}\n\nPut that right and resume. Or approve, and the agents start without "
+        "the dependencies, as suits a goal that is to repair them."
+    )
+    title = "Go on although the dependencies do not install"
+    return await refused(context, {title: (detail, f"no dependencies in {context.goal.id}")})
+
+
+async def _earlier(context: Context, checker: Checker, own: Sequence[Check]) -> BaselineRun:
+    """Of an earlier goal's check, only what still passes binds this goal."""
+    goal, guards, dropped = context.goal, [], []
+    # What goes into a dated folder cannot break the work of earlier goals.
+    kept = {} if goal.origin and goal.origin.output else (await context.company()).guards
+    for check in kept.values():
+        if any(check.id == each.id for each in own):
+            continue
+        check = check.model_copy(update={"guard": True, "before": None})
+        ran = (await checker.run(check, goal.base, "base")).evidence
+        if ran.passed:
+            guards.append(check.model_copy(update={"before": known.before(ran)}))
+        else:
+            dropped.append(check.title)
+    return BaselineRun(guards=tuple(guards), failing=(), dropped=tuple(dropped))
+
+
+def _require_usable(check: Check, outcome: Outcome, *, may_lack_tools: bool) -> None:
+    ran, missing = outcome.evidence, outcome.missing
+    if outcome.broken and not (missing and may_lack_tools and declarable(missing)):
+        raise Invalid(
+            f"The check `{check.command}` cannot run: {outcome.broken}. Correct the check, or "
+            f"declare the program in the project's manifest, or name it under setup or mounts in "
+            f"{FILE_NAME}.\n{shown(ran)}"
+        )
+    if check.guard and not ran.passed:
+        why = "it does not run to its end" if ran.tests else "no test's own result can be read"
+        if ran.tests and not any(test.status == "passed" for test in ran.tests):
+            why = "none of its tests passes"
+        raise Invalid(
+            f"The guard `{check.command}` would guard nothing: it fails already, and {why}. "
+            f"Correct it, make it a check, or drop it.\n{shown(ran)}"
+        )

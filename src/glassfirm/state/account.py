@@ -1,0 +1,52 @@
+"""What a goal has to tell the person: its answer, its builders' words and its assumptions."""
+
+from collections.abc import Callable
+
+from glassfirm.records.tasks import ANSWER
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+
+_MOST_PATHS = 20
+
+
+def answer(goal: GoalState) -> str | None:
+    """Only what has passed the gate. An answer that has not is among the task's documents."""
+
+    def of(task: TaskState) -> str:
+        answered = task.plan.kind == "question" and task.completed
+        return task.artifacts.get(ANSWER, "") if answered else ""
+
+    return _by_task(goal, of)
+
+
+def account(goal: GoalState) -> str | None:
+    return None if goal.training else _by_task(goal, _closing_words)
+
+
+def assumptions(goal: GoalState) -> tuple[str, ...]:
+    of_tasks = (each for task in goal.tasks.values() for each in task.assumptions)
+    return tuple(dict.fromkeys([*goal.assumptions, *of_tasks]))
+
+
+def _closing_words(task: TaskState) -> str:
+    work = task.flow.work if task.flow else {}
+    paragraphs = [
+        task.summaries.get(f"{node}-{step}", "").strip()
+        for node in work
+        for step, kind in work[node].plan.kinds.items()
+        if kind == "builder"
+    ]
+    if task.left_out:
+        paths = ", ".join(task.left_out[:_MOST_PATHS])
+        if len(task.left_out) > _MOST_PATHS:
+            paths += f" and {len(task.left_out) - _MOST_PATHS} more"
+        paragraphs.append(f"Made but not delivered, because git ignores them: {paths}")
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _by_task(goal: GoalState, text_of: Callable[[TaskState], str]) -> str | None:
+    tasks = sorted(goal.tasks.values(), key=lambda task: task.plan.seq)
+    texts = [(task, text) for task in tasks if (text := text_of(task))]
+    if len(texts) == 1:
+        return texts[0][1]
+    return "\n\n".join(f"{t.plan.seq}. {t.plan.title}\n\n{text}" for t, text in texts) or None

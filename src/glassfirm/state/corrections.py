@@ -1,0 +1,112 @@
+"""A person corrects a goal that is under way: its own checks, or its `glassfirm.toml`.
+
+Like the other controls, these run inside the transaction that appends their events.
+"""
+
+from collections.abc import Iterator
+
+from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.records.controls import ChecksEdited, ProjectEdited, Resumed, Retried
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import MAX_CHECKS
+from glassfirm.records.items import ItemsSet, ItemWaived, OwnCheck
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+
+
+def add_check(goal: GoalState, new: OwnCheck) -> list[Draft]:
+    _open(goal)
+    own = goal.checks.own
+    if new in own:
+        return []
+    if any(each.command == new.command for each in own):
+        return _edit(goal, new.command, new)
+    if len(own) >= 2 * MAX_CHECKS:
+        raise Invalid(f"A goal has at most {2 * MAX_CHECKS} checks and guards of its own.")
+    return [Draft(ChecksEdited(new=new))]
+
+
+def edit_check(goal: GoalState, id: str, command: str, guard: bool | None) -> list[Draft]:
+    """With `guard` as None, it stays what it was."""
+    old = _find(goal, id)
+    new = OwnCheck(command=command, guard=old.guard if guard is None else guard)
+    return [] if new == old else _edit(goal, old.command, new)
+
+
+def drop_check(goal: GoalState, id: str) -> list[Draft]:
+    return _edit(goal, _find(goal, id).command, None)
+
+
+def read_project_again(goal: GoalState) -> list[Draft]:
+    """Resume with the folder's `glassfirm.toml` as it is now, and try again whatever was stuck."""
+    drafts = [Draft(ProjectEdited()), Draft(Resumed())]
+    return drafts + [Draft(Retried(), task.id) for task in goal.tasks.values() if task.stuck]
+
+
+def needs_correction(goal: GoalState) -> bool:
+    """It has failed as a whole, or cannot get past its first checks, until a person acts."""
+    if goal.training:
+        return False
+    if goal.failed:
+        return bool(goal.tasks) or goal.origin is None  # a schedule opens a new goal instead
+    return goal.status == "blocked" and goal.checks.baseline is None
+
+
+def refused_packages(goal: GoalState) -> bool:
+    """Whether a person has refused an install, which going on should ask about again."""
+    return any(
+        request.asked.kind == "packages" and request.answer and not request.answer.approve
+        for request in goal.requests.values()
+    )
+
+
+def _open(goal: GoalState) -> None:
+    if goal.training:
+        raise Refused("A case takes no help, or its score would mean nothing.")
+    if goal.accepted:
+        raise Refused("The goal was accepted. Rework one of its tasks, or give a new goal.")
+
+
+def _find(goal: GoalState, id: str) -> OwnCheck:
+    _open(goal)
+    for own in goal.checks.own:
+        if own.check.id == id:
+            return own
+    if any(check.id == id for check in goal.checks.listed):
+        raise Refused(f"{id} is an earlier goal's check. You are asked if this goal breaks it.")
+    raise NotFound(f"The goal has no check {id} of its own.")
+
+
+def _edit(goal: GoalState, old: str, new: OwnCheck | None) -> list[Draft]:
+    drafts = [Draft(ChecksEdited(old=old, new=new))]
+    for task in goal.tasks.values():
+        if changes := list(_edit_items(task, old, new)):
+            drafts += changes
+            if task.stuck:
+                drafts.append(Draft(Retried(), task.id))
+    return drafts
+
+
+def _edit_items(task: TaskState, old: str, new: OwnCheck | None) -> Iterator[Draft]:
+    """A quick goal's task, or a repair, has the person's check as an item."""
+    acceptance = task.acceptance
+    if acceptance is None:
+        return
+    bound = [item for item in acceptance.items if (item.owner, item.command) == ("person", old)]
+    if not bound:
+        return
+    if task.completed or (new is None and task.own_graph):
+        # Finished work is not built again for it, and a repair has nothing else to do.
+        note = "The check was replaced." if new else "The check was dropped."
+        if not (new and new.command == old):
+            yield from (Draft(ItemWaived(item_id=item.id, note=note), task.id) for item in bound)
+        return
+    items = []
+    for item in acceptance.items:
+        if item not in bound:
+            items.append(item)
+        elif new:
+            items.append(item.model_copy(update={"title": new.command, "command": new.command}))
+    edited = acceptance.model_copy(update={"items": tuple(items)})
+    diff = f"-{old}\n+{new.command}\n" if new else f"-{old}\n"
+    yield Draft(ItemsSet(acceptance=edited, diff=diff, vetted=False), task.id)
