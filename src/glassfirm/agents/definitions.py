@@ -22,6 +22,7 @@ TOOL_NAMES = (
     "write_file",
     "edit_file",
     "run_command",
+    "view_page",
     "web_fetch",
     "write_artifact",
     "ask_human",

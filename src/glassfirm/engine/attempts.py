@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,20 +13,23 @@ from glassfirm.agents import transcript
 from glassfirm.agents.library import Agent
 from glassfirm.agents.loop import Ending, Loop
 from glassfirm.agents.models import ModelUnavailable
+from glassfirm.agents.models.seam import Picture
 from glassfirm.agents.outside.hiring import only_builders
 from glassfirm.agents.tools.material import Material
 from glassfirm.agents.tools.tool import Result, Tool, Verdict
-from glassfirm.engine import inputs
+from glassfirm.engine import inputs, pages
 from glassfirm.engine.briefs import brief
-from glassfirm.engine.commands import command_tools
+from glassfirm.engine.commands import command_tool, ending_background
 from glassfirm.engine.context import Context
 from glassfirm.engine.grants import Grants, grants_of
 from glassfirm.engine.outside import OutsideSeat
 from glassfirm.engine.seat import Seat
+from glassfirm.engine.terminal import Terminal
 from glassfirm.engine.toolbox import toolbox
 from glassfirm.records.events import Draft
 from glassfirm.records.transcript import AttemptFinished, AttemptStarted, GrantMissing, Prompted
 from glassfirm.state.goal import GoalState
+from glassfirm.workspace.browser import browser_problem
 
 _OUTSIDE = files("glassfirm") / "library/briefs/outside.md"
 
@@ -87,13 +91,14 @@ async def attempt(
     commit = ""
     if isinstance(state, GoalState):
         commit = context.task.commit if context.job.task_id else state.commit
-    async with AsyncExitStack() as stack:
+    # The copy is given back last, when no command runs in it any more.
+    async with AsyncExitStack() as borrowed, AsyncExitStack() as stack:
         copies: list[Path] = []
 
         async def folder() -> Path:
             if not copies:
                 repository = (await context.workshop()).repository
-                copies.append(await stack.enter_async_context(repository.scratch(commit)))
+                copies.append(await borrowed.enter_async_context(repository.scratch(commit)))
             return copies[0]
 
         if writes:
@@ -101,15 +106,23 @@ async def attempt(
         grants = await stack.enter_async_context(grants_of(seat))
         material = await _material(context, grants)
         own = toolbox(seat, folder, material)
+        terminal = await stack.enter_async_context(
+            Terminal(seat, folder, material, commit).opened()
+        )
         if isinstance(state, GoalState):
-            own += command_tools(seat, folder, material)
+            own.append(command_tool(terminal))
+            if pages.NAME in agent.tools and not await browser_problem(context.services.sandbox):
+                own.append(pages.page_tool(terminal))
         offered = {tool.name: tool for tool in (*own, *tools)}
+        if writes and "finish" in offered:
+            offered["finish"] = ending_background(offered["finish"], terminal)
         given = [offered[name] for name in agent.tools if name in offered]
         if begun:
             events = await context.services.journal.read.events(
                 context.stream, begun.first_seq, attempt_id=seat.id, types=transcript.TYPES
             )
             so_far = transcript.Transcript(event.data for event in events)
+            terminal.resume(so_far)
             given += grants.tools(so_far.prompt.tools if so_far.prompt else ())
         else:
             given += grants.tools(await grants.discover())
@@ -120,10 +133,14 @@ async def attempt(
             )
             await _start(seat, prompt, grants, writes=writes)
             so_far = transcript.Transcript([prompt])
-        loop = Loop(
-            seat, so_far, given, lambda name: inputs.picture(context.services, context.goal, name)
-        )
+        loop = Loop(seat, so_far, given, partial(_picture, context))
         return Outcome(seat, await loop.run())
+
+
+async def _picture(context: Context, name: str) -> Picture:
+    if name.startswith(pages.SCREENSHOTS):
+        return await pages.screenshot((await context.workshop()).evidence, name)
+    return await inputs.picture(context.services, context.goal, name)
 
 
 async def outside_attempt(

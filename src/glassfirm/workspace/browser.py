@@ -21,15 +21,20 @@ from glassfirm.workspace.sandbox import Grant, Sandbox
 
 NAME = "browser-check"
 USAGE = (
-    f'For web pages, `{NAME} "$CHECKS/x.py"` serves the copy and runs that Python script in '
-    "headless Chromium with `page` and `expect` (Playwright's sync API), `url` and "
-    "`screenshot(name)` already defined: start it with `page.goto(url)`; a failed assert or an "
-    "uncaught page error fails it."
+    f'For web pages, `{NAME} [--root FOLDER] "$CHECKS/x.py"` serves the files of the copy, or of '
+    "that folder, and runs that Python script against headless Chromium, offline. The script runs "
+    "from top to bottom, with no test functions and no imports but the standard library: `page` "
+    "and `expect` (Playwright's sync API), `url` and `screenshot(name)` are already defined. Start "
+    "it with `page.goto(url)`; a failed assert or an uncaught page error fails it. A check's copy "
+    "has no ignored files, so build an app in the same command: "
+    f'`npm run build && {NAME} --root dist "$CHECKS/x.py"`. For an app with its own server, start '
+    "that with `&` in the same command, wait until its port answers, and go to that address."
 )
 _UNAVAILABLE = f"{NAME} is not available: "
 _GET_PLAYWRIGHT = "Run `pip install '.[browser]'` in Glassfirm's folder."
 _GET_CHROMIUM = "Install the system package chromium, or run `playwright install chromium`."
 _PROGRAM = Path(__file__).with_name("browser_check.py")
+_VIEWER = Path(__file__).with_name("browser_view.py")
 _CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 # Playwright, and what its releases import.
 _PACKAGES = ("playwright", "greenlet", "pyee", "typing_extensions")
@@ -85,7 +90,7 @@ def find_browser(sandbox: Sandbox) -> Browser:
     # Our own Python, isolated: the project's may be any other, and its files are the builder's.
     python = Path(sys.executable).resolve()
     command = [str(python), "-I", "-S", "-X", "utf8", str(_PROGRAM), json.dumps(found)]
-    own = (python, _PROGRAM, *packages)
+    own = (python, _PROGRAM, _VIEWER, *packages)
     parts = map(Path, filter(None, [*own, *browsers, downloads]))
     stamps = [(portable(part), part.stat().st_ctime_ns) for part in parts if part.exists()]
     return Browser(

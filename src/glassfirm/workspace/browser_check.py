@@ -8,15 +8,17 @@ import json
 import linecache
 import os
 import re
+import runpy
 import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, BrowserContext, Playwright, Response
@@ -95,6 +97,8 @@ class Witness:
 
 def main() -> int:
     found = json.loads(sys.argv[1])
+    if len(sys.argv) == 4 and sys.argv[2] == "--view":
+        return _view(found, json.loads(sys.argv[3]))
     parser = argparse.ArgumentParser(
         prog="browser-check",
         description="Serve a folder, and run a Python script that has a Playwright `page`, the "
@@ -108,13 +112,34 @@ def main() -> int:
         source = sys.stdin.buffer.read() if given.script == "-" else Path(given.script).read_bytes()
     except OSError as error:
         parser.error(f"cannot read {given.script}: {error.strerror}")
+    if not os.path.isdir(given.root):
+        print(f"There is no folder {given.root} to serve. Build it first.", file=sys.stderr)
+        return 1
+    with _browsing(found, given.root) as (context, url, pictures):
+        sys.argv = [given.script, *given.arguments]
+        return _check(context, url, source, pictures)
 
+
+def _view(found: dict[str, Any], asked: dict[str, Any]) -> int:
+    viewer = runpy.run_path(str(Path(__file__).with_name("browser_view.py")))
+    root, address = viewer["locate"](asked["url"])
+    with _browsing(found, root) as (context, _, pictures):
+        witness = Witness(context)
+        worked = viewer["look"](context.new_page(), address, asked, pictures)
+        problems = [*(f"Uncaught error: {error}" for error in witness.errors), *witness.notes]
+        print("", *(_some(problems) or ["No console errors or failed requests."]), sep="\n")
+    return 0 if worked else 1
+
+
+@contextmanager
+def _browsing(found: dict[str, Any], root: str) -> Iterator[tuple["BrowserContext", str, Path]]:
+    """A new browser, the address at which `root` is served, and the folder for screenshots."""
     sys.path += found["packages"]
     try:
         from playwright.sync_api import sync_playwright
     except ImportError as error:
-        return _unavailable(f"Playwright does not load ({error}).")
-    server = Server(("127.0.0.1", 0), partial(Site, directory=os.path.abspath(given.root)))
+        raise SystemExit(_unavailable(f"Playwright does not load ({error}).")) from None
+    server = Server(("127.0.0.1", 0), partial(Site, directory=os.path.abspath(root)))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -124,8 +149,11 @@ def main() -> int:
         env = {"PATH": found["path"], "HOME": scratch, "TMPDIR": tempfile.gettempdir()}
         browser = _launch(playwright, found["browsers"], env)
         pictures = Path(os.environ.get("SCREENSHOTS") or tempfile.mkdtemp(dir=scratch))
-        sys.argv = [given.script, *given.arguments]
-        return _check(browser, f"http://127.0.0.1:{server.server_port}/", source, pictures)
+        url = f"http://127.0.0.1:{server.server_port}/"
+        context = browser.new_context(base_url=url, locale="en-US", timezone_id="UTC")
+        context.set_default_timeout(10_000)
+        context.set_default_navigation_timeout(30_000)
+        yield context, url, pictures
 
 
 def _launch(playwright: "Playwright", paths: Sequence[str], env: dict[str, str]) -> "Browser":
@@ -144,12 +172,9 @@ def _launch(playwright: "Playwright", paths: Sequence[str], env: dict[str, str])
     raise SystemExit(_unavailable(f"Chromium does not start ({problem.splitlines()[0]})."))
 
 
-def _check(browser: "Browser", url: str, source: bytes, pictures: Path) -> int:
+def _check(context: "BrowserContext", url: str, source: bytes, pictures: Path) -> int:
     from playwright.sync_api import Error, expect
 
-    context = browser.new_context(base_url=url, locale="en-US", timezone_id="UTC")
-    context.set_default_timeout(10_000)
-    context.set_default_navigation_timeout(30_000)
     witness, camera = Witness(context), Camera(context, pictures)
     names = {"page": context.new_page(), "url": url, "expect": expect}
     failures = _run(source, {**names, "screenshot": camera.screenshot})

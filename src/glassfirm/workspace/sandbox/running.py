@@ -21,7 +21,7 @@ MAX_COMMAND = 120_000
 """In bytes. Linux takes 128 KiB in one argument."""
 TIMED_OUT = 124
 
-SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _BRIDGE = Path(__file__).with_name("bridge.py")
 
 
@@ -119,8 +119,7 @@ class Sandbox:
         seconds = time.monotonic() - started
         if ended:
             return Ran(code, capture.text(), seconds)
-        note = f"\n[Stopped at the time limit of {timeout:g} seconds.]\n"
-        return Ran(TIMED_OUT, capture.text() + note, seconds, timed_out=True)
+        return timed_out(capture.text(), seconds, timeout)
 
     def order(self, command: str, grant: Grant, stdin: int | None = None) -> bytes:
         """What the supervisor is told. `stdin` is a descriptor that it has inherited."""
@@ -182,16 +181,20 @@ class Sandbox:
         return os.pathsep.join(map(str, self.toolchains.path))
 
 
+def timed_out(output: str, seconds: float, limit: float) -> Ran:
+    note = f"\n[Stopped at the time limit of {limit:g} seconds.]\n"
+    return Ran(TIMED_OUT, output + note, seconds, timed_out=True)
+
+
 async def supervise(**options: Any) -> asyncio.subprocess.Process:
     """A supervisor that waits for its order. Closing its standard input ends all that it began."""
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", SUPERVISOR),
+        *(sys.executable, "-I", "-S", _SUPERVISOR),
         stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
         env={},
         cwd="/",
         start_new_session=True,
-        **options,
+        **{"stdout": asyncio.subprocess.PIPE, **options},
     )
 
 

@@ -20,14 +20,7 @@ def main() -> int:
         order = marshal.load(sys.stdin.buffer)
     except EOFError:
         return 1
-    if _LINUX:
-        # Orphans become our children, so a daemon cannot slip away.
-        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    woken, waker = os.pipe()
-    os.set_blocking(waker, False)
-    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, lambda *_: None)
+    woken = watch_children()
     temporary = None
     if order["temporary"]:
         temporary = order["temporary"] + b"/glassfirm-" + os.urandom(6).hex().encode()
@@ -62,6 +55,19 @@ def main() -> int:
             clear(temporary)
 
 
+def watch_children() -> int:
+    """A descriptor that gives the number of each signal: a child's end, or a request to stop."""
+    if _LINUX:
+        # Orphans become our children, so a daemon cannot slip away.
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    woken, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *_: None)
+    return woken
+
+
 def supply(descriptor: int, content: bytes) -> None:
     """Make a few bytes readable from that descriptor."""
     reading, writing = os.pipe()
@@ -89,9 +95,14 @@ def wait(command: int, woken: int) -> int:
             break
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == command:
-                code = os.waitstatus_to_exitcode(ended[1])
-                return code if code >= 0 else 128 - code
+                return exit_code(ended[1])
     return 128 + signal.SIGKILL
+
+
+def exit_code(status: int) -> int:
+    """As a shell gives it."""
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
 
 
 def end_all(command: int) -> None:
