@@ -4,14 +4,14 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 PAGE := src/glassfirm/api/page/index.html
-OPENCODE := tests/outside/node_modules/.package-lock.json
+TEST_MODULES := $(foreach name,outside suites,tests/$(name)/node_modules/.package-lock.json)
 
 .PHONY: demo test lint bench constraints
 
 demo: $(PAGE)
 	.venv/bin/glassfirm demo $(DEMO)
 
-test: .venv/.dev $(PAGE) $(OPENCODE)
+test: .venv/.dev $(PAGE) $(TEST_MODULES)
 	@.venv/bin/python -m compileall -q src  # once, and not in each process that a test starts
 	.venv/bin/pytest --numprocesses 3 --dist worksteal $(TESTS)
 
@@ -44,5 +44,5 @@ constraints: .venv/.dev
 $(PAGE): $(shell find web/src -type f) web/package-lock.json | .venv/.installed
 	@test -z "$$(find web/src web/package-lock.json -newer $@ 2>&1)" || (cd web && npm ci --no-audit --no-fund && npm run build)
 
-$(OPENCODE): tests/outside/package-lock.json | .venv/.installed
-	cd tests/outside && npm ci --no-audit --no-fund
+tests/%/node_modules/.package-lock.json: tests/%/package-lock.json | .venv/.installed
+	cd tests/$* && npm ci --no-audit --no-fund

@@ -6,7 +6,12 @@ from glob import glob
 
 import pytest
 
-PACKAGES = {"bwrap": "bubblewrap", "chromium": "chromium", "initdb": "postgresql"}
+PACKAGES = {
+    "bwrap": "bubblewrap",
+    "chromium": "chromium",
+    "go": "golang-go",
+    "initdb": "postgresql",
+}
 _OFF_THE_PATH = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)
 """Where Debian keeps the programs of a PostgreSQL server."""
 
@@ -15,5 +20,14 @@ def need(program):
     """The program's path. Without it the test is skipped, except in CI, where it fails."""
     if path := shutil.which(program) or shutil.which(program, path=os.pathsep.join(_OFF_THE_PATH)):
         return path
-    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-    return give_up(f"needs the system package {PACKAGES.get(program, program)}")
+    return _give_up(f"needs the system package {PACKAGES.get(program, program)}")
+
+
+def need_modules(folder):
+    """Like `need`, for a `node_modules` folder."""
+    if not folder.is_dir():
+        _give_up(f"needs `npm ci` in {folder.parent}")
+
+
+def _give_up(reason):
+    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
