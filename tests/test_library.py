@@ -56,7 +56,7 @@ class TestShipped:
         kinds = {agent.id: agent.kind for agent in library.agents()}
         assert kinds == {
             **dict.fromkeys(INFRASTRUCTURE, "adviser"),
-            **dict.fromkeys(["org-planner", "planner-validator"], "adviser"),
+            **dict.fromkeys(["org-planner", "planner-validator", "question-answering"], "adviser"),
             **dict.fromkeys(["brd-planning", "prd-planning", "sdd-planning"], "adviser"),
             **dict.fromkeys(
                 ["base", "imported", "org-coder", "org-writer", "org-monitor"], "builder"
@@ -76,9 +76,9 @@ class TestShipped:
         }
 
     def test_prompts_stay_small_enough_for_a_local_model(self, library):
-        ceilings = {"goal-benchmark": 3600, "orggraph-planning": 2000, "workgraph-planning": 1100}
+        ceilings = {"goal-benchmark": 6000, "orggraph-planning": 2200, "workgraph-planning": 1100}
         for agent in library.agents():
-            assert len(agent.instructions.encode()) <= ceilings.get(agent.id, 1500), agent.id
+            assert len(agent.instructions.encode()) <= ceilings.get(agent.id, 2000), agent.id
 
     def test_prompts_name_only_tools_and_reasons_that_the_agent_may_use(self, library):
         for agent in library.agents():

@@ -26,7 +26,7 @@ def test_a_quick_goal_takes_a_failing_check_as_its_items(firm):
 def test_a_quick_goal_without_a_failing_check_plans_only_its_items(firm):
     firm.goal(graph=None, quick=True, checks=["true"]).rests("completed")
     assert [request.agent for request in firm.calls()] == ["goal-benchmark", "org-coder"]
-    assert "`true` (passed at the start)" in firm.calls()[0].brief
+    assert "`true` must pass. It passed at the start." in firm.calls()[0].brief
 
 
 def test_a_checks_output_names_files_as_the_builder_knows_them(firm):

@@ -20,6 +20,7 @@ from glassfirm.agents.tools.tool import Result, Verdict
 from glassfirm.engine.context import Parked
 from glassfirm.engine.seat import Seat
 from glassfirm.engine.services import Services
+from glassfirm.engine.terminal import with_history
 from glassfirm.engine.toolbox import FINISH_TRIES
 from glassfirm.errors import Invalid
 from glassfirm.records.controls import Answered, Asked
@@ -93,9 +94,13 @@ class OutsideSeat(Seat):
             checks = await asyncio.to_thread(shop.evidence.check_files, files)
             denied = (await context.company()).standing_answer("network") is False
             readable = {**material.folders(), **({"CHECKS": checks} if checks else {})}
-            grant = await shop.bench.grant(copy, agent.table.network and not denied, readable, {})
+            network = agent.table.network and not denied
+            grant = await shop.bench.grant(copy, network, readable, {}, context.consent)
             if isinstance(grant, Ran):
-                raise Invalid(f"The project's setup failed.\n{clip(grant.output, 4000)}")
+                raise Invalid(
+                    f"The project's dependencies did not install.\n{clip(grant.output, 4000)}"
+                )
+            grant = await with_history(grant, context, context.task.commit)
             return Place(agent, services.settings, services.sandbox, grant, shop.bench.secrets)
 
         first = context.state.attempts.open[self.id].first_seq
