@@ -90,9 +90,9 @@ def test_every_prompt_as_it_is_sent(firm, snapshot):
         f"{r.agent} ({', '.join(r.tools)})\n\n{r.instructions}\n\n---\n{r.brief}"
         for r in firm.calls()
     )
-    local = r"(?m)^.*(Programs in the sandbox:|can't open file).*$"
+    local = r"(?m)^.*(Programs:|Dependencies are installed|can't open file).*$"
     assert re.sub(local, r"\1 ...", "\n\n=======\n".join(dict.fromkeys(prompts))) == snapshot
-    assert "python" in firm.calls("goal-benchmark")[0].brief.partition("Programs in the sandbox")[2]
+    assert "python" in firm.calls("goal-benchmark")[0].brief.partition("Programs:")[2]
 
 
 def test_independent_tasks_run_at_the_same_time_and_a_dependent_one_after_them(firm):
