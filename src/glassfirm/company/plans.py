@@ -81,11 +81,14 @@ def _edit_task(goal: GoalState, edited: PlannedTask, builders: Collection[str]) 
     before = task.acceptance if task else None
     # A task's base never moves, so one that now waits for others, or lost its items, starts anew.
     anew = task and (plan.depends_on != task.plan.depends_on or (before and not edited.items))
+    # A question may be answered before the plan is approved, and an edit outdates that answer.
+    if task and plan != task.plan and "question" in (plan.kind, task.plan.kind):
+        anew = True
     if anew:
         yield Draft(TaskRemoved(), id)
     if anew or task is None or plan != task.plan:
         yield Draft(TaskAdded(plan=plan), id)
-    if edited.items:
+    if edited.items and plan.kind != "question":  # which gets its one item when it starts
         items = tuple(_owned(item, edited, before) for item in edited.items)
         after = well_formed(
             Acceptance(items=items, files=edited.files, setup=edited.setup), builders
