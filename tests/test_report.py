@@ -10,7 +10,7 @@ from glassfirm.api.report.language import language_for, words
 from glassfirm.records.goals import GoalStatus
 from glassfirm.records.items import Proof, Purpose
 from glassfirm.records.tasks import TaskStatus
-from tests.cast import ADD, CODER, DONE, ITEMS, attempts, fail, item, items, tasks, turns, write
+from tests.cast import ADD, CODER, ITEMS, attempts, fail, item, items, tasks, turns, write
 from tests.firm import SECRET, TOKEN, evidence
 from tests.model_server import call
 from tests.needs import need
@@ -45,11 +45,11 @@ def test_the_report_shows_the_evidence_and_keeps_all_text_text(firm, tmp_path):
     ]
     firm.play(
         task_planning=tasks({"title": HOSTILE, "description": HOSTILE}),
-        goal_benchmark=items(*listed),
+        goal_benchmark=items(*listed, assumptions=[HOSTILE]),
         org_coder=turns(
             [write("add.py", ADD), write("notes.txt", HOSTILE), call("run_command", command="env")],
             call("ask_human", question=HOSTILE),
-            DONE,
+            call("finish", status="success", summary=HOSTILE),
         ),
         ceo=call("submit_review", score=92, comments=HOSTILE),
     )
@@ -92,6 +92,7 @@ def test_the_report_shows_the_evidence_and_keeps_all_text_text(firm, tmp_path):
         assert "waived" in waived and "Not needed" in waived and "user:admin" in waived
         assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1]
         assert "exit code 0" in page.inner_text("#checks")
+        assert all(HOSTILE[:80] in page.inner_text(id) for id in ("#account", "#assumptions"))
         assert "+print(sum(" in page.text_content("#changes")
         assert "add.py" in page.inner_text("#delivery")
         assert "ask_human" in page.text_content("#attempts")

@@ -10,6 +10,7 @@ from datetime import datetime
 from glassfirm.acceptance.document import NAME
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.api.report import limits, transcripts
+from glassfirm.api.report.suites import Suite, suite_of
 from glassfirm.engine import Engine
 from glassfirm.errors import NotFound
 from glassfirm.records.events import FOLDED_TYPES, Event
@@ -36,6 +37,8 @@ class Run:
     seq: int
     at: datetime
     ran: CheckRan
+    """Without its tests, which are in `suite`."""
+    suite: Suite
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,19 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
     tasks = [task for task in goal.tasks if task.parent_task_id is None]
     ran: dict[Subject, list[Run]] = defaultdict(list)
     opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
+    known: dict[Subject, Sequence[str]] = {(None, c.id): c.known_failures for c in goal.checks}
     async for event in _events(engine, goal, (*_EVIDENCE, *_DECISIONS)):
         match data := event.data:
             case CheckRan():
-                short = data.model_copy(update={"output": clip(data.output, limits.TEXT)})
-                ran[event.task_id, data.item_id].append(Run(event.seq, event.at, short))
-            case ItemsSet() if data.diff:
-                revisions.append(event)
+                subject, output = (event.task_id, data.item_id), clip(data.output, limits.TEXT)
+                suite = suite_of(data, known.get(subject, ()))
+                short = data.model_copy(update={"output": output, "tests": ()})
+                ran[subject].append(Run(event.seq, event.at, short, suite))
+            case ItemsSet():
+                for id, before in data.acceptance.before.items():
+                    known[event.task_id, id] = before.known
+                if data.diff:
+                    revisions.append(event)
             case ItemJudged():
                 opinions[event.task_id, data.item_id, "judged"] = event
             case ItemWaived():

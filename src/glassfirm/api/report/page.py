@@ -10,6 +10,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from glassfirm.api.report import limits
@@ -46,9 +47,21 @@ def _style() -> str:
 def _markdown(text: str) -> Markup:
     """Links and images stay as they were written, so that nothing leads out of the file."""
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
-    # A table's alignment would be an inline style, which the policy refuses.
+    parser.core.ruler.push("keep_file_names", _keep_file_names)
     html = parser.render(clip(text, limits.DOCUMENT))
+    # A table's alignment would be an inline style, which the policy refuses.
     return Markup(re.sub(r'<(t[hd]) style="[^"]*">', r"<\1>", html))
+
+
+def _keep_file_names(state: StateCore) -> None:
+    """`__init__.py` is a file's name, and not a bold word."""
+    for block in state.tokens:
+        tokens = block.children or []
+        for start, end, after in zip(tokens, tokens[2:], tokens[3:], strict=False):
+            bold = (start.type, start.markup, end.type) == ("strong_open", "__", "strong_close")
+            if bold and re.match(r"\.[a-z]", after.content):
+                start.type = end.type = "text"
+                start.content = end.content = "__"
 
 
 def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
@@ -64,6 +77,12 @@ def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 def _duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+
+
+def _size(size: int) -> str:
+    if size < 1000:
+        return f"{size} B"
+    return f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 
 @cache
@@ -82,6 +101,7 @@ def _templates() -> Environment:
         "markdown": _markdown,
         "diff_lines": _diff_lines,
         "duration": _duration,
+        "size": _size,
         "number": "{:,}".format,
         "usd": lambda cost: f"${cost:,.4f}" if 0 < cost < 1 else f"${cost:,.2f}",
         "when": lambda at: f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
