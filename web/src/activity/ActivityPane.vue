@@ -29,7 +29,7 @@ const {
 } = useRoom();
 const [chosen, asked] = [useQuery("attempt"), useQuery("task")];
 
-const milestones = useRecorded(MILESTONES);
+const { value: milestones } = useRecorded(MILESTONES);
 
 function inScope({ taskId, node, attempt, seq }: Entry) {
   // The only task is selected by itself, which must not hide the review and the delivery.

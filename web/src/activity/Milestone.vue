@@ -8,8 +8,14 @@ import type { IconName } from "@/ui/icons";
 import type { Tone } from "@/ui/looks";
 
 const props = defineProps<{ event: JournalEvent }>();
-const { tasks } = useRoom();
+const { goal, tasks } = useRoom();
 const task = computed(() => tasks.value.find(({ id }) => id === props.event.taskId));
+
+/** The start of a list that may be very long. */
+function few(names: string[], limit = 8) {
+  const start = names.slice(0, limit).join(", ");
+  return names.length > limit ? t("activity.andMore", { start, n: names.length - limit }) : start;
+}
 
 const told = computed((): [Tone, IconName, string, string?] | undefined => {
   const { data, source } = props.event;
@@ -44,6 +50,33 @@ const told = computed((): [Tone, IconName, string, string?] | undefined => {
         branch ?? folder,
       ];
     }
+    case "goal.failures_settled":
+      if (!data.left.length) return undefined;
+      return ["warn", "waived", t("activity.failuresLeft"), few(data.left)];
+    case "goal.guards_changed": {
+      const titleOf = (id: string) => goal.value.checks.find((each) => each.id === id)?.title ?? id;
+      const changes = [
+        ...data.revised.map(({ title }) => t("activity.guardRevised", { title })),
+        ...data.retired.map((id) => t("activity.guardRetired", { title: titleOf(id) })),
+      ];
+      if (!changes.length) return undefined;
+      return ["accent", "edit", t("activity.guardsChanged"), few(changes)];
+    }
+    case "task.left_out":
+      if (!data.paths.length) return undefined;
+      return ["warn", "alert", t("activity.leftOut", facts), few(data.paths)];
+    case "control.checks": {
+      const commands = [data.old, data.new?.command].filter(Boolean);
+      const did = !data.new ? "Dropped" : data.old ? "Edited" : "Added";
+      return [
+        "accent",
+        "edit",
+        t(`activity.check${did}`, facts),
+        [...new Set(commands)].join(" → "),
+      ];
+    }
+    case "control.project":
+      return ["accent", "settings", t("activity.projectEdited", facts)];
     case "control.steer":
       return ["accent", "user", t("activity.steered", facts), data.message];
     case "control.skip":

@@ -19,6 +19,7 @@ const ICONS: Record<string, IconName> = {
   finish: "check",
   report_item: "judged",
   web_fetch: "web",
+  view_page: "web",
   // The kinds of call that outside agents report.
   execute: "terminal",
   edit: "edit",

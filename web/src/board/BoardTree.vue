@@ -43,7 +43,9 @@ const needs = (task: Task) => tasks.value.filter(({ id }) => task.dependsOn.incl
             <Status :status="other.status" bare :size="11" />
             {{ $t("board.after", { n: other.seq }) }}
           </span>
-          <span class="chip">{{ $t(`board.mode.${task.acceptanceMode}`) }}</span>
+          <span class="chip">
+            {{ $t(`board.mode.${task.kind === "question" ? task.kind : task.acceptanceMode}`) }}
+          </span>
           <Proofs :items="task.items" />
           <TaskControls :task />
         </div>

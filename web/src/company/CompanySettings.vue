@@ -27,7 +27,11 @@ const save = () =>
     <Field :label="$t('form.details')"><textarea v-model="form.description" /></Field>
     <Field :label="$t('company.network')">
       <select v-model="form.network">
-        <option v-for="policy in ['ask', 'allow', 'deny']" :key="policy" :value="policy">
+        <option
+          v-for="policy in ['ask', 'packages', 'allow', 'deny']"
+          :key="policy"
+          :value="policy"
+        >
           {{ $t(`company.policy.${policy}`) }}
         </option>
       </select>

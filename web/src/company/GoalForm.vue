@@ -12,10 +12,11 @@ const { company, draft } = defineProps<{
 const request = ref<Schemas["GoalRequest-Input"]>({ title: "", ...draft });
 
 async function create() {
+  const branch = (request.value.deliver === "branch" && request.value.branch?.trim()) || null;
   const goal = await data(
     api.POST("/api/companies/{company}/goals", {
       params: { path: { company: company.id } },
-      body: { ...request.value, planCompany: company.orgGraphStatus === "none" },
+      body: { ...request.value, branch, planCompany: company.orgGraphStatus === "none" },
     }),
   );
   await router.push(`/goals/${goal.id}`);
@@ -24,6 +25,25 @@ async function create() {
 
 <template>
   <FormDialog :title="$t('company.newGoal')" :confirm="$t('form.start')" :action="create">
-    <GoalFields v-model="request" :company-id="company.id" />
+    <GoalFields v-model="request" :company-id="company.id">
+      <template v-if="company.dir" #options>
+        <label class="row">
+          <input
+            v-model="request.deliver"
+            type="checkbox"
+            true-value="branch"
+            false-value="folder"
+          />
+          {{ $t("form.option.branch") }}
+        </label>
+        <Field
+          v-if="request.deliver === 'branch'"
+          :label="$t('form.branch')"
+          :hint="$t('form.branchHint')"
+        >
+          <input v-model="request.branch" class="mono" spellcheck="false" />
+        </Field>
+      </template>
+    </GoalFields>
   </FormDialog>
 </template>

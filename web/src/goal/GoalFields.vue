@@ -26,6 +26,9 @@ const goal = defineModel<Schemas["GoalRequest-Input"]>({ required: true });
     <Field :label="$t('form.checks')" :hint="$t('form.checksHint')">
       <Lines v-model="goal.checks" placeholder="pytest -q" />
     </Field>
+    <Field :label="$t('form.guards')" :hint="$t('form.guardsHint')">
+      <Lines v-model="goal.guards" placeholder="npm test" />
+    </Field>
     <div class="stack tight">
       <label v-for="option in ['plan', 'quick'] as const" :key="option" class="row">
         <input v-model="goal[option]" type="checkbox" />
@@ -40,6 +43,7 @@ const goal = defineModel<Schemas["GoalRequest-Input"]>({ required: true });
         />
         {{ $t("form.option.manual") }}
       </label>
+      <slot name="options" />
     </div>
     <Fold :title="$t('form.limits')">
       <BudgetFields :model-value="goal.budget ?? {}" @update:model-value="goal.budget = $event" />

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { useStorage } from "@vueuse/core";
+import { computed, ref } from "vue";
 import ActivityPane from "@/activity/ActivityPane.vue";
 import Board from "@/board/Board.vue";
 import Evidence from "@/inspect/Evidence.vue";
@@ -9,13 +10,24 @@ import { useTrail } from "@/shell/session";
 import Splitter from "@/ui/Splitter.vue";
 import GoalHeader from "./GoalHeader.vue";
 import GraphPane from "./GraphPane.vue";
+import OwnChecks from "./OwnChecks.vue";
 import ReplayBar from "./ReplayBar.vue";
+import ResultPane from "./ResultPane.vue";
 import { openRoom } from "./room";
 
 const { id } = defineProps<{ id: string; view?: string }>();
 const { goal, company, error } = openRoom(id);
-const item = useQuery("item");
+const [item, checks] = [useQuery("item"), useQuery("checks")];
 const widths = useStorage("glassfirm.panes", { left: 30, right: 31 });
+
+const hasResult = computed(() => {
+  const { answer, account, assumptions, delivery, status } = goal.value;
+  const ended = ["completed", "failed"].includes(status);
+  return answer || delivery?.changes.length || (ended && (account || assumptions.length));
+});
+const details = ref<InstanceType<typeof InspectPane>>();
+/** On a phone the details lie far below the result. */
+const showDetails = () => details.value?.$el.scrollIntoView({ block: "nearest" });
 
 useTrail(() =>
   company.value
@@ -37,14 +49,18 @@ useTrail(() =>
       class="panes"
       :style="{ '--left': `${widths.left}%`, '--right': `${widths.right}%` }"
     >
-      <GraphPane />
+      <GraphPane class="graph-pane" />
       <Splitter v-model="widths.left" side="left" :label="$t('goal.graphWidth')" />
-      <ActivityPane />
+      <div class="middle">
+        <ResultPane v-if="hasResult" @opened="showDetails" />
+        <ActivityPane class="activity" />
+      </div>
       <Splitter v-model="widths.right" side="right" :label="$t('goal.detailsWidth')" />
-      <InspectPane />
+      <InspectPane ref="details" />
     </div>
     <ReplayBar />
     <Evidence v-if="item" :key="item" :address="item" @close="item = ''" />
+    <OwnChecks v-if="checks" :first="checks" @close="checks = ''" />
   </main>
 </template>
 
@@ -61,12 +77,41 @@ useTrail(() =>
   grid-template: minmax(0, 1fr) / var(--left) 1px minmax(0, 1fr) 1px var(--right);
   min-height: 0;
 }
+.middle {
+  display: flex;
+  flex-direction: column;
+  min-height: 0;
+}
+.result {
+  flex: none;
+  max-height: 62%;
+}
+.activity {
+  flex: 1;
+}
 @media (max-width: 900px) {
   .panes {
-    grid-template: 70vh 1px 80vh 1px 80vh / minmax(0, 1fr);
+    display: flex;
+    flex-direction: column;
     overflow: auto;
   }
+  .middle {
+    display: contents;
+  }
+  .pane {
+    flex: none;
+    height: 80vh;
+  }
+  .graph-pane {
+    height: 70vh;
+  }
+  .result {
+    order: -1;
+    height: auto;
+    max-height: none;
+  }
   .splitter {
+    flex: 0 0 1px;
     pointer-events: none;
   }
 }

@@ -1,15 +1,15 @@
 <script setup lang="ts">
 import { computed, ref } from "vue";
-import { api } from "@/api/client";
 import type { Goal } from "@/api/types";
 import { t } from "@/i18n";
 import BudgetForm from "./BudgetForm.vue";
-import { controlGoal, controlTask } from "./controls";
+import { controlGoal, controlTask, deliver } from "./controls";
+import DeliverForm from "./DeliverForm.vue";
 
 /** Why a goal does not move, with the buttons that would move it. */
 const props = defineProps<{ goal: Goal; denied?: string }>();
 const emit = defineEmits<{ changed: [] }>();
-const raising = ref(false);
+const dialog = ref<"budget" | "delivery">();
 
 const ways = computed(() =>
   props.goal.tasks.flatMap((task) =>
@@ -26,12 +26,19 @@ const reason = computed(
       .map(({ task }) => `${t("goal.task", { n: task.seq })}: ${task.statusReason}`)
       .join("\n"),
 );
+/** Where to correct the person's own check that may be in the way: its id, or `all`. */
+const doubted = computed(() => {
+  const { checks, obstacle, status } = props.goal;
+  const own = checks.filter(({ fromGoal }) => !fromGoal);
+  if (status === "failed") return own.find((check) => check.status === "failed")?.id;
+  if (obstacle !== "setup" || !own.length) return undefined;
+  const named = own.filter(({ command }) => reason.value.includes(command));
+  return named.length === 1 ? named[0]!.id : "all";
+});
 const run = (action: Promise<unknown>) => action.then(() => emit("changed"));
-const deliver = () =>
-  api.POST("/api/goals/{goal}/deliver", { params: { path: { goal: props.goal.id } } });
 
-function raised() {
-  raising.value = false;
+function closed() {
+  dialog.value = undefined;
   emit("changed");
 }
 </script>
@@ -44,7 +51,7 @@ function raised() {
   >
     <p class="reason" tabindex="0">{{ reason }}</p>
     <template #actions>
-      <Btn v-if="goal.obstacle === 'budget'" small primary :why="denied" @click="raising = true">
+      <Btn v-if="goal.obstacle === 'budget'" small primary :why="denied" @click="dialog = 'budget'">
         {{ $t("goal.raiseBudget") }}
       </Btn>
       <RouterLink
@@ -57,9 +64,22 @@ function raised() {
       <RouterLink v-if="goal.obstacle === 'model'" class="btn small" to="/settings">
         {{ $t("home.chooseModel") }}
       </RouterLink>
-      <Btn v-if="goal.delivery?.problem" small :why="denied" @click="run(deliver())">
-        {{ $t("goal.deliverAgain") }}
-      </Btn>
+      <RouterLink
+        v-if="doubted"
+        class="btn small"
+        :class="{ primary: doubted !== 'all' }"
+        :to="{ path: `/goals/${goal.id}`, query: { checks: doubted } }"
+      >
+        {{ $t(doubted === "all" ? "checks.editAll" : "checks.editOne") }}
+      </RouterLink>
+      <template v-if="goal.delivery?.problem">
+        <Btn small :why="denied" @click="run(deliver(goal.id, goal.delivery.branch))">
+          {{ $t("goal.deliverAgain") }}
+        </Btn>
+        <Btn small :why="denied" @click="dialog = 'delivery'">
+          {{ $t("goal.deliverElsewhere") }}
+        </Btn>
+      </template>
       <Btn
         v-else-if="goal.controls.resume === null && goal.obstacle !== 'staffing'"
         small
@@ -78,7 +98,8 @@ function raised() {
       >
         {{ $t(`goal.onTask.${name}`, { n: task.seq }) }}
       </Btn>
-      <BudgetForm v-if="raising" :goal @close="raised" />
+      <BudgetForm v-if="dialog === 'budget'" :goal @close="closed" />
+      <DeliverForm v-if="dialog === 'delivery'" :goal @close="closed" />
     </template>
   </Notice>
 </template>

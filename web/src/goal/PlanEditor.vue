@@ -21,6 +21,7 @@ function addTask() {
     description: "",
     dependsOn: [],
     acceptanceMode: "holistic",
+    kind: "change",
     items: [],
     files: [],
     setup: [],
@@ -74,7 +75,11 @@ async function save() {
       </div>
       <Field :label="$t('form.details')"><textarea v-model="task.description" /></Field>
       <div class="row wrap">
-        <label class="row tight grow">
+        <span v-if="task.kind === 'question'" class="row tight grow muted">
+          <Icon name="question" :size="14" />
+          {{ $t("form.question") }}
+        </span>
+        <label v-else class="row tight grow">
           <input
             v-model="task.acceptanceMode"
             type="checkbox"
@@ -93,7 +98,7 @@ async function save() {
         </label>
       </div>
       <fieldset
-        v-for="(item, index) in task.items"
+        v-for="(item, index) in task.kind === 'question' ? [] : task.items"
         :key="item.id"
         class="item stack tight"
         :aria-label="item.id"
@@ -134,7 +139,7 @@ async function save() {
       <Field v-for="(_, index) in task.setup" :key="index" :label="$t('items.setup')">
         <textarea v-model="task.setup[index]" class="mono" />
       </Field>
-      <div>
+      <div v-if="task.kind !== 'question'">
         <Btn small icon="plus" @click="addItem(task)">{{ $t("form.addItem") }}</Btn>
       </div>
     </fieldset>

@@ -6,7 +6,21 @@ import { t } from "@/i18n";
 import { lacks, me } from "@/shell/session";
 import Diff from "@/text/Diff.vue";
 import Plain from "@/text/Plain.vue";
+import { partsOf } from "./detail";
 import PlanEditor from "./PlanEditor.vue";
+
+const HINTS: Record<string, string> = {
+  question: "request.yourAnswer",
+  plan: "request.planNote",
+  apply: "request.applyNote",
+};
+/** The words for no and for yes, where "Reject" and "Approve" would leave a doubt. */
+const ANSWERS: Record<string, [string, string]> = {
+  question: ["request.decline", "request.answer"],
+  packages: ["request.refuse", "request.allow"],
+  failures: ["request.fixThem", "request.leaveThem"],
+  guard: ["request.keepThem", "request.approve"],
+};
 
 const props = defineProps<{
   request: Schemas["RequestView"];
@@ -19,24 +33,16 @@ const scope = ref<NonNullable<Schemas["Answer"]["scope"]>>("once");
 const editing = ref(false);
 const kind = computed(() => props.request.kind);
 const question = computed(() => kind.value === "question");
-/** A fix to apply comes as words, and then as a diff. */
-const detail = computed(() => {
-  const { detail } = props.request;
-  const cut = kind.value === "apply" ? detail.search(/^diff --git /m) : -1;
-  return cut < 0
-    ? { words: detail }
-    : { words: detail.slice(0, cut).trimEnd(), diff: detail.slice(cut) };
-});
-const HINTS: Record<string, string> = {
-  question: "request.yourAnswer",
-  plan: "request.planNote",
-  apply: "request.applyNote",
-};
+const parts = computed(() => partsOf(props.request));
+const answers = computed(
+  () => ANSWERS[kind.value] ?? (["request.reject", "request.approve"] as const),
+);
 
 const cannotApprove = computed(() => {
   if (props.denied) return props.denied;
   if (["command", "project"].includes(kind.value) && !me.value?.admin)
     return t("request.adminOnly");
+  if (kind.value === "packages") return lacks(props.company, "owner");
   return question.value && !message.value.trim() ? t("request.typeAnswer") : undefined;
 });
 
@@ -62,8 +68,11 @@ async function settle(approve: boolean) {
     <strong class="prewrap">{{ request.title }}</strong>
     <p v-if="kind === 'plan'" class="prewrap">{{ request.detail }}</p>
     <!-- Never folded: nobody should approve what they cannot see. -->
-    <Plain v-else-if="detail.words" :text="detail.words" :lines="1e6" />
-    <Diff v-if="detail.diff" :diff="detail.diff" :lines="1e6" />
+    <template v-for="({ words, diff }, index) in parts" v-else :key="index">
+      <Plain v-if="words" :text="words" :lines="1e6" />
+      <Diff v-if="diff" :diff :lines="1e6" />
+    </template>
+    <small v-if="kind === 'packages'" class="muted">{{ $t("request.holdsForCompany") }}</small>
     <div class="row wrap tight">
       <textarea
         v-model="message"
@@ -90,10 +99,10 @@ async function settle(approve: boolean) {
           {{ $t("request.editPlan") }}
         </Btn>
         <Btn :why="denied" @click="settle(false)">
-          {{ $t(question ? "request.decline" : "request.reject") }}
+          {{ $t(answers[0]) }}
         </Btn>
         <Btn primary :why="cannotApprove" @click="settle(true)">
-          {{ $t(question ? "request.answer" : "request.approve") }}
+          {{ $t(answers[1]) }}
         </Btn>
       </span>
     </div>

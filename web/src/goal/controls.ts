@@ -1,4 +1,4 @@
-import { api } from "@/api/client";
+import { api, data } from "@/api/client";
 
 export const GOAL_CONTROLS = ["pause", "resume", "step", "stop"] as const;
 export const TASK_CONTROLS = ["start", "pause", "resume", "step", "stop", "retry"] as const;
@@ -16,3 +16,7 @@ export const controlGoal = (goal: string, name: (typeof GOAL_CONTROLS)[number]) 
 
 export const controlTask = (task: string, name: (typeof TASK_CONTROLS)[number]) =>
   api.POST(`/api/tasks/{task}/${name}`, { params: { path: { task } } });
+
+/** With no branch, into the company's folder. */
+export const deliver = (goal: string, branch: string | null) =>
+  data(api.POST("/api/goals/{goal}/deliver", { params: { path: { goal } }, body: { branch } }));

@@ -13,5 +13,5 @@ export function useRecorded(type: EventType[]) {
       known = [...known, ...(await journal.read({ sinceSeq: readTo, untilSeq, type }))];
     readTo = Math.max(readTo, untilSeq);
     return known.filter(({ seq }) => seq <= untilSeq);
-  }, [moment]).value;
+  }, [moment]);
 }

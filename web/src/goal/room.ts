@@ -79,6 +79,12 @@ export function openRoom(id: string) {
   const unwaivable = computed(
     () => denied.value ?? (goal.value.training ? t("trials.noWaivers") : undefined),
   );
+  /** Why the person's own checks cannot be changed, if they cannot. */
+  const checksFixed = computed(() => {
+    if (denied.value) return denied.value;
+    if (goal.value.training) return t("checks.inTraining");
+    return goal.value.status === "completed" ? t("checks.tooLate") : undefined;
+  });
 
   async function act<T>(action: Promise<T>) {
     const result = await action;
@@ -103,6 +109,7 @@ export function openRoom(id: string) {
     selected: nodeQuery,
     denied,
     unwaivable,
+    checksFixed,
     act,
     reload: view.reload,
     error: computed(() => view.error.value || attempts.error.value),

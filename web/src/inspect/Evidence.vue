@@ -1,8 +1,9 @@
 <script setup lang="ts">
 import { computed, ref } from "vue";
+import { setQuery } from "@/address";
 import { api } from "@/api/client";
-import { useLoad } from "@/api/load";
 import type { EventType, JournalEvent } from "@/api/types";
+import { useRecorded } from "@/goal/recorded";
 import { useRoom } from "@/goal/room";
 import Plain from "@/text/Plain.vue";
 import { lookOf } from "@/ui/looks";
@@ -18,14 +19,15 @@ const TYPES: EventType[] = [
 
 /** `address` is `<task number>/<item>`, or `goal/<check>`. */
 const props = defineProps<{ address: string }>();
-const { path, goal, tasks, journal, moment, denied, unwaivable, act } = useRoom();
+const { path, goal, tasks, denied, unwaivable, checksFixed, act } = useRoom();
 const [owner, ...rest] = props.address.split("/");
 const itemId = rest.join("/");
 const task = computed(() => tasks.value.find(({ seq }) => `${seq}` === owner));
 const own = computed(() => task.value?.items.find(({ id }) => id === itemId));
-const item = computed(() =>
-  owner === "goal" ? goal.value.checks.find(({ id }) => id === itemId) : own.value,
+const check = computed(() =>
+  owner === "goal" ? goal.value.checks.find(({ id }) => id === itemId) : undefined,
 );
+const item = computed(() => check.value ?? own.value);
 const note = ref("");
 
 function concerns({ taskId, data }: JournalEvent) {
@@ -38,11 +40,14 @@ function concerns({ taskId, data }: JournalEvent) {
     (here ? data.itemId === itemId : data.itemId === `t${owner}.${itemId}`.slice(0, 60))
   );
 }
-const { value: history, error } = useLoad(
-  async () =>
-    (await journal.read({ untilSeq: moment.value, type: TYPES })).filter(concerns).reverse(),
-  [moment],
-);
+const { value: recorded, error } = useRecorded(TYPES);
+const history = computed(() => recorded.value?.filter(concerns).reverse());
+/** The tests that failed before any work, and may go on failing. */
+const known = computed(() => {
+  const written = history.value?.find(({ data }) => data.type === "items.set")?.data;
+  if (written?.type === "items.set") return written.acceptance.before[itemId]?.known ?? [];
+  return check.value?.knownFailures ?? [];
+});
 /** Trials on emptied or reverted work are meant to fail, so they are not what opens first. */
 const telling = computed(() =>
   history.value?.find(
@@ -77,6 +82,8 @@ async function settle(passed: boolean) {
         {{ $t(`items.meaning.${item.evidence}`) }}
       </Notice>
       <Notice v-if="own?.doubt" tone="warn">{{ own.doubt }}</Notice>
+      <Notice v-if="check?.revised">{{ $t("checks.revisedHint") }}</Notice>
+      <Notice v-else-if="check?.guard">{{ $t("checks.asGuard") }}</Notice>
       <dl class="facts">
         <template v-if="own?.method">
           <dt>{{ $t("items.method") }}</dt>
@@ -91,9 +98,22 @@ async function settle(passed: boolean) {
           <Plain v-if="item.command" :text="item.command" />
           <template v-else>{{ $t("items.noCommand") }}</template>
         </dd>
+        <template v-if="known.length">
+          <dt>{{ $t("tests.knownFailures") }}</dt>
+          <dd><Plain :text="known.join('\n')" :lines="6" /></dd>
+        </template>
       </dl>
-      <div class="row">
+      <div class="row tight wrap">
         <h3 class="grow">{{ $t("items.evidence") }}</h3>
+        <Btn
+          v-if="check && !check.fromGoal"
+          small
+          icon="edit"
+          :why="checksFixed"
+          @click="setQuery({ item: undefined, checks: check.id })"
+        >
+          {{ $t("checks.editOne") }}
+        </Btn>
         <Btn v-if="item.command" small icon="retry" :why="denied" @click="rerun">
           {{ $t("items.rerun") }}
         </Btn>
@@ -104,6 +124,7 @@ async function settle(passed: boolean) {
           v-for="event in history"
           :key="event.seq"
           :event
+          :known
           :opened="event === telling"
         />
       </div>
@@ -121,7 +142,7 @@ async function settle(passed: boolean) {
             icon="waived"
             :why="
               unwaivable ??
-              (task.status === 'completed' || item.evidence === 'waived'
+              (goal.status === 'completed' || item.evidence === 'waived'
                 ? $t('items.needsNoWaiver')
                 : null)
             "

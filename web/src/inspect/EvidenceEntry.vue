@@ -6,10 +6,13 @@ import Diff from "@/text/Diff.vue";
 import Markdown from "@/text/Markdown.vue";
 import Plain from "@/text/Plain.vue";
 import Screenshot from "./Screenshot.vue";
+import TestResults from "./TestResults.vue";
 
 const props = defineProps<{
   event: JournalEvent;
   opened: boolean;
+  /** The tests that failed before any work, and may go on failing. */
+  known?: string[];
   /** For a narrow place. */
   brief?: boolean;
 }>();
@@ -27,12 +30,12 @@ const data = computed(() => props.event.data);
           :class="
             ['base', 'emptied'].includes(data.purpose)
               ? ''
-              : data.exitCode
+              : data.exitCode && !data.excused.length
                 ? 'tinted bad'
                 : 'tinted good'
           "
         >
-          {{ $t("items.exit", { n: data.exitCode }) }}
+          {{ data.excused.length ? $t("status.passed") : $t("items.exit", { n: data.exitCode }) }}
         </span>
         <span class="figure">{{ duration(data.seconds) }}</span>
       </template>
@@ -59,6 +62,15 @@ const data = computed(() => props.event.data);
       <span class="figure">{{ clock(event.at) }}</span>
     </template>
     <template v-if="data.type === 'check.ran'">
+      <small v-if="data.excused.length" class="muted">
+        {{ $t("tests.excused", { n: data.exitCode }) }}
+      </small>
+      <TestResults
+        v-if="data.tests.length"
+        :tests="data.tests"
+        :known="[...data.excused, ...(known ?? [])]"
+        :brief
+      />
       <Plain :text="`$ ${data.command}\n${data.output}`" :lines="brief ? 7 : 24" />
       <div v-if="data.screenshots.length" class="row wrap">
         <Screenshot v-for="name in data.screenshots.slice(brief ? -1 : 0)" :key="name" :name />

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { defineAsyncComponent } from "vue";
+import { useQuery } from "@/address";
 import { useLoad } from "@/api/load";
 import type { Schemas } from "@/api/types";
 import Code from "@/text/Code.vue";
@@ -19,6 +20,7 @@ const props = defineProps<{
 }>();
 defineEmits<{ open: [path: string] }>();
 const extension = extensionOf(props.file.path);
+const lines = useQuery("lines");
 
 /** Null for what cannot be shown as text. */
 const { value: text, error } = useLoad(async () => {
@@ -43,7 +45,7 @@ const { value: text, error } = useLoad(async () => {
   <div v-else class="scroll" :class="{ padded: view !== 'code' }" tabindex="0">
     <img v-if="view === 'picture'" :src="text" :alt="file.path" />
     <Markdown v-else-if="view === 'markdown'" :text />
-    <Code v-else-if="view === 'code'" :text :language="extension" />
+    <Code v-else-if="view === 'code'" :text :lines :language="extension" />
     <Diff v-else-if="text" :diff="text" :lines="2000" />
     <Empty v-else icon="code" :title="$t('files.noChanges')" />
   </div>

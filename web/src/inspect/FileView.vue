@@ -49,7 +49,7 @@ const body = computed(
       ...props,
       view: view.value,
       content: content.value,
-      onOpen: (file: string) => setQuery({ file }),
+      onOpen: (file: string) => setQuery({ file, lines: undefined }),
     },
 );
 </script>

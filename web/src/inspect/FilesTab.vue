@@ -39,7 +39,7 @@ const file = computed(() => listing.value?.files.find((each) => each.path === op
 const changes = ref<string>();
 
 function press(row: Row) {
-  if (row.file) setQuery({ file: row.path, view: undefined });
+  if (row.file) setQuery({ file: row.path, view: undefined, lines: undefined });
   else if (!toggled.delete(row.path)) toggled.add(row.path);
 }
 const showChanges = async () => (changes.value = await readDiff(listing.value!.source));

@@ -27,7 +27,11 @@ const building = computed(() =>
     />
     <span class="clamp" :class="{ grow: !wide }">{{ item.title }}</span>
     <code v-if="wide" class="grow clip muted">{{ item.command }}</code>
-    <span v-if="'guard' in item && item.guard" class="chip">{{ $t("items.guard") }}</span>
+    <span v-if="'revised' in item && item.revised" class="chip">{{ $t("checks.revised") }}</span>
+    <span v-if="'knownFailures' in item && item.knownFailures.length" class="chip">
+      {{ $t("tests.count.known", item.knownFailures.length) }}
+    </span>
+    <span v-else-if="item.guard" class="chip">{{ $t("items.guard") }}</span>
     <Status
       v-if="item.evidence || item.status !== 'pending'"
       :status="item.evidence ?? item.status"

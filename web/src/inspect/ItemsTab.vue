@@ -1,12 +1,14 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import { setQuery } from "@/address";
 import Proofs from "@/goal/Proofs.vue";
 import { useRoom } from "@/goal/room";
 import { lookOf } from "@/ui/looks";
 import ItemRow from "./ItemRow.vue";
 import LatestCheck from "./LatestCheck.vue";
 
-const { goal, tasks } = useRoom();
+const { goal, tasks, checksFixed } = useRoom();
+const hasOwn = computed(() => goal.value.checks.some(({ fromGoal }) => !fromGoal));
 const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goal.value.checks]);
 </script>
 
@@ -42,13 +44,21 @@ const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goa
           <small class="muted">{{ $t("items.none") }}</small>
         </p>
       </section>
-      <section v-if="goal.checks.length">
-        <div class="row owner">
-          <h3>{{ $t("items.goalChecks") }}</h3>
-        </div>
-        <ItemRow v-for="item in goal.checks" :key="item.id" :item />
-      </section>
     </template>
+    <section v-if="goal.checks.length || !checksFixed">
+      <div class="row owner">
+        <h3 class="grow">{{ $t("items.goalChecks") }}</h3>
+        <Btn
+          small
+          :icon="hasOwn ? 'edit' : 'plus'"
+          :why="checksFixed"
+          @click="setQuery({ checks: 'all' })"
+        >
+          {{ $t(hasOwn ? "checks.editAll" : "checks.add") }}
+        </Btn>
+      </div>
+      <ItemRow v-for="item in goal.checks" :key="item.id" :item />
+    </section>
     <LatestCheck />
   </div>
 </template>

@@ -7,26 +7,42 @@ import EvidenceEntry from "./EvidenceEntry.vue";
 
 /** How many events back it is looked for, so that a long journal costs no more than a short one. */
 const REACH = 2000;
+const FIRST_STEP = 25;
 
 const { goal, tasks, journal, moment } = useRoom();
-let known: { untilSeq: number; event?: JournalEvent } = { untilSeq: 0 };
+let read: { untilSeq: number; event?: JournalEvent } = { untilSeq: 0 };
 const { value: event } = useLoad(async () => {
   const untilSeq = moment.value;
-  const before = untilSeq >= known.untilSeq ? known : { untilSeq: 0 };
-  const sinceSeq = Math.max(before.untilSeq, untilSeq - REACH);
-  const runs = await journal.read({ sinceSeq, untilSeq, type: ["check.ran"] });
-  const telling = runs.findLast(
-    ({ data }) => "purpose" in data && !["emptied", "reverted"].includes(data.purpose),
-  );
-  known = { untilSeq, event: telling ?? before.event };
-  return known.event;
+  const before = untilSeq >= read.untilSeq ? read : { untilSeq: 0 };
+  const telling = await lastRun(Math.max(before.untilSeq, untilSeq - REACH), untilSeq);
+  read = { untilSeq, event: telling ?? before.event };
+  return read.event;
 }, [moment]);
 
+/** Reads backwards in growing steps, since one run may hold thousands of tests' results. */
+async function lastRun(earliest: number, untilSeq: number) {
+  for (let step = FIRST_STEP; untilSeq > earliest; step *= 3) {
+    const sinceSeq = Math.max(earliest, untilSeq - step);
+    const runs = await journal.read({ sinceSeq, untilSeq, type: ["check.ran"] });
+    const telling = runs.findLast(
+      ({ data }) => "purpose" in data && !["emptied", "reverted"].includes(data.purpose),
+    );
+    if (telling) return telling;
+    untilSeq = sinceSeq;
+  }
+}
+
+const known = computed(() => {
+  const { taskId, data } = event.value ?? {};
+  if (taskId || data?.type !== "check.ran") return [];
+  return goal.value.checks.find(({ id }) => id === data.itemId)?.knownFailures;
+});
 const title = computed(() => {
   const { taskId, data } = event.value ?? {};
-  const items = taskId ? tasks.value.find(({ id }) => id === taskId)?.items : goal.value.checks;
+  const own = tasks.value.find(({ id }) => id === taskId)?.items ?? [];
+  const items = [...own, ...goal.value.checks];
   if (data?.type !== "check.ran") return "";
-  return items?.find(({ id }) => id === data.itemId)?.title ?? data.itemId;
+  return items.find(({ id }) => id === data.itemId)?.title ?? data.itemId;
 });
 </script>
 
@@ -36,7 +52,7 @@ const title = computed(() => {
       <h3 class="caption">{{ $t("items.latest") }}</h3>
       <small class="clip grow">{{ title }}</small>
     </div>
-    <EvidenceEntry :event opened brief />
+    <EvidenceEntry :event :known opened brief />
   </section>
 </template>
 

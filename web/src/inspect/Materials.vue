@@ -41,7 +41,7 @@ const saveInput = (name: string) =>
     (error) => tell(error.message, true),
   );
 
-const fetched = useRecorded(["web.fetched"]);
+const { value: fetched } = useRecorded(["web.fetched"]);
 const sources = computed(() => [
   ...new Map(
     fetched.value?.flatMap(({ data, at, source }) =>

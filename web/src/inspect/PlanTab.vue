@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import Assumptions from "@/goal/Assumptions.vue";
 import { useRoom } from "@/goal/room";
 import Markdown from "@/text/Markdown.vue";
 
@@ -40,6 +41,7 @@ const { goal, tasks } = useRoom();
       <h3 class="caption">{{ $t("plan.analysis") }}</h3>
       <Markdown :text="goal.analysis" />
     </section>
+    <Assumptions class="padded" />
     <section v-for="task in tasks" :key="task.id" class="padded stack tight">
       <div class="row tight wrap">
         <h3 class="caption grow">{{ $t("goal.task", { n: task.seq }) }}</h3>
@@ -50,7 +52,9 @@ const { goal, tasks } = useRoom();
         >
           {{ $t("board.after", { n: other.seq }) }}
         </span>
-        <span class="chip">{{ $t(`board.mode.${task.acceptanceMode}`) }}</span>
+        <span class="chip">
+          {{ $t(`board.mode.${task.kind === "question" ? task.kind : task.acceptanceMode}`) }}
+        </span>
       </div>
       <strong class="prewrap">{{ task.title }}</strong>
       <Markdown v-if="task.description" :text="task.description" />

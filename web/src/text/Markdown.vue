@@ -1,14 +1,27 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import { withCitations, type FileNames } from "./citations";
 import { render } from "./markdown";
 
-const props = defineProps<{ text: string }>();
-const html = computed(() => render(props.text));
+const props = defineProps<{
+  text: string;
+  /** The files whose citations, as `path:line`, can be pressed. */
+  files?: FileNames;
+}>();
+const emit = defineEmits<{ cited: [path: string, lines: string] }>();
+const html = computed(() =>
+  props.files ? withCitations(render(props.text), props.files) : render(props.text),
+);
+
+function press({ target }: Event) {
+  const { path, lines } = (target as HTMLElement).closest("button")?.dataset ?? {};
+  if (path && lines) emit("cited", path, lines);
+}
 </script>
 
 <template>
   <!-- eslint-disable-next-line vue/no-v-html -- `render` sanitises it -->
-  <div class="markdown" v-html="html" />
+  <div class="markdown" @click="press" v-html="html" />
 </template>
 
 <style>
@@ -56,6 +69,12 @@ const html = computed(() => render(props.text));
 }
 .markdown a:not([href]) {
   color: inherit;
+}
+.markdown button {
+  color: var(--accent);
+  text-decoration: underline;
+  text-underline-offset: 2px;
+  user-select: text;
 }
 .markdown blockquote {
   margin-inline: 0;

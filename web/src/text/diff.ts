@@ -8,6 +8,7 @@ export interface DiffLine {
 /** The lines of a unified diff. A hunk's counts tell its lines from headers that look like them. */
 export function parseDiff(diff: string): DiffLine[] {
   const lines: DiffLine[] = [];
+  const fromGit = /^diff --git /m.test(diff);
   let [before, after, oldLeft, newLeft] = [0, 0, 0, 0];
   for (const line of diff.replace(/\n$/, "").split("\n")) {
     const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
@@ -20,6 +21,8 @@ export function parseDiff(diff: string): DiffLine[] {
     } else if (oldLeft <= 0 && newLeft <= 0) {
       if (line.startsWith("diff --git "))
         lines.push({ kind: "file", text: line.replace(/^.* "?b\//, "") });
+      else if (line.startsWith("+++ b/") && !fromGit)
+        lines.push({ kind: "file", text: line.slice(6) });
       else if (line && !/^(---|\+\+\+|index|new file mode) /.test(line))
         lines.push({ kind: "hunk", text: line });
     } else if (line.startsWith("+")) {

@@ -20,14 +20,25 @@ parser.core.ruler.push("fit_the_page", ({ tokens }) => {
     }
   }
 });
+// `__init__.py` is a file's name, and not a bold word.
+parser.core.ruler.push("keep_file_names", ({ tokens }) => {
+  for (const { children } of tokens) {
+    children?.forEach((open, index) => {
+      const [close, after] = [children[index + 2], children[index + 3]];
+      if (open.type !== "strong_open" || close?.type !== "strong_close") return;
+      if (open.markup !== "__" || !/^\.[a-z]/.test(after?.content ?? "")) return;
+      for (const mark of [open, close]) Object.assign(mark, { type: "text", content: "__" });
+    });
+  }
+});
 
 DOMPurify.addHook("afterSanitizeAttributes", (node) => {
   if (node.tagName !== "A") return;
   const href = node.getAttribute("href") ?? "";
+  node.setAttribute("title", parser.normalizeLinkText(href));
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return node.removeAttribute("href");
   node.setAttribute("target", "_blank");
   node.setAttribute("rel", "noopener noreferrer");
-  node.setAttribute("title", href);
 });
 
 const ALLOWED_TAGS =
