@@ -20,7 +20,7 @@ MIXED = """
     def test_each(file): pass
     def test_sub(subtests):
         for n in (1, 2):
-            with subtests.test(n=n): assert n == 1
+            with subtests.test(f'n={n}'): assert n == 1
     def test_starts_suites():
         assert "GLASSFIRM" not in str(os.environ)
         subprocess.run([sys.executable, "-m", "pytest", "inner.py"])
@@ -44,7 +44,7 @@ def test_pytest_in_a_folder_behind_make(project, flags):
         "api/test_a.py::test_teardown": "failed",
         "api/test_a.py::test_expected": "skipped",
         "api/test_a.py::test_each[api/test_a.py]": "passed",
-        "api/test_a.py::test_sub (n=2)": "failed",
+        "api/test_a.py::test_sub [n=2]": "failed",
         "api/test_a.py::test_sub": "failed",
         "api/test_a.py::test_starts_suites": "passed",
     }, report.output

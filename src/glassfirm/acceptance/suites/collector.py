@@ -23,14 +23,17 @@ if sys.version_info >= (3, 7):
     from {_PACKAGE}.startup import start
     start()
 """
-# It stands in for a program, and starts the next one of that name on the PATH after itself.
+# It stands in for a program, and starts the next one of that name. It takes itself off the PATH,
+# or a version manager such as pyenv would call it again without end. The hooks put it back.
 _SCRIPT = """\
-#!/bin/sh
-_bin={bin} _hook={hook} _all=$PATH
-PATH=${{PATH#*"$_bin":}}
-_real=$(command -v {name})
-PATH=$_all
-case $_real in ""|"$_bin"/*) _real={found};; esac
+#!{bash} --posix
+_bin={bin} _hook={hook}
+_real=$(PATH=${{PATH#*"$_bin":}}; command -v {name})
+PATH=${{PATH//"$_bin:"}}
+case $_real in
+  "$_bin"/*) _real={found};;
+  "") echo "bash: line 1: {name}: command not found" >&2; exit 127;;
+esac
 if [ -n "${variable}" ]; then
   {step}
 fi
@@ -94,7 +97,9 @@ class Collector:
                 step = f'case " $* " in {words}) exec {start} "$_hook" "$_real" "$@";; esac'
                 self._script(name, path, str(python), step)
             env["PATH"] = f"{self._folder / 'bin'}{os.pathsep}{path}"
-        return replace(grant, env=env, readable=readable, writable=[*grant.writable, results])
+        # Python keeps its compiled hooks beside them.
+        writable = [*grant.writable, results, python]
+        return replace(grant, env=env, readable=readable, writable=writable)
 
     def read(self, output: str, copy: Path) -> Report:
         """What the runners reported. Blocks, and never raises over what the command left."""
@@ -109,6 +114,7 @@ class Collector:
         script = self._folder / "bin" / name
         script.parent.mkdir(exist_ok=True)
         text = _SCRIPT.format(
+            bash=shutil.which("bash", path=os.defpath) or shutil.which("bash", path=path),
             bin=shlex.quote(str(script.parent)),
             hook=shlex.quote(hook),
             found=shlex.quote(found),

@@ -36,8 +36,11 @@ def main(cargo: str, args: list[str]) -> None:
         become([cargo, *args])
 
     # Quiet output names no tests, so we ask for the usual output and shorten it ourselves.
-    quiet = ("-q", "--quiet")
-    output = _Output(run, any(w in quiet for w in own), any(w in quiet for w in args))
+    quiet = ("-q", "--quiet", "--format=terse")
+    if "--format" in harness[:-1]:
+        at = harness.index("--format")
+        harness[at : at + 2] = [f"--format={harness[at + 1]}"]
+    output = _Output(run, any(w in quiet for w in own), any(w in quiet for w in own + harness))
     own, harness = ([word for word in words if word not in quiet] for words in (own, harness))
     if not any(word.startswith("--message-format") for word in own):
         own.append("--message-format=json-render-diagnostics")  # says which file each binary is of

@@ -91,6 +91,7 @@ class _Events:
         self._packages: dict[str, _Package] = {}
         self._built: dict[str, str] = {}
         self._complete = True
+        self._in_order = False
 
     def hear(self, line: str) -> None:
         try:
@@ -112,16 +113,17 @@ class _Events:
                 show(event["Output"], error=True)
         elif "Package" in event:
             self._in_package(event, self._packages.setdefault(event["Package"], _Package()))
-        # Packages run side by side, and are shown in order.
-        while self._packages and next(iter(self._packages.values())).result:
+        # Packages run side by side. Since Go 1.20 they start in the order in which they are shown.
+        self._in_order = self._in_order or action == "start"
+        while self._in_order and self._packages and next(iter(self._packages.values())).result:
             self._show(self._packages.pop(next(iter(self._packages))))
 
     def finish(self, code: int) -> bool:
-        for package in self._packages.values():
-            self._show(package)
+        for name in self._packages if self._in_order else sorted(self._packages):
+            self._show(self._packages[name])
         if code == 1 and self._listed and self._run.failed and not self._raw:
             show("FAIL\n")
-        return self._complete and not self._packages
+        return self._complete and all(package.result for package in self._packages.values())
 
     def _in_package(self, event: Any, package: _Package) -> None:
         action, test, name = event["Action"], event.get("Test", ""), event["Package"]
@@ -183,7 +185,8 @@ def _nested(output: list[tuple[str, str]], *, verbose: bool) -> list[str]:
             if parent and not text.startswith(" "):
                 held.setdefault(parent, []).extend(f"    {line}" for line in lines)
             else:
-                shown += [text, *lines[1:]]
+                indent = text[: text.index("-")]  # before Go 1.20, it is indented already
+                shown += [indent + line for line in lines]
         elif logging and not verbose:
             held.setdefault(test, []).append(text)
         elif verbose or not _FRAME.match(text):

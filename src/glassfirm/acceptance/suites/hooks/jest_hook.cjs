@@ -9,32 +9,37 @@ let run;
 let otherFailure = false;
 
 function record(file) {
+  const project = file.displayName?.name;
+  const path = project ? `[${project}] ${file.testFilePath}` : file.testFilePath;
   for (const test of file.testResults) {
-    const titles = [...test.ancestorTitles, test.title];
-    const message = why(test.failureMessages?.[0] ?? "");
-    run.test(file.testFilePath, titles, STATUS[test.status] ?? "skipped", message);
+    const expectedToFail = test.failing && test.status === "passed";
+    const status = expectedToFail ? "skipped" : (STATUS[test.status] ?? "skipped");
+    run.test(path, [...test.ancestorTitles, test.title], status, why(test.failureMessages?.[0] ?? ""));
   }
-  if (file.testExecError) {
-    const error = file.testExecError;
-    run.test(file.testFilePath, [], "failed", why(error.message ? error : file.failureMessage));
+  const error = file.testExecError;
+  if (error) {
+    run.test(path, [], "failed", why(error.message ? error : file.failureMessage));
     if (/child process exceptions|worker process .*terminated/.test(error.message)) otherFailure = true;
   }
 }
 
-async function runCLI(original, args) {
+// Not async, which would show this file in the stack traces that jest prints.
+function runCLI(original, args) {
   const own = Run.begin("jest");
   if (!own) return original(...args);
   [run, otherFailure] = [own, false];
   const restore = hide();
-  const answer = await original(...args);
-  const { results } = answer;
-  const ran = results.testResults.length === results.numTotalTestSuites;
-  const broken = results.wasInterrupted || results.runExecError || otherFailure;
-  const obsolete = results.snapshot?.failure && !results.snapshot.unmatched && !results.success;
-  if (run.end(results.success, ran && !broken && !obsolete)) results.success = true;
-  run = undefined;
-  restore();
-  return answer;
+  return original(...args).then((answer) => {
+    const { results } = answer;
+    const ran = results.testResults.length === results.numTotalTestSuites;
+    const broken = results.wasInterrupted || results.runExecError || otherFailure;
+    const { failure, unchecked, filesRemoved } = results.snapshot;
+    const obsolete = !results.success && failure && (unchecked || filesRemoved);
+    if (run.end(results.success, ran && !broken && !obsolete)) results.success = true;
+    run = undefined;
+    restore();
+    return answer;
+  });
 }
 
 const CHANGES = {

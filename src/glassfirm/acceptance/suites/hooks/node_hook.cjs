@@ -49,14 +49,11 @@ function listen(stream, folder) {
     if (/^\w*Error\b/.test(message) && !errors.has(path)) errors.set(path, message);
   });
 
-  // Some versions finish their report in an exit handler, and ours has to come after that.
-  process.nextTick(() =>
-    process.on("exit", () => {
-      const code = Number(process.exitCode ?? 0);
-      const excused = run.end(code === 0, ended && !otherFailure && code <= 1);
-      if (excused && !isFile) process.exitCode = 0;
-    }),
-  );
+  process.on("exit", () => {
+    const code = Number(process.exitCode ?? 0);
+    const excused = run.end(code === 0, ended && !otherFailure && code <= 1);
+    if (excused && !isFile) process.exitCode = 0;
+  });
 }
 
 module.exports = { listen };

@@ -3,6 +3,10 @@
 const folder = process.env.GLASSFIRM_SUITES;
 
 if (folder) {
+  const { PATH } = process.env;
+  // For the runners that this process may start, as npm does.
+  if (PATH && !PATH.includes(`${folder}/bin:`)) process.env.PATH = `${folder}/bin:${PATH}`;
+
   const script = process.argv[1] ?? "";
   if (process.env.NODE_TEST_CONTEXT) {
     require("./runs.cjs").hide(); // this is a test file that `node --test` started

@@ -56,6 +56,10 @@ def start() -> None:
         sys.path[sys.path.index(ours)] = os.getcwd()
     sys.path[:] = [folder for folder in sys.path if folder != ours]
 
+    scripts, path = f"{os.path.dirname(ours)}/bin", os.environ.get("PATH")
+    if path and f"{scripts}:" not in path and "GLASSFIRM_SUITES" in os.environ:
+        os.environ["PATH"] = f"{scripts}:{path}"  # for the runners that this process may start
+
     # Python loads only one sitecustomize, and the project or the system may have its own.
     this = sys.modules.pop("sitecustomize")
     try:

@@ -177,5 +177,5 @@ def _why(error: Any) -> str:
     frames = [f for f in traceback.extract_tb(error[2]) if "/unittest/" not in f.filename]
     said = "".join(traceback.format_exception_only(error[0], error[1]))
     if "Failed to import test module" in said:
-        return "\n".join(said.strip().splitlines()[-4:])
+        return "\n".join(said.strip().splitlines()[-3:])
     return f"{frames[-1].filename}:{frames[-1].lineno}: {said}" if frames else said
