@@ -8,11 +8,16 @@ from textwrap import dedent
 
 import pytest
 
-from glassfirm.acceptance.suites import Collector
+from glassfirm.acceptance.suites import Collector, Report
 from glassfirm.workspace.sandbox import Grant, Sandbox, find_sandbox
 from tests.needs import need
 
 MODULES = Path(__file__).with_name("node_modules")
+
+
+@dataclass(frozen=True)
+class Seen(Report):
+    output: str
 
 
 @dataclass
@@ -38,11 +43,11 @@ class Project:
         return asyncio.run(self.sandbox.run(command, self.grant(), 300))
 
     def run(self, command, **options):
-        """The exit status, and the report."""
+        """The exit status, and the report with the output."""
         with tempfile.TemporaryDirectory(prefix="with space ") as folder:
             collector = Collector(Path(folder), **options)
             ran = asyncio.run(self.sandbox.run(command, collector.watch(self.grant()), 300))
-            return ran.exit_code, collector.read(ran.output, self.copy)
+            return ran.exit_code, Seen(**vars(collector.read(self.copy)), output=ran.output)
 
 
 @pytest.fixture(scope="session")

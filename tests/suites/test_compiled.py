@@ -66,6 +66,13 @@ def test_go(project):
         assert code and not report.complete, command
     assert statuses(report) == {"example.test/m/c": "failed"}
 
+    exits = 'package c\nimport ("syscall"; "testing")\nfunc TestA(*testing.T) { syscall.Exit(0) }\n'
+    for on_import in ("", "func init() { syscall.Exit(0) }"):
+        project.write({"c/c_test.go": exits + on_import})
+        code, report = project.run("go test -vet=off ./c")
+        assert (code, report.began, report.complete) == (0, True, False)
+        assert "passed" not in statuses(report).values()
+
 
 @pytest.fixture
 def crates(project):

@@ -73,9 +73,31 @@ THRESHOLD = """--coverage --coverageThreshold='{"global": {"functions": 100}}'""
         ("vitest run --globals --bail 1", FAILS + WAITS, False),
         ("vitest run --globals", FAILS + LATE + WAITS, False),
     ],
+    ids=["plain", "crash", "late error", "threshold", "bail", "unhandled error"],
 )
 def test_complete_only_if_the_failed_tests_explain_it(project, command, cases, complete):
     project.write({"package.json": "{}", "a.test.js": cases, "unused.js": "exports.f = () => 1;"})
     code, report = project.run(command)
     assert (code, report.complete) == (1, complete), report.output
     assert statuses(report)["a.test.js > fails"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("command", "cases"),
+    [
+        ("node --test", "process.exit(0);"),
+        ("node --test", NODE_TEST + "it('ends', () => process.exit(0));"),
+        ("jest -i", "it('ends', () => process.exit(0));"),
+    ],
+    ids=["on import", "in a test", "jest"],
+)
+def test_code_that_exits_leaves_the_run_incomplete(project, command, cases):
+    project.write({"package.json": "{}", "a.test.js": cases})
+    code, report = project.run(command)
+    assert (code, report.began, report.complete) == (0, True, False)
+
+
+def test_a_plain_script_is_one_test(project):
+    project.write({"a.test.js": "require('assert').ok(true);"})
+    _, report = project.run("node --test")
+    assert (statuses(report), report.complete) == ({"a.test.js": "passed"}, True)

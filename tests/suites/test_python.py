@@ -70,9 +70,18 @@ def test_pytest_that_stops_or_fails_besides_is_not_complete(project, flags, file
     assert not report.complete
 
 
+@pytest.mark.parametrize("command", [PYTEST, "python -m unittest test_a"])
+@pytest.mark.parametrize("work", ["os._exit(0)", "sys.exit(0)", "def f(): os._exit(0)"])
+def test_code_that_exits_leaves_the_run_incomplete(project, command, work):
+    case = "import unittest, work\nclass A(unittest.TestCase):\n def test_a(self): work.f()"
+    project.write({"work.py": f"import os, sys\n{work}", "test_a.py": case})
+    _, report = project.run(command)
+    assert (report.began, report.complete, report.tests) == (True, False, ())
+
+
 def test_going_on_reaches_what_follows_a_failed_suite(project):
     project.write({"test_a.py": "def test_a(): assert 0", "test_b.py": "import missing"})
-    code, report = project.run(f"{PYTEST} && exit 7", go_on=True)
+    code, report = project.run(f"{PYTEST} -x && exit 7", go_on=True)
     assert (code, report.complete) == (7, True)
     assert statuses(report) == {"test_b.py": "failed", "test_a.py::test_a": "failed"}
     assert "No module named 'missing'" in message(report, "test_b.py")
@@ -116,4 +125,4 @@ def test_unittest(project):
 def test_other_python_programs_see_no_difference(project):
     command = "PYTHONPATH=src:$PYTHONPATH python -c 'import sys; print(sys.path)'"
     _, report = project.run(command)
-    assert (report.tests, report.output) == ((), project.plain(command).output)
+    assert (report.began, report.output) == (False, project.plain(command).output)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -49,9 +49,13 @@ class Checker:
 
     async def run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
         async with _TURNS.setdefault(self.bench.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
-            return await self._run(check, commit, purpose)
+            go_on = known.goes_on(check, on_base=purpose == "base")
+            outcome = await self._run(check, commit, purpose, go_on)
+            if purpose == "base" and not go_on and known.needs_second_run(check, outcome.evidence):
+                return await self._run(check, commit, purpose, go_on=True)
+            return outcome
 
-    async def _run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
+    async def _run(self, check: Check, commit: str, purpose: Purpose, go_on: bool) -> Outcome:
         await self.permit(check)
         files = await asyncio.to_thread(self.evidence.check_files, check.files)
         material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
@@ -62,9 +66,12 @@ class Checker:
                 folders = material | {"CHECKS": files}, {"SCREENSHOTS": camera}
                 for step, command in enumerate((*check.setup, check.command)):
                     grant = await self.bench.grant(copy, False, *folders, self.consent)
-                    ran, report = await self._watched(command, grant, timeout)
+                    is_setup = step < len(check.setup)
+                    ran, report = await self._watched(
+                        command, grant, timeout, go_on and not is_setup
+                    )
                     seconds += ran.seconds
-                    if ran.exit_code and step < len(check.setup):
+                    if ran.exit_code and is_setup:
                         broken = f"{SETUP_FAILED}: {command}"
                         break
                 screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
@@ -72,10 +79,7 @@ class Checker:
         output = ran.output.replace(f"{copy}/", "")
         output = "\n".join(filter(None, [broken, output, self.bench.hint(ran)]))
         tests = report.tests if report and not broken else ()
-        excused: tuple[str, ...] = ()
-        if ran.exit_code and not ran.timed_out and report and report.complete:
-            excused = known.excused(check, tests, on_base=purpose == "base")
-        missing = None if excused else missing_program(ran)
+        missing = missing_program(ran)
         if missing:
             broken = f"{missing} is not installed in the sandbox"
         evidence = CheckRan(
@@ -88,23 +92,24 @@ class Checker:
             seconds=round(seconds, 3),
             screenshots=screenshots,
             tests=tests,
-            excused=excused,
         )
+        if report:
+            evidence = known.weighed(check, evidence, report, went_on=go_on)
         await self.record(evidence)
         return Outcome(evidence, broken, missing)
 
     async def _watched(
-        self, command: str, grant: Grant | Ran, timeout: float
+        self, command: str, grant: Grant | Ran, timeout: float, go_on: bool
     ) -> tuple[Ran, Report | None]:
         """Run the command, and collect the result of each test that it runs."""
         if isinstance(grant, Ran):  # the dependencies did not install
             return grant, None
         with self.evidence.camera() as folder:
-            collector = Collector(folder)
+            collector = Collector(folder, go_on=go_on)
             watching = await asyncio.to_thread(collector.watch, grant)
             ran = await self.bench.sandbox.run(command, watching, timeout, self.bench.secrets)
-            report = await asyncio.to_thread(collector.read, ran.output, grant.cwd)
-        return replace(ran, output=report.output), report
+            report = await asyncio.to_thread(collector.read, grant.cwd)
+        return ran, report
 
     async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, Outcome]:
         return {
@@ -193,10 +198,4 @@ def as_check(item: Item, acceptance: Acceptance) -> Check:
 def shown(ran: CheckRan, check: Check | None = None) -> str:
     """The output for a reader. With the check, it says which failures are known ones."""
     lines = [clip(ran.output.rstrip(), _SHOWN), f"[exit {ran.exit_code}]"]
-    allowed = ran.excused or (check.before.known if check and check.before else ())
-    failures = [test.id for test in known.failed(ran.tests)]
-    if old := [id for id in failures if id in allowed]:
-        lines.append(f"These failed before any work, and may stay so: {known.named(old)}")
-        if new := [id for id in failures if id not in allowed]:
-            lines.append(f"These have to pass: {known.named(new)}")
-    return "\n".join(lines).lstrip()
+    return "\n".join([*lines, *known.remarks(check, ran)]).lstrip()

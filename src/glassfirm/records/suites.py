@@ -27,3 +27,5 @@ class Before(Record):
     """These have to pass again."""
     known: tuple[str, ...] = ()
     """These failed, and may go on failing."""
+    strict: bool = False
+    """A test that passed and is now gone or skipped fails the command, and is no mere doubt."""

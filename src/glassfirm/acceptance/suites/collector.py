@@ -52,8 +52,8 @@ _KEEP_NODE_OPTIONS = (
 class Collector:
     """Collects the results of one run of one command. `folder` is empty, and outside the copy.
 
-    With `go_on`, a runner that is complete exits with 0 although tests failed, and neither a
-    test file that pytest cannot import nor a failed cargo target keeps the others from running.
+    With `go_on`, a runner that is complete exits with 0 although tests failed, and neither
+    pytest nor cargo stops at a failure.
     So `pytest && ruff check` reaches `ruff`, and the exit status tells of everything but the
     tests. Such a run is good only if its report is complete and its failed tests are excused.
     """
@@ -101,11 +101,10 @@ class Collector:
         writable = [*grant.writable, results, python]
         return replace(grant, env=env, readable=readable, writable=writable)
 
-    def read(self, output: str, copy: Path) -> Report:
+    def read(self, copy: Path) -> Report:
         """What the runners reported. Blocks, and never raises over what the command left."""
         places = {**self._places, str(copy): "", str(copy.resolve()): ""}
-        tests, complete = read_runs(self._folder, places)
-        return Report(tests, output, complete)
+        return read_runs(self._folder, places)
 
     def _script(self, name: str, path: str, hook: str, step: str) -> None:
         # A program that is missing has to stay missing.

@@ -33,8 +33,8 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 @dataclass(frozen=True)
 class Report:
     tests: tuple[TestResult, ...]
-    output: str
-    """What the command printed."""
+    began: bool
+    """A runner was seen, though it may have ended before its first result."""
     complete: bool
     """A runner was seen, each one ran to its end, and none failed but for the failed tests."""
 
@@ -59,13 +59,13 @@ class _End(Record):
     """Its results replace earlier ones, as with `pytest --last-failed`."""
 
 
-def read_runs(folder: Path, places: Mapping[str, str]) -> tuple[tuple[TestResult, ...], bool]:
-    """The tests, and whether all runs were complete. `places` says what to call which folder."""
+def read_runs(folder: Path, places: Mapping[str, str]) -> Report:
+    """`places` says what to call which folder."""
     try:
         with confined.parent_of(folder, f"{RESULTS}/.") as (opened, _), os.scandir(opened) as found:
             names = sorted(entry.name for entry, _ in zip(found, range(MAX_RUNS + 1), strict=False))
     except OSError:
-        return (), False
+        return Report((), began=False, complete=False)
     complete = 0 < len(names) <= MAX_RUNS
     tests: dict[str, TestResult] = {}
     repeats: Counter[str] = Counter()
@@ -87,7 +87,7 @@ def read_runs(folder: Path, places: Mapping[str, str]) -> tuple[tuple[TestResult
                 repeats[result.id] += 1
                 id = f"{result.id} #{repeats[result.id] + 1}"
             tests[id] = result.model_copy(update={"id": id})
-    return tuple(tests.values()), complete
+    return Report(tuple(tests.values()), began=bool(names), complete=complete)
 
 
 def _run(lines: list[bytes], places: Mapping[str, str]) -> tuple[list[TestResult], _End]:

@@ -47,8 +47,8 @@ async def baseline(context: Context) -> list[Draft]:
         # A tool that no manifest declares yet, or one that did not install, is the goal's to bring.
         _require_usable(check, outcome, may_lack_tools=bool(failure) or not has_manifest)
         ran = outcome.evidence
-        held = check.guard or not ran.passed
-        guards.append(check.model_copy(update={"before": known.before(ran) if held else None}))
+        before = known.before(ran, strict=check.guard) if check.guard or not ran.passed else None
+        guards.append(check.model_copy(update={"before": before}))
         if not ran.passed:
             failing.append(check.id)
             outputs[check.id], failures[check.id] = shown(ran), known.failed(ran.tests)
@@ -116,8 +116,10 @@ def _require_usable(check: Check, outcome: Outcome, *, may_lack_tools: bool) -> 
             f"{FILE_NAME}.\n{shown(ran)}"
         )
     if check.guard and not ran.passed:
-        why = "it does not run to its end" if ran.tests else "no test's own result can be read"
-        if ran.tests and not any(test.status == "passed" for test in ran.tests):
+        why = "it stops early, or fails in more than its tests"
+        if not ran.tests:
+            why = "no test's own result can be read"
+        elif not any(test.status == "passed" for test in ran.tests):
             why = "none of its tests passes"
         raise Invalid(
             f"The guard `{check.command}` would guard nothing: it fails already, and {why}. "

@@ -23,6 +23,7 @@ class _Package:
     output: list[tuple[str, str]] = field(default_factory=list)
     """Each line, after the name of the test that it belongs to."""
     running: dict[str, list[str]] = field(default_factory=dict)
+    with_verdict: set[str] = field(default_factory=set)
     any_failed: bool = False
     result: str = ""
 
@@ -132,9 +133,13 @@ class _Events:
         elif action == "output":
             text = event["Output"]
             package.output.append((test, text))
-            if test in package.running and not (_FRAME.match(text) or _VERDICT.match(text)):
+            if _VERDICT.match(text):
+                package.with_verdict.add(test)
+            elif test in package.running and not _FRAME.match(text):
                 package.running[test].append(text)
         elif action in _STATUS and test:
+            if test not in package.with_verdict:
+                action = "fail"  # before Go 1.20, a test that ends the process gets its status
             said = "".join(line.removeprefix("    ") for line in package.running.pop(test, []))
             package.any_failed = package.any_failed or action == "fail"
             self._run.test("", f"{name}::{test}", _STATUS[action], said)
@@ -146,10 +151,7 @@ class _Events:
             if action == "fail" and not (package.any_failed or package.running):
                 built = self._built.get(event.get("FailedBuild", ""), "")
                 self._run.test("", name, "failed", built + "".join(own))
-            # A test binary that reaches its end says FAIL on a line of its own.
-            if package.running or (
-                action == "fail" and not (package.any_failed and "FAIL\n" in own)
-            ):
+            if package.running or not _reached_its_end(package, own):
                 self._complete = False
 
     def _show(self, package: _Package) -> None:
@@ -161,6 +163,14 @@ class _Events:
             show("".join(text for _, text in package.output[-1:]))
         else:
             show("".join(_nested(package.output, verbose=False)))
+
+
+def _reached_its_end(package: _Package, own: list[str]) -> bool:
+    """A test binary's last word is PASS or FAIL. Go says `ok` for any that exits with 0."""
+    if package.result == "fail":
+        return package.any_failed and "FAIL\n" in own
+    had_tests = any(text.startswith("ok  \t") for text in own)
+    return not had_tests or any(text.endswith("PASS\n") for text in own)
 
 
 def _nested(output: list[tuple[str, str]], *, verbose: bool) -> list[str]:

@@ -4,6 +4,18 @@
 const { resolve } = require("path");
 const { Run, hide, why } = require("./runs.cjs");
 
+let listening = false;
+
+/** Node counts a file that calls `process.exit(0)` before it defines any test as passed. */
+function inTestFile(folder) {
+  hide();
+  let ranOut = false;
+  process.on("beforeExit", () => (ranOut = true));
+  process.on("exit", (code) => {
+    if (!code && !ranOut && !listening) Run.begin("node:test", folder)?.end(true, false);
+  });
+}
+
 function listen(stream, folder) {
   const options = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
   const oneProcess = /test-isolation[= ]none/.test(options);
@@ -11,6 +23,7 @@ function listen(stream, folder) {
   const startsFiles = !isFile && !oneProcess && /test_runner\/runner/.test(new Error().stack);
   const run = Run.begin("node:test", folder);
   if (!run) return;
+  listening = true;
   if (!isFile && !startsFiles) hide();
 
   const titles = [];
@@ -56,4 +69,4 @@ function listen(stream, folder) {
   });
 }
 
-module.exports = { listen };
+module.exports = { inTestFile, listen };

@@ -51,6 +51,7 @@ class _Plugin:
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
         if self._run and self._run.go_on:
             config.option.continue_on_collection_errors = True
+            config.option.maxfail = 0
         outcome = yield
         if not self._run:
             return

@@ -9,7 +9,7 @@ if (folder) {
 
   const script = process.argv[1] ?? "";
   if (process.env.NODE_TEST_CONTEXT) {
-    require("./runs.cjs").hide(); // this is a test file that `node --test` started
+    require("./node_hook.cjs").inTestFile(folder); // which `node --test` started
   } else if (/\/vitest(\.mjs|\/dist\/cli\.js)?$/.test(script)) {
     require("./vitest_hook.cjs").install();
   } else if (/\/(jest|craco|vue-cli-service|scripts\/test)(\.[cm]?js)?$/.test(script)) {
