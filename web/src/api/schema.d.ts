@@ -2046,6 +2046,11 @@ export interface components {
              * @default []
              */
             known: string[];
+            /**
+             * Strict
+             * @default false
+             */
+            strict: boolean;
         };
         /** BenchmarkRequest */
         BenchmarkRequest: {
