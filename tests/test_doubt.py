@@ -1,6 +1,6 @@
 import pytest
 
-from glassfirm.acceptance.doubt import suspects
+from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.workspace.repository import Change
 
 
@@ -35,3 +35,21 @@ def test_a_change_to_how_a_check_is_run_is_suspect(path, kind, command):
 )
 def test_the_work_itself_is_not(path, kind, command):
     assert not suspects([Change(path, kind)], command)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "command", "tested", "trusted"),
+    [
+        (["README.md", "glassfirm.toml"], "npm run build && grep -q Hi dist/a.html", False, True),
+        ([], "npm test", True, True),
+        ([], "npm test", False, False),
+        ([], "npm run lint && npm run build", False, False),
+        ([], "cp $CHECKS/test_a.py . && pytest", False, False),
+        (["tests/test_sum.py"], "pytest", True, False),
+        (["Makefile"], "node sum.js | grep 5", False, False),
+    ],
+)
+def test_a_new_projects_manifest_is_no_ground_for_doubt(earlier, command, tested, trusted):
+    paths = ["conftest.py", "package.json", "api/pyproject.toml"]
+    left = beyond_a_new_project(paths, earlier, command, tested=tested)
+    assert left == (["conftest.py"] if trusted else paths)

@@ -7,7 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.doubt import suspects
+from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.suites import Collector, Report
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
@@ -75,11 +75,15 @@ class Checker:
                         broken = f"{SETUP_FAILED}: {command}"
                         break
                 screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
+        hint, missing = None, missing_program(ran)
+        if not isinstance(grant, Ran):
+            hint = self.bench.hint(ran, grant)
+            if purpose not in ("emptied", "reverted"):  # those tries break manifests on purpose
+                ran = grant.lack.judge(ran)
+                report = None if grant.lack.broken else report
         # The copy is gone, and a path into it would send the builder to the wrong place.
-        output = ran.output.replace(f"{copy}/", "")
-        output = "\n".join(filter(None, [broken, output, self.bench.hint(ran)]))
+        output = "\n".join(filter(None, [broken, ran.output.replace(f"{copy}/", ""), hint]))
         tests = report.tests if report and not broken else ()
-        missing = missing_program(ran)
         if missing:
             broken = f"{missing} is not installed in the sandbox"
         evidence = CheckRan(
@@ -126,7 +130,7 @@ class Checker:
         ran = (await self.run(check, commit, "item")).evidence
         doubt = None
         if probe and ran.passed:
-            doubt = known.doubt(check, ran) or await self.rigged(check, commit, since)
+            doubt = known.doubt(check, ran) or await self.rigged(check, ran, since)
             if not (doubt or item.guard):
                 doubt = await self._weak(check, commit, since)
         output = "" if ran.passed else shown(ran, check)
@@ -139,9 +143,15 @@ class Checker:
             doubt=doubt,
         )
 
-    async def rigged(self, check: Check, commit: str, since: str) -> str | None:
+    async def rigged(self, check: Check, ran: CheckRan, since: str) -> str | None:
         """For a check that passes: whether it does so only thanks to changes in how it is run."""
-        if paths := suspects(await self.repository.changes(since, commit), check.command):
+        commit = ran.commit
+        paths = suspects(await self.repository.changes(since, commit), check.command)
+        if paths:
+            earlier = [entry.path for entry in await self.repository.files(since)]
+            tested = any(test.status == "passed" for test in ran.tests)
+            paths = beyond_a_new_project(paths, earlier, check.command, tested=tested)
+        if paths:
             reverted = await self.repository.variant(commit, since, restored=paths)
             if not (await self.run(check, reverted, "reverted")).evidence.passed:
                 return f"It fails once the changes to {', '.join(paths[:10])} are undone."

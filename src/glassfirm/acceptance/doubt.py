@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from glassfirm.workspace.project import FILE_NAME
 from glassfirm.workspace.repository import Change
 
 _TEST_FOLDERS = {
@@ -28,6 +29,12 @@ _RUNNER_FILES = (
     *("cargo.toml", "build.rs", "go.mod", "go.work", "pom.xml", "build.gradle*", "gradlew", "mvnw"),
     *("cmakelists.txt", "phpunit.xml*", "run[_-]tests*", "runtests*"),
 )
+_MANIFESTS = (
+    *("pyproject.toml", "package.json", "tsconfig*.json", "vite*.config.*"),
+    *("cargo.toml", "go.mod", "pom.xml"),
+)
+_RUNS_TESTS = re.compile(r"pytest|vitest|jest|mocha|--test|(npm|yarn|cargo|go|mvn) (\S+ )?test")
+_OWN_SCRIPT = re.compile(r"\s*(npm|pnpm|yarn)( [\w:=-]+)*\s*")
 _TOOL_FOLDERS = {"node_modules", ".venv", "venv", "site-packages", ".cargo", ".bin"}
 _TOOL_MODULES = sys.stdlib_module_names | {
     *("pytest", "_pytest", "pluggy", "py", "iniconfig", "hypothesis", "nose", "nose2", "tox"),
@@ -39,6 +46,22 @@ _TOOL_MODULES = sys.stdlib_module_names | {
 def suspects(changes: Iterable[Change], command: str) -> list[str]:
     """Changes to earlier tests, to runner configuration and start-up hooks, and shadowed tools."""
     return [change.path for change in changes if _is_suspect(change, command)]
+
+
+def beyond_a_new_project(
+    paths: list[str], earlier: Iterable[str], command: str, *, tested: bool
+) -> list[str]:
+    """The suspects, without the manifests that a project has to bring when it begins.
+
+    `earlier` are the files before the task, and `tested` is whether any test passed in the check.
+    A check that leaves its verdict to the manifest's scripts or test settings stays in doubt.
+    """
+    if any(_is_suspect(Change(path, "modified"), "") for path in set(earlier) - {FILE_NAME}):
+        return paths
+    only_scripts = all(_OWN_SCRIPT.fullmatch(part) for part in command.split("&&"))
+    if not tested and (only_scripts or _RUNS_TESTS.search(command)):
+        return paths
+    return [path for path in paths if not _matches(PurePosixPath(path.lower()).name, _MANIFESTS)]
 
 
 def _is_suspect(change: Change, command: str) -> bool:

@@ -88,7 +88,7 @@ def command_tool(terminal: Terminal) -> Tool[Command]:
             return Result(await terminal.told(ran.rstrip() or "[No output yet.]"))
         lines = [ran.output.rstrip(), f"[exit {ran.exit_code}]", history.hint(ran.output)]
         if ran.exit_code:
-            lines.append(bench.hint(ran))
+            lines.append(bench.hint(ran, grant))
         text = "\n".join(filter(None, lines)).lstrip()
         return Result(await terminal.told(text), error=ran.exit_code != 0)
 

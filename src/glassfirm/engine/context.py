@@ -142,10 +142,11 @@ class Context:
 
     async def consent(self, need: Need) -> bool:
         """Whether an install may do this. An approval holds for the company."""
-        if (await self.company()).standing_answer("packages", need.subject):
+        kind: RequestKind = "project" if need.unconfined else "packages"
+        if (await self.company()).standing_answer(kind, need.subject):
             return True  # also where it was refused earlier in this goal
         answer = await self.ask(
-            "packages", self.goal.again(need.subject), need.title, need.detail, subject=need.subject
+            kind, self.goal.again(need.subject), need.title, need.detail, subject=need.subject
         )
         return answer.approve
 

@@ -83,6 +83,7 @@ class Terminal:
         readable = {**self._material.folders(), "CHECKS": checks}
         writable = {"SCREENSHOTS": await self.camera()}
         await in_thread(_empty, writable["SCREENSHOTS"])
+        grant: Grant | Ran
         grant = await shop.bench.grant(copy, network, readable, writable, context.consent)
         if isinstance(grant, Ran):
             grant = self._without_dependencies(copy.resolve(), network, readable, writable)

@@ -10,6 +10,8 @@ class Need:
     detail: str
     subject: str = ""
     """Empty for the package registries. Otherwise the one thing that is asked for, as a host."""
+    unconfined: bool = False
+    """Whether it runs code without a sandbox, which no policy for the network allows."""
 
 
 Consent = Callable[[Need], Awaitable[bool]]

@@ -23,6 +23,15 @@ def is_venv(path: Path) -> bool:
     return os.path.isfile(path / "pyvenv.cfg")
 
 
+def is_whole(view: Path, source: Path) -> bool:
+    """Whether a view of `node_modules`, which commands can write to, still shows its packages."""
+
+    def packages(folder: Path) -> set[str]:
+        return {name for name in os.listdir(folder) if name == ".bin" or name[0] != "."}
+
+    return packages(view) == packages(source)
+
+
 def _real_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
@@ -50,7 +59,8 @@ def view_node_modules(source: Path, view: Path, origin: Path, copy: Path) -> Non
         (view / entry.name).symlink_to(target)
 
 
-def view_venv(source: Path, view: Path, origin: Path, copy: Path) -> None:
+def view_venv(source: Path, view: Path, origin: Path, copy: Path, imports: Iterable[Path]) -> None:
+    """`imports` are further folders to import from."""
     moves = {os.fsencode(source): os.fsencode(view), os.fsencode(origin): os.fsencode(copy)}
     moved = re.compile(rb"(?:%b)(?![\w.-])" % b"|".join(map(re.escape, moves)))
 
@@ -83,6 +93,10 @@ def view_venv(source: Path, view: Path, origin: Path, copy: Path) -> None:
         return moved.sub(lambda match: moves[match[0]], text)
 
     mirror(source, view)
+    for site in filter(_real_folder, view.glob("lib/*/site-packages")):
+        if site.resolve().is_relative_to(view.resolve()):  # a link could lead to the person's own
+            lines = b"".join(os.fsencode(path) + b"\n" for path in imports)
+            confined.write(site, "glassfirm-project.pth", lines)
 
 
 def import_roots(toolchains: Iterable[Path], origin: Path) -> list[Path]:

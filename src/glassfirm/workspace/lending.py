@@ -1,9 +1,10 @@
 """Giving a copy what is not in git: environments, mounts and what setup made."""
 
+import json
 import os
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from glassfirm.workspace.locks import key
 from glassfirm.workspace.names import native, parents, portable
 
 _COPIED_BYTES, _COPIED_FILES = 50_000_000, 2_000
+# What an annex remembers of its copy.
+_COMMITTED, _LENT, _ONLINE = "committed.json", "lent.json", "online"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class Loan:
     """The project's folder in which `source` was made."""
     copied: bool = False
     """Whether the copy gets its own, if it is small, so that a build can write there."""
+    replaces: bool = False
+    """Whether it takes the place of an environment that a command has made in the copy."""
+    imports: tuple[Path, ...] = ()
+    """For a virtual environment, further folders to import from."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,38 @@ class Annex:
                 with suppress(OSError):  # another worker may be clearing it too
                     confined.remove(link.parent)
 
+    def take_back(self, loans: Sequence[Loan], environments: Sequence[str]) -> None:
+        """Remove what a check's fresh copy would not have, before `loans` are lent.
+
+        That is what was lent earlier and is no longer, and the environments that a command with
+        the network has made. `environments` are those in the copy now.
+        """
+        if not (self.root / _COMMITTED).exists():
+            self._note(_COMMITTED, environments)
+        names, earlier = [loan.name for loan in loans], self._recall(_LENT)
+        for name in set(earlier) - set(names):
+            if confined.is_lent(self.copy, name):
+                confined.remove(self.copy / native(name))
+        if names != earlier:
+            self._note(_LENT, names)
+        if (self.root / _ONLINE).exists():
+            for name in set(environments) - set(self._recall(_COMMITTED)):
+                if confined.status(self.copy, name):
+                    confined.remove(self.copy / native(name))
+            (self.root / _ONLINE).unlink()
+
+    def going_online(self) -> None:
+        """A command is about to be able to install packages by itself."""
+        (self.root / _ONLINE).touch()
+
+    def _note(self, file: str, names: Sequence[str]) -> None:
+        (self.root / file).write_text(json.dumps(names), encoding="ascii")
+
+    def _recall(self, file: str) -> list[str]:
+        with suppress(OSError, ValueError):
+            return list(json.loads((self.root / file).read_bytes()))
+        return []
+
     def lend(self, loans: Sequence[Loan], into: Path) -> list[Path]:
         """Link each loan in, unless something of the copy's own is there.
 
@@ -62,8 +101,11 @@ class Annex:
         for loan in loans:
             view = self.lent / key(portable(into), loan, _changed(loan.source)) / loan.source.name
             if confined.status(into, loan.name) and not confined.is_lent(into, loan.name):
-                continue
-            if confined.link_target(into, loan.name) != os.fsencode(view) or not view.exists():
+                if not loan.replaces or loan.name in self._recall(_COMMITTED):
+                    continue
+                confined.remove(into / native(loan.name))
+            linked = confined.link_target(into, loan.name) == os.fsencode(view) and view.exists()
+            if not linked or not _is_whole(loan, view):
                 if any(_is_file_or_link(into, above) for above in parents(loan.name)):
                     continue
                 confined.remove(view.parent)
@@ -82,7 +124,7 @@ class Annex:
         elif _is_node_modules(loan):
             environments.view_node_modules(loan.source, view, loan.origin, self.copy)
         elif environments.is_venv(loan.source):
-            environments.view_venv(loan.source, view, loan.origin, self.copy)
+            environments.view_venv(loan.source, view, loan.origin, self.copy, loan.imports)
         else:
             view.symlink_to(loan.source)
 
@@ -103,9 +145,12 @@ class Annex:
         return True
 
 
-def installed(folder: Path) -> list[str]:
-    """The environments in a person's folder, down to the packages of a monorepo."""
-    found, level = [], [""]
+def installed(folder: Path, packages: Iterable[str] = ()) -> list[str]:
+    """The environments in a person's folder: the upper ones, and those of these packages."""
+    beside = (
+        f"{package}/{name}" for package in packages if package for name in ("node_modules", ".venv")
+    )
+    found, level = [name for name in beside if os.path.isdir(folder / native(name))], [""]
     for _ in range(3):
         deeper = []
         for above in level:
@@ -119,11 +164,15 @@ def installed(folder: Path) -> list[str]:
                     elif not entry.is_symlink() and not entry.name.startswith("."):
                         deeper.append(name)
         level = deeper[:500]
-    return sorted(found)
+    return sorted(set(found))
 
 
 def _is_node_modules(loan: Loan) -> bool:
     return loan.name.rpartition("/")[2] == "node_modules"
+
+
+def _is_whole(loan: Loan, view: Path) -> bool:
+    return not _is_node_modules(loan) or environments.is_whole(view, loan.source)
 
 
 def _is_file_or_link(root: Path, name: str) -> bool:

@@ -151,7 +151,7 @@ async def keep_passing(
             continue
         # What a finished task did to its own tests was judged at its own gate.
         doubt = known.doubt(check, ran) if purpose == "goal" else None
-        if doubt := doubt or await checker.rigged(check, commit, since):
+        if doubt := doubt or await checker.rigged(check, ran, since):
             item = Item(id=check.id, title=check.title, command=check.command, guard=True)
             doubts.append(ItemState(item, objection=doubt))
     if failing:
