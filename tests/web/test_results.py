@@ -45,7 +45,7 @@ def test_own_checks_are_corrected_and_the_work_arrives_as_a_branch(firm, visit):
     )
     company = firm.company(CODER, {".gitignore": "*.log\n"})
     folder = Path(company["dir"])
-    for command in ("init", "add .", "commit -m Start", "branch taken"):
+    for command in ("init", "add .", "commit -m Start"):
         git(folder, *command.split())
     page = visit(firm, f"/companies/{company['id']}")
     dialog = page.get_by_role("dialog")
@@ -78,10 +78,11 @@ def test_own_checks_are_corrected_and_the_work_arrives_as_a_branch(firm, visit):
     expect(dialog.get_by_role("group", name="test -f .gitignore")).to_contain_text("guard")
     expect(dialog.get_by_role("group")).to_have_count(3)
     page.keyboard.press("Escape")
+    git(folder, "branch", "taken")
     page.get_by_label("Your answer").fill("Yes")
     button(page, "Answer").click()
 
-    # The branch exists already. Trying again must not fall back on the folder.
+    # The name was taken meanwhile. Trying again must not fall back on the folder.
     with page.expect_response("**/deliver"):
         button(page, "Deliver again").click()
     button(page, "Deliver another way").click()
