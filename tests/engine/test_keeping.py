@@ -37,7 +37,7 @@ def test_asked_for_output_arrives_though_ignored_and_the_rest_is_named(firm):
     asked, _, unasked, secret, _, plain, _ = (each["text"] for each in goal.data("tool.finished"))
     assert "will be committed" in asked and "`keep`" in unasked and "never committed" in secret
     assert plain == "Wrote add.py."
-    left = [".env", "dist/", "draft/d.md", "local.json", "notes/run.txt", "state.json"]
+    left = [".env", "draft/d.md", "local.json", "notes/run.txt", "state.json"]
     assert [each["paths"] for each in goal.data("task.left_out")] == [left]
 
 

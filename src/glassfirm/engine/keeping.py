@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from glassfirm.engine.context import Context
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import NotFound
-from glassfirm.records.payload import Payload
 from glassfirm.records.tasks import Committed, LeftOut
 from glassfirm.records.transcript import ToolFinished
 from glassfirm.workspace import confined, edits, files, ignored, trees
@@ -17,13 +15,13 @@ from glassfirm.workspace.ignored import Ignored
 from glassfirm.workspace.listing import is_env_file, rule_against
 from glassfirm.workspace.names import portable
 
-P = TypeVar("P", bound=Payload)
-
 
 async def commit_work(
     context: Context, summary: str, keep: Sequence[str] = (), *, outside: bool = False
 ) -> tuple[str, ...]:
-    """Commit the task's working copy, and record and return what is left out.
+    """Commit the task's working copy, and return what is left out.
+
+    That is also recorded for the person, apart from what a build or a run has made.
 
     `keep` has the ignored files and folders that the builder wants in. An `outside` builder
     writes with tools of its own, so any file may be one that it wrote by hand.
@@ -41,11 +39,13 @@ async def commit_work(
         left = await asyncio.to_thread(ignored.find, copy, committed | kept)
         left = await _without_the_setups(shop, copy, left)
     await _record_commit(context, shop, commit)
-    paths = ignored.summary(left)
-    earlier = await _of_the_task(context, LeftOut)
-    if paths != (earlier[-1].paths if earlier else ()):
-        await context.record(LeftOut(paths=paths))
-    return paths
+    generated = set(filter(ignored.looks_generated, ignored.all_files(left)))
+    if generated:
+        generated -= await _written_by_hand(context)
+    missed = ignored.summary(ignored.without(left, generated))
+    if missed != context.task.left_out:
+        await context.record(LeftOut(paths=missed))
+    return ignored.summary(left)
 
 
 async def commit_as_it_stands(context: Context, summary: str) -> None:
@@ -83,9 +83,7 @@ async def _asked_for(
     named = [name for name in names if ignored.is_asked_for(name, request, by_hand=True)]
     if not named:
         return set()
-    results = await _of_the_task(context, ToolFinished)
-    written = {edits.file_of(result.diff) for result in results if result.diff}
-    found = set()
+    written, found = await _written_by_hand(context), set()
     for name in named:
         by_hand = name in written or (outside and not ignored.looks_generated(name))
         asked = ignored.is_asked_for(name, request, by_hand=by_hand)
@@ -124,12 +122,13 @@ async def _without_the_setups(shop: Workshop, copy: Path, left: Ignored) -> Igno
     return ignored.without(left, made)
 
 
-async def _of_the_task(context: Context, kind: type[P]) -> list[P]:
-    """The task's events of one kind."""
-    types = [kind.model_fields["type"].default]
-    events = await context.services.journal.read.events(context.stream, types=types)
+async def _written_by_hand(context: Context) -> set[str]:
+    """The files that the task's builders wrote with the file tools."""
+    events = await context.services.journal.read.events(context.stream, types=["tool.finished"])
     own = (event.data for event in events if event.task_id == context.task.id)
-    return [data for data in own if isinstance(data, kind)]
+    return {
+        edits.file_of(data.diff) for data in own if isinstance(data, ToolFinished) and data.diff
+    }
 
 
 async def _record_commit(context: Context, shop: Workshop, commit: str) -> None:
