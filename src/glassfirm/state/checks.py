@@ -38,9 +38,11 @@ class GoalChecks:
         for each in listed:
             own.setdefault(each.command, each)
         for edit in self.edits:
-            own.pop(edit.old or "", None)
-            if edit.new:
-                own[edit.new.command] = edit.new
+            if edit.new:  # an edited check keeps its place, and so its number
+                own[edit.old or edit.new.command] = edit.new
+                own = {each.command: each for each in own.values()} | {edit.new.command: edit.new}
+            else:
+                own.pop(edit.old or "", None)
         return list(own.values())
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from glassfirm.errors import Invalid, NotFound, Refused
 from glassfirm.records.controls import ChecksEdited, ProjectEdited, Resumed, Retried
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import MAX_CHECKS
+from glassfirm.records.goals import MAX_CHECKS, ProjectRead
 from glassfirm.records.items import ItemsSet, ItemWaived, OwnCheck
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
@@ -30,6 +30,8 @@ def edit_check(goal: GoalState, id: str, command: str, guard: bool | None) -> li
     """With `guard` as None, it stays what it was."""
     old = _find(goal, id)
     new = OwnCheck(command=command, guard=old.guard if guard is None else guard)
+    if command != old.command and OwnCheck(command=command) in goal.checks.own:
+        new = OwnCheck(command=command)  # it is a check already, which a guard would weaken
     return [] if new == old else _edit(goal, old.command, new)
 
 
@@ -41,6 +43,16 @@ def read_project_again(goal: GoalState) -> list[Draft]:
     """Resume with the folder's `glassfirm.toml` as it is now, and try again whatever was stuck."""
     drafts = [Draft(ProjectEdited()), Draft(Resumed())]
     return drafts + [Draft(Retried(), task.id) for task in goal.tasks.values() if task.stuck]
+
+
+def take_in(goal: GoalState, read: ProjectRead) -> list[Draft]:
+    """A check that has left `glassfirm.toml` also leaves the tasks that have it as an item."""
+    kept = {own.command for own in goal.checks.apply(read).own}
+    gone = [own.command for own in goal.checks.own if own.command not in kept]
+    drafts = [Draft(read)]
+    for task in goal.tasks.values():
+        drafts += _edit_items(task, gone, None)
+    return drafts
 
 
 def needs_correction(goal: GoalState) -> bool:
@@ -80,25 +92,25 @@ def _find(goal: GoalState, id: str) -> OwnCheck:
 def _edit(goal: GoalState, old: str, new: OwnCheck | None) -> list[Draft]:
     drafts = [Draft(ChecksEdited(old=old, new=new))]
     for task in goal.tasks.values():
-        if changes := list(_edit_items(task, old, new)):
+        if changes := list(_edit_items(task, [old], new)):
             drafts += changes
             if task.stuck:
                 drafts.append(Draft(Retried(), task.id))
     return drafts
 
 
-def _edit_items(task: TaskState, old: str, new: OwnCheck | None) -> Iterator[Draft]:
+def _edit_items(task: TaskState, old: list[str], new: OwnCheck | None) -> Iterator[Draft]:
     """A quick goal's task, or a repair, has the person's check as an item."""
     acceptance = task.acceptance
     if acceptance is None:
         return
-    bound = [item for item in acceptance.items if (item.owner, item.command) == ("person", old)]
+    bound = [item for item in acceptance.items if item.owner == "person" and item.command in old]
     if not bound:
         return
     if task.completed or (new is None and task.own_graph):
         # Finished work is not built again for it, and a repair has nothing else to do.
         note = "The check was replaced." if new else "The check was dropped."
-        if not (new and new.command == old):
+        if not (new and new.command in old):
             yield from (Draft(ItemWaived(item_id=item.id, note=note), task.id) for item in bound)
         return
     items = []
@@ -108,5 +120,5 @@ def _edit_items(task: TaskState, old: str, new: OwnCheck | None) -> Iterator[Dra
         elif new:
             items.append(item.model_copy(update={"title": new.command, "command": new.command}))
     edited = acceptance.model_copy(update={"items": tuple(items)})
-    diff = f"-{old}\n+{new.command}\n" if new else f"-{old}\n"
+    diff = "".join(f"-{item.command}\n" for item in bound) + (f"+{new.command}\n" if new else "")
     yield Draft(ItemsSet(acceptance=edited, diff=diff, vetted=False), task.id)

@@ -71,6 +71,8 @@ class Fix:
                 return replace(self, applies=self.applies + 1, cut_off=True)
             case schedules.ApplyEnded():
                 return replace(self, cut_off=False, result=data.run)
+            case goals.GoalFailed():  # so that a person who resumes is asked to apply it anew
+                return replace(self, result=None)
             case controls.Reworked() | goals.RoundOpened():
                 return Fix(applies=self.applies)
         return self

@@ -57,7 +57,8 @@ async def vet(context: Context) -> list[Draft]:
         else item
         for item in given.items
     ]
-    if all(item.guard for item in items):
+    # A repair is only about its checks, so once a corrected one passes, nothing is left to build.
+    if all(item.guard for item in items) and task.own_graph is None:
         id = next(id for id in (f"task-{n}" for n in range(1, 99)) if id not in task.items)
         items.append(Item(id=id, title=task.plan.title, pass_condition=task.plan.description))
     tried = vetting.vetted(given.model_copy(update={"items": tuple(items)}), outcomes)

@@ -9,6 +9,7 @@ from glassfirm.engine.workshop import folder_of, repository_of
 from glassfirm.errors import Invalid
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalFailed, ProjectRead, Snapshotted
+from glassfirm.state.corrections import take_in
 from glassfirm.workspace.names import native
 from glassfirm.workspace.project import FILE_NAME, Project
 from glassfirm.workspace.size import oversized
@@ -40,7 +41,7 @@ async def read_project(context: Context) -> list[Draft]:
     project, consents = await _load(context, folder_of(context.services, await context.company()))
     if refusal := await refused(context, consents):
         raise Invalid(f"{refusal} Change {FILE_NAME}, or resume to be asked again.")
-    return [Draft(ProjectRead(project=project.model_dump(mode="json")))]
+    return take_in(context.goal, ProjectRead(project=project.model_dump(mode="json")))
 
 
 async def refused(context: Context, consents: Consents) -> str | None:
