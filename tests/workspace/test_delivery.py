@@ -6,7 +6,9 @@ import pytest
 
 from glassfirm.errors import Invalid
 from glassfirm.workspace import confined, size
-from glassfirm.workspace.delivery import deliver, deliver_branch, oversized
+from glassfirm.workspace.branches import deliver_branch, require_branch, uncommitted
+from glassfirm.workspace.delivery import deliver, oversized
+from glassfirm.workspace.trees import FILE, Content
 from tests.workspace.folders import changed, committed, git, held, lines, put
 
 pytestmark = pytest.mark.anyio
@@ -15,6 +17,13 @@ pytestmark = pytest.mark.anyio
 async def goal(repo, folder, files, modes=()):
     base = await repo.snapshot(folder)
     return repo, base, await changed(repo, base, files, modes), folder
+
+
+async def branch(work, name, checks=()):
+    def describe(earlier):
+        return "Again" if earlier else "Title\n\n# Evidence"
+
+    return await deliver_branch(*work, name, "g1", describe, dict(checks))
 
 
 async def test_delivery_merges_with_hand_edits_and_touches_nothing_else(repo, folder):
@@ -115,7 +124,7 @@ async def test_a_branch_has_just_the_goals_changes(repo, folder):
 
     before = state()
     for _ in range(2):
-        delivery = await deliver_branch(*work, "goal/1", "Title\n\n# Evidence")
+        delivery = await branch(work, "goal/1")
         assert (delivery.problem, delivery.branch) == (None, "goal/1")
     assert state() == before
     assert git(folder, "rev-parse", "goal/1^") == before[2]
@@ -127,7 +136,7 @@ async def test_a_branch_has_just_the_goals_changes(repo, folder):
 async def test_a_branch_follows_their_line_ends_and_identity(repo, folder, home):
     put(home, {".gitconfig": "[core]\nautocrlf=true\n[user]\nname=Grace\nemail=g@example.org"})
     committed(folder, {"a": "1\r\n2\r\n"})
-    await deliver_branch(*await goal(repo, folder, {"a": "1\r\n2\r\n3\r\n"}), "b", "Title")
+    await branch(await goal(repo, folder, {"a": "1\r\n2\r\n3\r\n"}), "b")
     assert git(folder, "show", "b:a") == "1\n2\n3"
     assert git(folder, "log", "-1", "--format=%an", "b") == "Grace"
 
@@ -135,23 +144,83 @@ async def test_a_branch_follows_their_line_ends_and_identity(repo, folder, home)
 async def test_when_no_branch_can_be_made(repo, folder):
     put(folder, {"a": "a"})
     work = await goal(repo, folder, {"a": "b"})
-    assert "not in a git repository" in (await deliver_branch(*work, "b", "m")).problem
+    assert "not in a git repository" in (await branch(work, "b")).problem
     git(folder, "init", "-qb", "trunk")
-    assert "current branch" in (await deliver_branch(*work, "trunk", "m")).problem
-    assert (await deliver_branch(*work, "b", "m")).conflicts == ("a",)
+    assert "current branch" in (await branch(work, "trunk")).problem
+    assert (await branch(work, "b")).conflicts == ("a",)
     committed(folder, {})
     git(folder, "branch", "taken")
-    assert "other work" in (await deliver_branch(*work, "taken", "m")).problem
+    assert "other work" in (await branch(work, "taken")).problem
     for name in ("-x", "a..b", "", "HEAD"):
         with pytest.raises(Invalid):
-            await deliver_branch(*work, name, "m")
+            await branch(work, name)
     assert git(folder, "branch", "--format=%(refname:short)") == "taken\ntrunk"
 
 
 async def test_a_branch_in_a_repository_without_commits(repo, folder):
     git(folder, "init", "-q")
-    await deliver_branch(*await goal(repo, folder, {"a": "a"}), "b", "Title")
+    await branch(await goal(repo, folder, {"a": "a"}), "b")
     assert git(folder, "show", "b:a") == "a"
+
+
+async def test_a_rework_adds_a_commit_to_the_goals_own_branch_and_moves_no_other(repo, folder):
+    committed(folder, {"a": lines()})
+    work = _, base, commit, _ = await goal(repo, folder, {"a": lines(l2="one"), "b": "b"})
+    await branch(work, "own")
+    first = git(folder, "rev-parse", "own")
+    second = await changed(repo, commit, {"a": lines(l2="two"), "b": None})
+    assert (await branch((repo, base, second, folder), "own")).paths == ("a", "b")
+    assert git(folder, "log", "-1", "--format=%s %P", "own") == f"Again {first}"
+    assert git(folder, "ls-tree", "--name-only", "own") == "a"
+
+    third = repo, base, await changed(repo, second, {"a": lines(l2="three")}), folder
+    git(folder, "worktree", "add", "-q", "../other", "own")
+    assert (await branch(third, "own")).cause == "checked_out"
+    git(folder, "worktree", "remove", "../other")
+    git(folder, "switch", "-q", "own")
+    assert (await branch(third, "own")).cause == "checked_out"
+    git(folder, "commit", "-qm", "Theirs", "--allow-empty")
+    assert (await branch(third, "own")).cause == "name"
+    assert (await branch(third, "next")).problem is None
+    git(folder, "merge", "--ff-only", "next")
+    assert held(folder) == {"a": lines(l2="three")}
+
+
+async def test_what_is_known_of_a_branch_before_any_work(folder):
+    for place, said in ((folder, "git init"), (folder / "x", "gone")):
+        with pytest.raises(Invalid, match=said):
+            await require_branch(place, None)
+    committed(folder, {"top": "", "sub/a": "", "sub/b": ""})
+    git(folder, "branch", "fix/one")
+    await require_branch(folder / "sub", None)
+    await require_branch(folder, "fix/two")
+    git(folder, "branch", "glassfirm")
+    for name in (None, "fix", "fix/one", "fix/one/more", "two words", "@{-1}"):
+        with pytest.raises(Invalid):
+            await require_branch(folder, name)
+    put(folder, {"top": "edited", "sub/a": "edited", "sub/new/新": ""})
+    assert await uncommitted(folder / "sub") == ["a", "new/新"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "meanwhile", "edits"),
+    [
+        ({"c/run": ""}, {}, {}),
+        ({".gitignore": "c"}, {"c/run": ""}, {}),
+        ({"c": "a file"}, {}, {}),
+        ({"c": Path("../home")}, {}, {}),
+        ({}, {}, {"c/run": "the goal's"}),
+        ({}, {}, {"c": "the goal's"}),
+    ],
+)
+async def test_the_checks_replace_nothing(repo, folder, home, theirs, meanwhile, edits):
+    committed(folder, {"a": "a"} | theirs)
+    work = await goal(repo, folder, {"a": "b"} | edits)
+    put(folder, meanwhile)
+    before, checks = held(folder), {"c/run": Content(FILE, b"ours")}
+    for delivery in (await deliver(*work, checks), await branch(work, "b", checks)):
+        assert (delivery.cause, delivery.conflicts) == ("checks", ("c/run",))
+    assert (held(folder), held(home), git(folder, "branch", "--list", "b")) == (before, {}, "")
 
 
 async def test_folders_that_need_a_confirmation(folder, home, monkeypatch):

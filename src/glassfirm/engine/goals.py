@@ -25,6 +25,7 @@ from glassfirm.records.views import Plan
 from glassfirm.state import controls, corrections
 from glassfirm.state.goal import GoalState, goal_of, new_goal_id
 from glassfirm.state.task import TaskState
+from glassfirm.workspace.branches import require_branch
 from glassfirm.workspace.project import Project
 
 
@@ -63,8 +64,10 @@ class Goals:
             await services.require_prices(request.model, request.agent_models)
         if request.branch and request.deliver != "branch":
             raise Invalid('branch: it needs deliver to be "branch".')
-        if request.deliver == "branch" and company.dir is None:
-            raise Invalid("deliver: the company has no folder (dir) to make a branch in.")
+        if request.deliver == "branch":
+            if company.dir is None:
+                raise Invalid("deliver: the company has no folder (dir) to make a branch in.")
+            await require_branch(folder_of(services, company), request.branch)
         graph = library.org_template(request.org).graph if request.org else None
         if request.quick:
             graph = build_only(graph or (company.graph if company.usable else None), library)

@@ -1,36 +1,66 @@
-"""Bringing a goal's work into the company's folder: in place, or into a run's dated folder."""
+"""Bringing a goal's work to the person: into their folder, a run's dated folder, or a branch."""
 
-from collections.abc import Iterator
-
+from glassfirm.engine.commit_message import commit_message
 from glassfirm.engine.workshop import Workshop
 from glassfirm.errors import Invalid
-from glassfirm.records.goals import Delivery
+from glassfirm.records.goals import Delivery, FileChange
 from glassfirm.state.goal import GoalState
 from glassfirm.state.views import goal_view
 from glassfirm.workspace import trees
 from glassfirm.workspace.branches import deliver_branch
+from glassfirm.workspace.changes import NO_FILES, Files, file_changes
 from glassfirm.workspace.delivery import deliver
 from glassfirm.workspace.locks import in_thread
 
 
 async def deliver_accepted(shop: Workshop, goal: GoalState) -> Delivery:
     """Deliver an accepted goal in the way that its request asks for."""
-    if goal.request.deliver == "branch":
-        branch = goal.request.branch or f"glassfirm/{goal.id}"
-        return await hand_over_branch(shop, goal, goal.commit, branch)
+    if goal.branch:
+        return await hand_over_branch(shop, goal, goal.commit, goal.branch)
     return await hand_over(shop, goal, goal.commit)
 
 
-async def hand_over_branch(shop: Workshop, goal: GoalState, commit: str, branch: str) -> Delivery:
-    message = "\n".join(_commit_message(goal))
-    return await deliver_branch(shop.repository, goal.base, commit, shop.folder, branch, message)
+async def hand_over(
+    shop: Workshop, goal: GoalState, commit: str, checks: Files = NO_FILES
+) -> Delivery:
+    """Merge into the folder what it has not received yet."""
+    since = goal.delivered or goal.base
+    if goal.origin and goal.origin.output:
+        delivery = await _into_dated_folder(shop, goal, commit, goal.origin.output, checks)
+    else:
+        delivery = await deliver(shop.repository, since, commit, shop.folder, checks)
+    return _described(delivery, await file_changes(shop.repository, goal.base, commit), checks)
 
 
-async def hand_over(shop: Workshop, goal: GoalState, commit: str) -> Delivery:
-    repository, since = shop.repository, goal.delivered or goal.base
-    if not (goal.origin and goal.origin.output):
-        return await deliver(repository, since, commit, shop.folder)
-    git, target = await repository.git(), shop.folder / goal.origin.output
+async def hand_over_branch(
+    shop: Workshop, goal: GoalState, commit: str, branch: str, checks: Files = NO_FILES
+) -> Delivery:
+    changes = await file_changes(shop.repository, goal.base, commit)
+
+    def describe(earlier: str | None) -> str:
+        view = goal_view(goal, 0)
+        if earlier == commit and checks:
+            return f"Add the checks that proved the work of goal {goal.id}"
+        return commit_message(view, changes, proven=goal.accepted, again=earlier is not None)
+
+    delivery = await deliver_branch(
+        shop.repository, goal.base, commit, shop.folder, branch, goal.id, describe, checks
+    )
+    return _described(delivery, changes, checks)
+
+
+def _described(delivery: Delivery, changes: list[FileChange], checks: Files) -> Delivery:
+    """`changes` are the whole goal's, also where an earlier delivery brought some of them."""
+    if delivery.problem:
+        return delivery
+    added = (FileChange(path=path, kind="added", bytes=len(checks[path].data)) for path in checks)
+    return delivery.model_copy(update={"changes": (*changes, *added)})
+
+
+async def _into_dated_folder(
+    shop: Workshop, goal: GoalState, commit: str, output: str, checks: Files
+) -> Delivery:
+    git, target = await shop.repository.git(), shop.folder / output
 
     async def own_files(at: str) -> str:
         """A commit of only the files that the goal has written."""
@@ -48,24 +78,6 @@ async def hand_over(shop: Workshop, goal: GoalState, commit: str) -> Delivery:
             raise Invalid(f"Cannot make the folder {target}: {error.strerror}.") from None
 
     await in_thread(make_folder)
-    delivery = await deliver(repository, await own_files(since), await own_files(commit), target)
+    before, after = await own_files(goal.delivered or goal.base), await own_files(commit)
+    delivery = await deliver(shop.repository, before, after, target, checks)
     return delivery.model_copy(update={"commit": commit})
-
-
-def _commit_message(goal: GoalState) -> Iterator[str]:
-    """The evidence table."""
-    title = " ".join(goal.request.title.split())
-    yield ("" if goal.accepted else "UNPROVEN: ") + (
-        title if len(title) <= 72 else f"{title[:69]}..."
-    )
-    if goal.scripted:
-        yield "\nA script played the model."
-    for task in goal.tasks.values():
-        yield f"\nTask {task.plan.seq}: {task.plan.title} ({task.status})"
-        for state in task.items.values():
-            yield f"  {state.proof or state.status:8} {state.item.title}"
-            if state.item.command:
-                yield f"  {'':8} $ {' '.join(state.item.command.split())}"
-    for check in goal_view(goal, 0).checks:
-        yield f"\n  {check.evidence or check.status:8} $ {' '.join(check.command.split())}"
-    yield f"\nGlassfirm-Goal: {goal.id}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from glassfirm.acceptance import document
+from glassfirm.acceptance import document, standalone
 from glassfirm.acceptance.checks import Checker, as_check
 from glassfirm.engine.handover import hand_over, hand_over_branch
 from glassfirm.engine.services import Services
@@ -14,6 +14,8 @@ from glassfirm.records.goals import Delivered, Delivery
 from glassfirm.records.items import Check
 from glassfirm.records.views import ArtifactView, FileView, Verification
 from glassfirm.state.goal import GoalState
+from glassfirm.workspace.changes import NO_FILES
+from glassfirm.workspace.locks import in_thread
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,13 @@ class Results:
             return []
         repository, commit = (await self.workshop(goal)).repository, _commit(goal, task_id)
         changes = {c.path: c.kind for c in await repository.changes(goal.base, commit)}
-        sizes = {entry.path: entry.size for entry in await repository.files(commit)}
+        entries = await repository.files(commit)
+        if "deleted" in changes.values():  # such a file has the size that it had
+            entries = await repository.files(goal.base) + entries
+        sizes = {entry.path: entry.size for entry in entries}
         return [
-            FileView(path=path, size=sizes.get(path, 0), change=changes.get(path))
-            for path in sorted(sizes.keys() | changes.keys())
+            FileView(path=path, size=sizes[path], change=changes.get(path))
+            for path in sorted(sizes)
         ]
 
     async def file(self, goal: GoalState, path: str, task_id: str | None = None) -> bytes:
@@ -89,9 +94,18 @@ class Results:
         return results
 
     async def deliver(
-        self, goal: GoalState, user: str, *, branch: str | None = None, unproven: bool = False
+        self,
+        goal: GoalState,
+        user: str,
+        *,
+        branch: str | None = None,
+        unproven: bool = False,
+        with_checks: str | None = None,
     ) -> Delivery:
-        """Into the folder, or as one commit on a new branch of its repository."""
+        """Into the folder, or as one commit on a branch. `with_checks` is a folder for those."""
+        checks_folder = None if with_checks is None else standalone.folder_name(with_checks)
+        if goal.only_asks:
+            raise Refused("The goal is a question, so it has no files. Its result is its answer.")
         if goal.training:
             raise Refused("A benchmark has nothing to deliver. Each task shows its own files.")
         if goal.snapshot is None or goal.working or goal.status == "stopping":
@@ -100,12 +114,17 @@ class Results:
             raise Refused("The goal was not accepted. To take its work as it is, ask for unproven.")
         shop = await self.workshop(goal)
         commit = goal.commit if goal.accepted else await _with_unproven(goal, shop)
+        checks = NO_FILES
+        if checks_folder:
+            checks = await in_thread(standalone.files_of, goal, shop.evidence, checks_folder)
         if branch:
-            delivery = await hand_over_branch(shop, goal, commit, branch)
+            delivery = await hand_over_branch(shop, goal, commit, branch, checks)
         else:
-            delivery = await hand_over(shop, goal, commit)
+            delivery = await hand_over(shop, goal, commit, checks)
         delivery = delivery.model_copy(update={"proven": goal.accepted})
-        await self._record(goal, Draft(Delivered(delivery=delivery)), user)
+        # A refusal changes nothing, so it must not take the place of a delivery that was made.
+        if not (delivery.problem and goal.delivery and not goal.delivery.problem):
+            await self._record(goal, Draft(Delivered(delivery=delivery)), user)
         return delivery
 
     async def workshop(self, goal: GoalState) -> Workshop:

@@ -9,22 +9,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from glassfirm.records.goals import Delivery
-from glassfirm.workspace import confined, trees
+from glassfirm.records.goals import Delivery, DeliveryCause
+from glassfirm.workspace import confined
 from glassfirm.workspace.branches import deliver_branch
+from glassfirm.workspace.changes import NO_FILES, Files, sides_of
 from glassfirm.workspace.locks import in_thread, key, locked
 from glassfirm.workspace.merging import merge_file
-from glassfirm.workspace.names import native, parents, portable
-from glassfirm.workspace.refusals import READ_IT, listed, unsafe_links
+from glassfirm.workspace.names import folders_of, native, parents, portable
+from glassfirm.workspace.refusals import READ_IT, checks_in_the_way, listed, unsafe_links
 from glassfirm.workspace.repository import Repository
 from glassfirm.workspace.size import oversized
 from glassfirm.workspace.trees import EXECUTABLE, FILE, LINK, Content
 
 __all__ = ["deliver", "deliver_branch", "oversized"]
 
-_OTHER_WAYS = (
-    "Get the result with `glassfirm goal deliver --branch`, or read it with `glassfirm goal diff`."
-)
 _OTHER = Content("other", b"")
 """A folder, a device or the like, where the goal has a file."""
 
@@ -37,24 +35,32 @@ class _Step:
     permissions: int | None
 
 
-async def deliver(repo: Repository, base: str, commit: str, folder: Path) -> Delivery:
-    """Merge the changes from `base` to `commit` into the folder as it is now: all or nothing."""
+async def deliver(
+    repo: Repository, base: str, commit: str, folder: Path, checks: Files = NO_FILES
+) -> Delivery:
+    """Merge the changes from `base` to `commit` into the folder as it is now: all or nothing.
+
+    The `checks` are further files to add. They never replace one.
+    """
     git, folder = await repo.git(), folder.resolve()
     base, commit = await repo.resolve(base), await repo.resolve(commit)
 
-    def refused(why: str, conflicts: Iterable[str] = ()) -> Delivery:
-        problem = f"Nothing was written: {why}"
+    def refused(cause: DeliveryCause, why: str, conflicts: Iterable[str] = ()) -> Delivery:
+        problem = f"Nothing was written: {why} {READ_IT}"
         return Delivery(
-            commit=commit, folder=portable(folder), conflicts=tuple(conflicts), problem=problem
+            commit=commit,
+            folder=portable(folder),
+            conflicts=tuple(conflicts),
+            problem=problem,
+            cause=cause,
         )
 
     if not folder.is_dir():
-        return refused(f"the folder {portable(folder)} is gone. {READ_IT}")
-    changes = await trees.differences(git, base, commit)
-    contents = await trees.load(git, (blob for pair in changes.values() for blob in pair))
-    goal = {path: contents[new] for path, (_, new) in changes.items()}
+        return refused("folder", f"the folder {portable(folder)} is gone.")
+    sides = await sides_of(git, base, commit)
+    goal = {path: new for path, (_, new) in sides.items()}
     if unsafe := unsafe_links(goal, lambda path: confined.link_target(folder, path)):
-        return refused(f"{listed(unsafe)} would link outside the folder. {READ_IT}", unsafe)
+        return refused("link", f"{listed(unsafe)} would link outside the folder.", unsafe)
 
     async with locked(repo.path / "locks" / "delivery"):
         # What an earlier try merged is not merged again, which could apply a change twice.
@@ -64,11 +70,14 @@ async def deliver(repo: Repository, base: str, commit: str, folder: Path) -> Del
             merged = json.loads(confined.read(repo.path, receipt))
         try:
             found = await in_thread(lambda: {path: _look(folder, path, goal) for path in goal})
-            steps, conflicts = [], []
+            steps, taken = await in_thread(_additions, folder, checks, goal)
+            if taken:
+                return refused("checks", checks_in_the_way(taken), taken)
+            conflicts = []
             for path, (now, permissions) in found.items():
                 if now and merged.get(path) == _digest(now):
                     continue
-                result, clean = await merge_file(git, contents[changes[path][0]], now, goal[path])
+                result, clean = await merge_file(git, sides[path][0], now, goal[path])
                 if not clean:
                     conflicts.append(path)
                 elif result != now:
@@ -76,17 +85,30 @@ async def deliver(repo: Repository, base: str, commit: str, folder: Path) -> Del
                     if result and result != goal[path]:
                         merged[path] = _digest(result)
             if conflicts:
-                return refused(
-                    f"what your folder has at {listed(conflicts)} conflicts with the goal's "
-                    f"changes. {_OTHER_WAYS}",
-                    conflicts,
-                )
+                why = f"what your folder has at {listed(conflicts)} conflicts"
+                return refused("conflict", f"{why} with the goal's changes.", conflicts)
             if merged:
                 await in_thread(confined.write, repo.path, receipt, json.dumps(merged).encode())
             await in_thread(_apply, folder, steps)
         except OSError as error:
-            return refused(f"{error}. Put that right and deliver again. {_OTHER_WAYS}")
-    return Delivery(commit=commit, folder=portable(folder), paths=tuple(changes))
+            return refused("write", f"{error}. Put that right and deliver again.")
+    return Delivery(commit=commit, folder=portable(folder), paths=(*sides, *checks))
+
+
+def _additions(
+    folder: Path, files: Files, goal: Mapping[str, Content | None]
+) -> tuple[list[_Step], list[str]]:
+    """The steps that add these files, and the paths where something else is, or is to be."""
+    steps, taken = [], []
+    goal_folders = folders_of(goal)
+    for path, content in files.items():
+        now, _ = _look(folder, path, {})
+        planned = path in goal_folders or not goal.keys().isdisjoint([path, *parents(path)])
+        if planned or (now and now.data != content.data):
+            taken.append(path)
+        elif now is None:
+            steps.append(_Step(path, None, content, None))
+    return steps, taken
 
 
 def _look(

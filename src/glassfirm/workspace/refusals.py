@@ -39,5 +39,9 @@ def unsafe_links(
     return [path for path, new in goal.items() if new and new.mode == LINK and escapes(path)]
 
 
+def checks_in_the_way(paths: list[str]) -> str:
+    return f"the checks would replace {listed(paths)}. Choose another folder for them."
+
+
 def listed(paths: list[str]) -> str:
     return ", ".join(paths[:10]) + (f" and {len(paths) - 10} more" if len(paths) > 10 else "")

@@ -2531,6 +2531,8 @@ export interface components {
              * @default false
              */
             unproven?: boolean;
+            /** Withchecks */
+            withChecks?: string | null;
         };
         /** Delivered */
         Delivered: {

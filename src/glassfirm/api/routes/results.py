@@ -26,6 +26,8 @@ class Verify(Input):
 class Deliver(Input):
     branch: Words | None = None
     unproven: bool = False
+    with_checks: Words | None = None
+    """A folder for the goal's checks, by its path from the project's root."""
 
 
 @router.get("/files")
