@@ -13,6 +13,11 @@ import pexpect
 GLASSFIRM = str(Path(sys.executable).with_name("glassfirm"))
 CHECK = 'test "$(python3 add.py 2 3)" = 5'
 QUICK = ("run", "Add numbers", "--quick", "--check", CHECK)
+SUITE = """import os, unittest
+class T(unittest.TestCase):
+    def test_fine(self): pass
+    def test_old(self): self.assertTrue(os.path.exists("fixed"))
+"""
 
 
 @dataclass(frozen=True)

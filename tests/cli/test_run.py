@@ -29,7 +29,7 @@ def test_a_goal_is_planned_proven_delivered_and_can_be_inspected(cli, firm, proj
     assert "✓ item 2 checked  Adds negative numbers" in progress and "\r" not in said
     assert "✓ checked  1  Adds two numbers" in summary
     assert f"{120 * len(firm.calls()):,} tokens" in summary and "cost unknown" in summary
-    assert summary.endswith(f"Delivered to {project}\n  add.py\n")
+    assert summary.endswith(f"Delivered to {project}\n  added  add.py  {len(ADD)} B\n")
     assert "notes.txt" in firm.calls("org-coder")[0].brief
 
     goal = cli.json("goal", "show")
@@ -134,7 +134,7 @@ def test_a_project_file_needs_consent_and_a_refusal_fails_the_goal(cli, firm, pr
     assert "SOME_SECRET" in cli.says("approvals", "list")
     assert "not a question" in cli.refuses("approvals", "answer", request["id"], "no")
     cli("approvals", "reject", request["id"])
-    assert "did not allow" in cli.says("resume", goal["id"], status=1)
+    assert "did not allow" in cli.says("goal", "watch", goal["id"], status=1)
     assert not firm.calls()
 
     again = firm.goal(firm.get(f"/companies/{goal['companyId']}"), quick=True)

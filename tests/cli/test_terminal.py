@@ -3,7 +3,7 @@
 import threading
 
 from tests.cast import ADD, DONE, ITEMS, item, items, turns, write
-from tests.cli.shell import CHECK
+from tests.cli.shell import CHECK, QUICK, SUITE
 from tests.model_server import Reply, call
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J[red]boo[/red]"
@@ -59,3 +59,23 @@ def test_with_only_a_key_its_model_is_offered_and_a_home_folder_asks_first(alone
 
     assert "0 model calls" in text
     assert 'model = "deepseek:' in (project.parent / "home/config.toml").read_text()
+
+
+def test_a_person_leaves_a_test_that_fails_already_and_allows_packages(cli, firm, project):
+    (project / "test_old.py").write_text(SUITE)
+    install = call("run_command", command="true", packages=True)
+    firm.play(
+        task_planning=call("submit_tasks", unrelatedTests=["test_old"]),
+        org_coder=turns(install, install, [write("add.py", ADD), DONE]),
+    )
+
+    with cli.terminal(*QUICK, "--check", "python3 -m unittest") as terminal:
+        terminal.sees("have them fixed")
+        assert "test_old" in terminal.text and not firm.calls("org-coder")
+        terminal.answers(">", "1")
+        terminal.sees("allow it for the company")
+        terminal.answers(">", "y")  # once, for both installs
+        text = terminal.ends(0)
+
+    assert "test_old" in text.partition("Known failures")[2]
+    assert (project / "add.py").read_text() == ADD

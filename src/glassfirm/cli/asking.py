@@ -1,6 +1,6 @@
 """Putting a goal's request to the person at the terminal."""
 
-from glassfirm.cli import keyboard, plans, summary
+from glassfirm.cli import keyboard, plans, summary, words
 from glassfirm.cli.client import Api
 from glassfirm.cli.terminal import Screen
 from glassfirm.errors import Forbidden, Invalid, Refused
@@ -19,7 +19,7 @@ async def ask(api: Api, screen: Screen, request: RequestView) -> None:
     else:
         summary.show_request(screen, request)
         answer = await (
-            _question(screen) if request.kind == "question" else _leave(screen, request)
+            _question(screen) if request.kind == "question" else _decision(screen, request)
         )
     try:
         await api.call("POST", f"/approvals/{request.id}", answer)
@@ -33,14 +33,17 @@ async def _question(screen: Screen) -> dict[str, object]:
     return {"approve": False} if message == "-" else {"approve": True, "message": message}
 
 
-async def _leave(screen: Screen, request: RequestView) -> dict[str, object]:
-    choices = {"y": "approve"}
+async def _decision(screen: Screen, request: RequestView) -> dict[str, object]:
+    yes, no = words.answers(request.kind)
+    choices = {"y": yes, "n": no}
     if request.kind in STANDING:
-        choices = {"y": "once", "g": "for this goal", "c": "for the company"}
-    key = await keyboard.choose(screen, choices | {"n": "reject", "l": "later"})
+        choices = {"y": "once", "g": "for this goal", "c": "for the company", "n": no}
+    elif request.kind == "failures":  # neither answer is a yes or a no
+        choices = {"1": yes, "2": no}
+    key = await keyboard.choose(screen, choices | {"l": "later"})
     if key == "l":
         raise EOFError
-    return {"approve": key != "n", "scope": _SCOPES.get(key, "once")}
+    return {"approve": choices[key] != no, "scope": _SCOPES.get(key, "once")}
 
 
 async def _about_plan(api: Api, screen: Screen, request: RequestView) -> dict[str, object]:

@@ -25,6 +25,7 @@ R = TypeVar("R", bound=BaseModel)
 
 EVERYTHING = 100_000
 ENDING = "Ending, once any calls in flight have finished. Ctrl-C ends them now."
+GOAL_ID = re.compile(r"g[0-9a-f]{10}")
 AT_WORK = ("queued", "planning", "running", "stopping")
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from glassfirm.cli.client import Api, resolved
 from glassfirm.errors import Invalid, Refused
-from glassfirm.records.goals import Delivery
+from glassfirm.records.goals import Delivery, FileChange
 from glassfirm.records.views import FileView, GoalView
 from glassfirm.workspace import confined
 from glassfirm.workspace.names import in_git
@@ -32,13 +32,24 @@ async def download(api: Api, goal: GoalView, folder: Path) -> Delivery:
             problem = (
                 f"{folder} has other content at {', '.join(conflicts[:10])}. Choose another folder."
             )
-            return delivery.model_copy(update={"conflicts": conflicts, "problem": problem})
+            return delivery.model_copy(
+                update={"conflicts": conflicts, "problem": problem, "cause": "conflict"}
+            )
         for path, content in contents.items():
             if not os.path.lexists(folder / path):
                 confined.write(folder, path, content, new=0o777 if content[:2] == b"#!" else 0o666)
     except OSError as error:
         raise Invalid(f"Cannot write into {folder}: {error.strerror}.") from None
-    return delivery.model_copy(update={"paths": tuple(paths)})
+    changes = tuple(
+        FileChange(
+            path=file.path,
+            kind="changed" if file.change == "modified" else file.change,
+            bytes=file.size,
+        )
+        for file in files
+        if file.change
+    )
+    return delivery.model_copy(update={"paths": tuple(paths), "changes": changes})
 
 
 def _in_the_way(folder: Path, path: str, content: bytes) -> bool:

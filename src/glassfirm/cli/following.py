@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
-from glassfirm.cli import summary, words
+from glassfirm.cli import summary, ways_on, words
 from glassfirm.cli.asking import ask
 from glassfirm.cli.client import AT_WORK, Api
 from glassfirm.cli.progress import Progress
@@ -132,14 +132,9 @@ async def show(api: Api, goal: GoalView, screen: Screen) -> None:
 async def conclude(api: Api, goal: GoalView, screen: Screen, *, as_json: bool) -> int:
     """Say how it ended, and give the exit status."""
     await show(api, goal, screen)
-    steps = summary.next_steps(goal, idle=api.link.idle)
-    delivered = goal.delivery and not goal.delivery.problem
-    if delivered and (await api.company(goal.company_id)).dir is None:
-        if api.link.remote:
-            screen.say("That folder is on the server.")
-        steps.append(("copy the files here", f"goal deliver {goal.id} --to FOLDER"))
-        steps.append(("read the changes", f"goal diff {goal.id}"))
-    summary.show_steps(screen, steps)
+    if api.link.remote and goal.delivery and not goal.delivery.problem:
+        screen.say("That folder is on the server.")
+    ways_on.show_steps(screen, await ways_on.next_steps(api, goal))
     if as_json:
         out.json(goal)
     return summary.exit_status(goal)

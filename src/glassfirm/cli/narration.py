@@ -1,5 +1,7 @@
 """One line for each event that a person would want to hear of."""
 
+from collections.abc import Mapping, Sequence
+
 from rich.text import Text
 
 from glassfirm.cli import words
@@ -8,12 +10,19 @@ from glassfirm.records import controls, goals, items, tasks, training, transcrip
 from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
+_MOST_NAMES = 5
 
-def narrate(event: Event, goal: GoalView, *, plain: bool) -> Text | None:
-    """`plain` adds what a terminal shows on its board: who is at work, and the spend."""
+
+def narrate(
+    event: Event, goal: GoalView, kinds: Mapping[str, controls.RequestKind], *, plain: bool
+) -> Text | None:
+    """`kinds` are those of the goal's requests, by id.
+
+    `plain` adds what a terminal shows on its board: who is at work, and the spend.
+    """
     task = next((task for task in goal.tasks if task.id == event.task_id), None)
     titles = {item.id: item.title for item in task.items} if task else {}
-    line = _outcome(event, titles) or _made(event) or _trouble(event)
+    line = _outcome(event, titles) or _made(event) or _decided(event, kinds) or _trouble(event)
     line = line or (_routine(event, goal) if plain else None)
     if not line:
         return None
@@ -33,7 +42,9 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
         ):
             left = "".join(f"; left out, as it fails already: {brief(title)}" for title in dropped)
             tried = words.counted(len(guards), "check")
-            return [f"Before any work, {len(failing)} of {tried} failed{left}"]
+            tests = {test.id: None for each in event.data.failures.values() for test in each}
+            named = f"\n{_some(list(tests))}" if tests else ""
+            return [f"Before any work, {len(failing)} of {tried} failed{left}", (named, "dim")]
         case goals.GraphAdopted(graph=graph):
             return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
         case tasks.TaskAdded(plan=plan):
@@ -69,6 +80,31 @@ def _made(event: Event) -> list[Part] | None:
             return [(f"{event.node or event.source} wrote {brief(name)}", "dim")]
         case tasks.Committed(paths=paths) if paths and event.node:
             return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
+        case tasks.LeftOut(paths=paths) if paths:
+            return [("! ignored by git, and so not delivered", "yellow"), f"  {_some(paths)}"]
+    return None
+
+
+def _decided(event: Event, kinds: Mapping[str, controls.RequestKind]) -> list[Part] | None:
+    match event.data:
+        case controls.Answered(id=id) if kinds.get(id) in ("failures", "question"):
+            return [("answered", "cyan"), _by(event)]
+        case controls.Answered(approve=approve):
+            return [words.badge("approved" if approve else "rejected"), _by(event)]
+        case goals.FailuresSettled(left=left) if left:
+            return [("~ left as known failures", "magenta"), f"  {_some(left)}"]
+        case goals.FailuresSettled():
+            return ["The tests that fail already have to pass too"]
+        case goals.GuardsChanged(revised=revised, retired=retired):
+            said = f"Of earlier goals' checks, {len(revised)} revised and {len(retired)} retired"
+            return [said]
+        case controls.ChecksEdited(old=old, new=new):
+            kind = "guard" if new and new.guard else "check"
+            done = "added" if old is None else "edited" if new else "dropped"
+            command = new.command if new else old or ""
+            return [(f"{kind} {done}", "cyan"), _by(event), f"  {brief(command)}"]
+        case controls.ProjectEdited():
+            return [("The project's settings are read again", "cyan")]
     return None
 
 
@@ -91,8 +127,6 @@ def _trouble(event: Event) -> list[Part] | None:
             return [words.badge(status), f"  {brief(reason or '', 300)}"]
         case controls.Asked(id=id, title=title):
             return [("? waits for a person", "yellow"), f"  {brief(title)}", (f"  {id}", "dim")]
-        case controls.Answered(approve=approve):
-            return [words.badge("approved" if approve else "rejected"), _by(event)]
     if event.type.startswith("control."):
         return [(event.type.removeprefix("control."), "cyan"), _by(event)]
     return None
@@ -107,6 +141,11 @@ def _routine(event: Event, goal: GoalView) -> list[Part] | None:
         case goals.GoalStatusChanged(status="queued" | "paused" as status, reason=reason):
             return [f"The goal is {status}. {brief(reason or '')}".strip()]
     return None
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(brief(name) for name in names[:_MOST_NAMES]) + more
 
 
 def _by(event: Event) -> Part:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from typer import Argument, Option
 
 from glassfirm.errors import Invalid, explain
+from glassfirm.records.companies import NetworkPolicy
 from glassfirm.records.usage import Budget
 
 R = TypeVar("R", bound=BaseModel)
@@ -27,6 +28,15 @@ MaxTokens = Annotated[int | None, Option(metavar="N", help="The limit on tokens.
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The limit on cost.")]
 MaxSeconds = Annotated[float | None, Option(metavar="N", help="The limit on running time.")]
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model for this goal.")]
+Unproven = Annotated[bool, Option("--unproven", help="With the work that has not passed the gate.")]
+Network = Annotated[
+    NetworkPolicy | None,
+    Option(
+        case_sensitive=False,
+        help="The company's network policy. packages allows installing from registries, "
+        "and asks for the rest.",
+    ),
+]
 AgentModels = Annotated[
     list[str] | None,
     Option("--agent-model", metavar="AGENT=MODEL", help="The model for one agent. Repeatable."),

@@ -15,6 +15,7 @@ from glassfirm.cli import words
 from glassfirm.cli.narration import narrate
 from glassfirm.cli.terminal import Part, Screen, brief, styled
 from glassfirm.records import transcript
+from glassfirm.records.controls import Asked, RequestKind
 from glassfirm.records.events import Event
 from glassfirm.records.items import ItemChecked, ItemsSet
 from glassfirm.records.views import GoalView, NodeView, TaskView
@@ -46,15 +47,19 @@ class Progress:
         self._animated = screen.is_terminal and not screen.is_dumb_terminal
         self._active: dict[str, _Activity] = {}
         self._verdicts: dict[tuple[str | None, str], tuple[bool, bool]] = {}
+        self._kinds: dict[str, RequestKind] = {}
         self.show(goal)
 
     def show(self, goal: GoalView) -> None:
         self.goal, self._shown_at = goal, time.monotonic()
+        self._kinds |= {request.id: request.kind for request in goal.requests}
 
     def tell(self, event: Event) -> None:
         if self._animated:
             self._track(event)
-        line = narrate(event, self.goal, plain=not self._animated)
+        if isinstance(event.data, Asked):
+            self._kinds[event.data.id] = event.data.kind
+        line = narrate(event, self.goal, self._kinds, plain=not self._animated)
         if line and self._is_news(event):
             self.screen.prose((f"{event.at.astimezone():%H:%M:%S}  ", "dim"), line)
 

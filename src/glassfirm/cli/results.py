@@ -1,20 +1,16 @@
-"""The commands of `glassfirm goal` that read and hand over what a goal has made."""
+"""The commands of `glassfirm goal` that read what a goal has made."""
 
-import re
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
-from typer.core import TyperCommand
 
-from glassfirm.cli import summary, words
+from glassfirm.cli import words
 from glassfirm.cli.client import connect, segment
-from glassfirm.cli.download import download
-from glassfirm.cli.options import GoalId, Json
+from glassfirm.cli.options import GoalId, Json, Unproven
 from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, WAITING, brief, err, indented, out
-from glassfirm.errors import Invalid, NotFound, Refused
-from glassfirm.records.goals import Delivery
+from glassfirm.cli.terminal import DONE, FAILED, brief, err, indented, out
+from glassfirm.errors import Invalid, NotFound
 from glassfirm.records.views import (
     ArtifactView,
     FileView,
@@ -22,7 +18,6 @@ from glassfirm.records.views import (
 )
 
 Task = Annotated[str | None, Option("--task", metavar="TASK", help="One task, by number or id.")]
-Unproven = Annotated[bool, Option("--unproven", help="With the work that has not passed the gate.")]
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 
@@ -77,62 +72,6 @@ async def verify(
     if not results:
         err.say("This goal has no command to run, so nothing was verified.")
     return DONE if results and all(each.passed for each in results) else FAILED
-
-
-class BareBranch(TyperCommand):
-    """Typer has no option whose value may be left out."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for place, word in enumerate(args):
-            following = "".join(args[place + 1 : place + 2])
-            if word == "--branch" and re.fullmatch(r"|-.*|g[0-9a-f]{10}", following):
-                args[place] = "--branch="
-        return super().parse_args(ctx, args)
-
-
-@asynchronous
-async def deliver(
-    goal: GoalId = None,
-    branch: Annotated[
-        str | None,
-        Option(
-            metavar="[NAME]", help="As one commit on a new branch; glassfirm/GOAL_ID by default."
-        ),
-    ] = None,
-    to: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="Copy all the files into a folder on this machine."),
-    ] = None,
-    unproven: Unproven = False,
-    as_json: Json = False,
-) -> int:
-    """Merge the result into the company's folder, or hand it over in another way."""
-    if to and (branch is not None or unproven):
-        raise Invalid("--to copies an accepted goal's files. It takes no --branch or --unproven.")
-    async with connect() as api:
-        view = await api.goal(goal)
-        if to:
-            delivery = await download(api, view, to)
-        else:
-            how = {
-                "branch": f"glassfirm/{view.id}" if branch == "" else branch,
-                "unproven": unproven,
-            }
-            try:
-                delivery = await api.post(Delivery, f"/goals/{view.id}/deliver", how)
-            except Refused as refusal:
-                err.say(
-                    ("Not delivered. ", "bold yellow"),
-                    str(refusal).replace("for unproven", "for --unproven"),
-                )
-                return WAITING
-    if as_json:
-        out.json(delivery)
-    else:
-        summary.show_delivery(out, delivery)
-        if view.scripted:
-            out.say((words.SCRIPTED, "dim"))
-    return WAITING if delivery.problem else DONE
 
 
 @asynchronous

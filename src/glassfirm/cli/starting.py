@@ -16,6 +16,7 @@ from glassfirm.cli.options import SCRIPTED, checked, model_name
 from glassfirm.cli.signals import absorb_interruption
 from glassfirm.cli.terminal import Screen, err
 from glassfirm.errors import Invalid, Refused
+from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.companies import CompanyRequest
 from glassfirm.records.goals import GoalRequest, InputFile
 from glassfirm.records.views import CompanyView, GoalView
@@ -90,13 +91,16 @@ def _no_model(api: Api, offered: Sequence[str]) -> Invalid:
     return Invalid("\n".join(lines))
 
 
+async def template_graph(api: Api, name: str) -> OrgGraph:
+    known = {template["id"]: template for template in await api.call("GET", "/org-templates")}
+    if name.lower() not in known:
+        raise Invalid(f"--org: there is no template {name!r}. There are: {', '.join(known)}.")
+    return OrgGraph.model_validate(known[name.lower()]["graph"])
+
+
 async def check_names(api: Api, company: CompanyView | None, request: GoalRequest) -> None:
     if request.org:
-        known = [template["id"] for template in await api.call("GET", "/org-templates")]
-        if request.org.lower() not in known:
-            raise Invalid(
-                f"--org: there is no template {request.org!r}. There are: {', '.join(known)}."
-            )
+        await template_graph(api, request.org)
     await check_agents(api, company.id if company else None, list(request.agent_models))
     if company is None and api.link.own:
         # The goal would be refused for the same reasons, but only after its company was made.

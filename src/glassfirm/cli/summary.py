@@ -1,21 +1,18 @@
-"""Where a goal stands: its items, its spend, its files, and the commands that take it further."""
+"""Where a goal stands: its items, its account, its spend and its files."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from glassfirm.cli import words
-from glassfirm.cli.client import AT_WORK
 from glassfirm.cli.terminal import DONE, FAILED, WAITING, WRONG_USE, Screen, brief, indented
 from glassfirm.cli.training import show_training
 from glassfirm.records.goals import Delivery
 from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, TaskView
 
-Step = tuple[str, str]
-"""What it is for, and the command."""
-
 _MOST_PATHS = 40
 _MOST_LINES = 20
+_MOST_TESTS = 20
+_COLOURS = {"added": "green", "changed": "yellow", "deleted": "red"}
 _ORDER = ("checked", "judged", "waived", "retired", "failed", "pending")
 
 
@@ -41,10 +38,12 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> Non
         show_task(screen, task)
     # With --quick, the person's checks are the items, which have just been shown.
     shown = {(item.command, words.proof(item)) for task in goal.tasks for item in task.items}
+    shown |= {(command, "pending") for command, _ in shown}
     if checks := [each for each in goal.checks if (each.command, words.proof(each)) not in shown]:
         screen.say(("\nThe goal's own checks", "bold"))
     for check in checks:
         _show_item(screen, check, "", outputs.get(check.id))
+    _show_account(screen, goal)
     screen.say()
     for label, figures in _figures(goal):
         screen.prose((f"{label:8}", "dim"), figures)
@@ -71,13 +70,25 @@ def show_delivery(screen: Screen, delivery: Delivery) -> None:
     label = (
         ("Delivered", "bold green") if delivery.proven else ("Delivered UNPROVEN", "bold yellow")
     )
-    screen.say(
-        label, f" to {where}{delivery.folder}", "" if delivery.paths else ": no file changed"
+    nothing = "" if delivery.changes or delivery.paths else ": no file changed"
+    screen.say(label, f" to {where}{delivery.folder}", nothing)
+    # Deletions come first, so that a long list never hides one.
+    changes = sorted(delivery.changes, key=lambda change: change.kind != "deleted")
+    screen.table(
+        (
+            (f"  {change.kind}", _COLOURS[change.kind]),
+            change.path.replace("\n", r"\n"),
+            (words.size(change.bytes), "dim"),
+        )
+        for change in changes[:_MOST_PATHS]
     )
-    for path in delivery.paths[:_MOST_PATHS]:
-        screen.say("  ", path.replace("\n", r"\n"))
-    if (more := len(delivery.paths) - _MOST_PATHS) > 0:
-        screen.say((f"  and {more:,} more", "dim"))
+    if not changes:  # an earlier version stored only the paths
+        for path in delivery.paths[:_MOST_PATHS]:
+            screen.say("  ", path.replace("\n", r"\n"))
+    if (more := len(changes or delivery.paths) - _MOST_PATHS) > 0:
+        kinds = Counter[str](change.kind for change in changes)
+        totals = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _COLOURS if kinds[kind])
+        screen.say((f"  and {more:,} more" + (f"; in all {totals}" if totals else ""), "dim"))
 
 
 def show_request(screen: Screen, request: RequestView) -> None:
@@ -88,91 +99,41 @@ def show_request(screen: Screen, request: RequestView) -> None:
         screen.say(indented(request.detail))
 
 
-def show_steps(screen: Screen, steps: list[Step], heading: str = "\nTo go on") -> None:
-    if steps:
-        screen.say((heading, "bold"))
-        screen.table(
-            (f"  {purpose}", (f"glassfirm {command}", "cyan")) for purpose, command in steps
-        )
+def _show_account(screen: Screen, goal: GoalView) -> None:
+    """What agents wrote here is never cut, since a warning may be its last sentence."""
+    known = list(dict.fromkeys(test for check in goal.checks for test in check.known_failures))
+    if len(known) > _MOST_TESTS:
+        rest = f"and {len(known) - _MOST_TESTS:,} more, which `goal check list --json` names"
+        known[_MOST_TESTS:] = [rest]
+    _show_list(screen, "Known failures: these failed before the work, and may still fail", known)
+    _show_list(screen, "Assumptions", goal.assumptions)
+    for heading, text in (("The builder's account", goal.account), ("Answer", goal.answer)):
+        if text:
+            screen.say((f"\n{heading}", "bold"))
+            screen.passage(text)
 
 
-def request_steps(request: RequestView) -> Iterator[Step]:
-    if request.kind == "question":
-        yield "answer", f'approvals answer {request.id} "YOUR ANSWER"'
-    elif request.kind == "plan":
-        yield "read the plan", f"goal plan {request.goal_id}"
-        yield "edit it", f"goal plan {request.goal_id} --edit"
-        yield "approve it", f"goal approve {request.goal_id}"
-        yield "send it back", f'approvals reject {request.id} --message "WHAT TO CHANGE"'
-    else:
-        yield "approve", f"approvals approve {request.id}"
-        yield "or reject", f"approvals reject {request.id}"
-
-
-def next_steps(goal: GoalView, *, idle: bool = False) -> list[Step]:
-    """With `idle`, no engine is at work on it."""
-    resume = f"resume {goal.id}"
-    if goal.status == "completed":
-        return (
-            []
-            if exit_status(goal) == DONE
-            else [
-                ("read the changes", f"goal diff {goal.id}"),
-                ("take them as a git branch", f"goal deliver {goal.id} --branch"),
-                ("or in another folder", f"goal deliver {goal.id} --to FOLDER"),
-                ("or clear the way, then", resume),
-            ]
-        )
-    steps = [step for request in goal.requests for step in request_steps(request)]
-    if goal.status in AT_WORK:
-        return [*steps, ("continue", resume) if idle else ("follow it", f"goal watch {goal.id}")]
-    steps += (step for task in words.top_tasks(goal) for step in _task_steps(goal, task))
-    if goal.obstacle == "company":
-        steps.append(("see the company", f"company show {goal.company_id}"))
-        if "monthly" in (goal.status_reason or ""):
-            limits = "--monthly-tokens N --monthly-cost USD"
-            steps.append(("raise its limit", f"company set {goal.company_id} {limits}"))
-    if goal.obstacle == "budget":
-        steps.append(("raise the budget", " ".join([resume, *_raises(goal)])))
-    elif steps or goal.status != "failed":
-        steps.append(("then continue" if steps else "continue", resume))
-    built = any(task.commit != task.base for task in goal.tasks)
-    if built and goal.status in ("failed", "blocked") and not (goal.requests or goal.training):
-        steps.append(("or take it unproven", f"goal deliver {goal.id} --unproven"))
-    return steps
-
-
-def _task_steps(goal: GoalView, task: TaskView) -> Iterator[Step]:
-    if task.controls.get("retry", "") is None:
-        yield f"retry task {task.seq}", f"task retry {task.id}"
-        for item in () if goal.training else task.items:
-            if item.status == "failed":
-                yield f"or waive item {item.id}", f"task subtask-result {task.id} {item.id} --waive"
-    elif task.controls.get("start", "") is None:
-        yield f"start task {task.seq}", f"task start {task.id}"
-    elif goal.status == "failed" and task.status == "completed":
-        yield f"rework task {task.seq}", f'task rework {task.id} --note "WHAT TO CHANGE"'
-
-
-def _raises(goal: GoalView) -> Iterator[str]:
-    budget, usage = goal.budget, goal.usage
-    if budget.tokens and usage.tokens >= budget.tokens:
-        yield f"--max-tokens {2 * usage.tokens}"
-    if budget.cost_usd and usage.known_cost_usd >= budget.cost_usd:
-        yield f"--max-cost {math.ceil(200 * usage.known_cost_usd) / 100:g}"
-    if budget.seconds and goal.seconds >= budget.seconds:
-        yield f"--max-seconds {math.ceil(2 * goal.seconds)}"
+def _show_list(screen: Screen, heading: str, entries: Sequence[str]) -> None:
+    if entries:
+        screen.say((f"\n{heading}", "bold"))
+    for entry in entries:
+        screen.prose("  - ", entry.strip())
 
 
 def _show_item(screen: Screen, item: ItemView | GuardView, id: str, note: str | None) -> None:
     proof = words.proof(item)
     sign, colour = words.look(proof)
-    screen.say((f"  {sign} {proof:8} ", colour), (id, "dim"), brief(item.title, 200))
+    kind = ""
+    if isinstance(item, GuardView):
+        kind = "  (revised)" if item.revised else "  (guard)" if item.guard else ""
+    title = brief(item.title, 200)
+    screen.say((f"  {sign} {proof:8} ", colour), (id, "dim"), title, (kind, "dim"))
     depth = 13 + len(id)
     if proof == "failed" and note:
         lines = note.strip().split("\n")
-        cut = ["…"] * (len(lines) > _MOST_LINES)
-        screen.say((indented("\n".join([*cut, *lines[-_MOST_LINES:]]), depth), "dim"))
+        if len(lines) > _MOST_LINES:
+            lines = ["…", *lines[-_MOST_LINES:]]
+        screen.say((indented("\n".join(lines), depth), "dim"))
     elif proof in ("judged", "waived") and note:
         screen.prose(" " * depth, (brief(note, 200), "dim"))
 

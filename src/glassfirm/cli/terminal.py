@@ -23,6 +23,7 @@ Part = str | tuple[str, str] | Text
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LIST_MARK = re.compile(r" *(?:(?:[-*+>]|\d+[.)]) +(?=\S))?")
 
 
 def clean(text: str) -> str:
@@ -79,6 +80,18 @@ class Screen(Console):
         for line in lines:
             line.rstrip()
         self.say(start, Text("\n" + " " * start.cell_len).join(lines))
+
+    def passage(self, text: str, margin: str = "  ") -> None:
+        """A whole text, in Markdown or plain. Lists keep their shape, and code is not wrapped."""
+        fenced = False
+        for line in text.replace("\r\n", "\n").strip("\n").expandtabs(4).split("\n"):
+            fenced ^= line.lstrip().startswith(("```", "~~~"))
+            if fenced or line.lstrip().startswith("|") or not line.strip():
+                self.say((margin + line).rstrip())
+                continue
+            rest = _LIST_MARK.sub("", line, count=1)
+            style = "bold" if re.match(r"#+ ", line) else ""
+            self.prose(margin + line.removesuffix(rest), (rest, style))
 
     def table(self, rows: Iterable[Sequence[Part]], *headings: str) -> None:
         """Nothing is cut or folded, so that each row is one line for grep."""

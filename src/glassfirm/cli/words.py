@@ -5,6 +5,7 @@ from urllib.parse import quote
 from rich.text import Text
 
 from glassfirm.cli.terminal import styled
+from glassfirm.records.controls import RequestKind
 from glassfirm.records.usage import Budget, Usage
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
@@ -19,6 +20,18 @@ _MARKS = {
     ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled"),
     ("●", "cyan"): ("running", "planning"),
 }
+
+_ANSWERS: dict[RequestKind, tuple[str, str]] = {
+    "packages": ("allow it for the company", "refuse it"),
+    "failures": ("leave them", "have them fixed"),
+    "guard": ("let them change", "keep them as they are"),
+    "project": ("allow it", "refuse it, which ends the goal"),
+}
+
+
+def answers(kind: RequestKind) -> tuple[str, str]:
+    """What approving and rejecting mean for this kind of request."""
+    return _ANSWERS.get(kind, ("approve", "reject"))
 
 
 def look(status: str) -> tuple[str, str]:
@@ -39,6 +52,10 @@ def top_tasks(goal: GoalView) -> list[TaskView]:
     return [task for task in goal.tasks if task.parent_task_id is None]
 
 
+def own_checks(goal: GoalView) -> list[GuardView]:
+    return [check for check in goal.checks if check.from_goal is None]
+
+
 def tally(task: TaskView) -> str:
     passed = sum(item.status == "passed" for item in task.items)
     return f"{passed}/{len(task.items)}" if task.items else ""
@@ -50,6 +67,12 @@ def sign_in_link(page: str, token: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size(count: int) -> str:
+    if count < 1000:
+        return f"{count} B"
+    return f"{count / 1000:.1f} kB" if count < 999_950 else f"{count / 1e6:,.1f} MB"
 
 
 def duration(seconds: float) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, summary
+from glassfirm.cli import options, summary, ways_on
 from glassfirm.cli.app import commands
 from glassfirm.cli.client import Api, connect, segment
 from glassfirm.cli.controls import acknowledge
@@ -12,7 +12,7 @@ from glassfirm.cli.options import Json
 from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import out
 from glassfirm.errors import Invalid, NotFound
-from glassfirm.records.controls import Scope
+from glassfirm.records.controls import RequestKind, Scope
 from glassfirm.records.views import RequestView
 
 app = commands()
@@ -44,7 +44,7 @@ async def list_requests(
         summary.show_request(out, request)
         out.say()
     if requests:
-        return summary.show_steps(out, list(summary.request_steps(requests[0])), "For the first")
+        return ways_on.show_steps(out, list(ways_on.request_steps(requests[0])), "For the first")
     return out.say("Nothing waits for a person.")
 
 
@@ -80,11 +80,34 @@ async def answer(
     """Answer an agent's question."""
     body = {"approve": True, "message": options.text_of(answer)}
     async with connect() as api:
-        # An answer of "no" to any other kind would approve it.
-        for each in await api.every(RequestView, "/approvals"):
-            if each.id == request.strip() and each.kind != "question":
-                raise Invalid(f"{each.id} is not a question. Approve it or reject it.")
+        await _require_kind(api, request, "question", "a question")
         await _settle(api, request, body, "Answered.", as_json=as_json)
+
+
+def _about_failures(name: str, said: str, help: str, *, approve: bool) -> None:
+    @app.command(name, help=help)
+    @asynchronous
+    async def settle(request: Request, message: Message = "", as_json: Json = False) -> None:
+        async with connect() as api:
+            await _require_kind(api, request, "failures", "about failing tests")
+            body = {"approve": approve, "message": message}
+            await _settle(api, request, body, said, as_json=as_json)
+
+
+_about_failures(
+    "leave", "They may go on failing.", "Leave the tests that fail already.", approve=True
+)
+_about_failures(
+    "fix", "They have to pass.", "Have the tests that fail already fixed too.", approve=False
+)
+
+
+async def _require_kind(api: Api, id: str, kind: RequestKind, named: str) -> None:
+    """Otherwise an answer of "no", or a "leave", would approve a request of any other kind."""
+    for each in await api.every(RequestView, "/approvals"):
+        if each.id == id.strip() and each.kind != kind:
+            ways = (f"\n  glassfirm {step.command}" for step in ways_on.request_steps(each))
+            raise Invalid(f"{each.id} is not {named}. It takes one of:{''.join(ways)}")
 
 
 async def _settle(api: Api, id: str, body: object, said: str, *, as_json: bool) -> None:

@@ -14,7 +14,7 @@ from glassfirm.cli.options import CompanyId, Json
 from glassfirm.cli.signals import asynchronous
 from glassfirm.cli.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
 from glassfirm.errors import Invalid
-from glassfirm.records.companies import CompanyRequest, Granted, NetworkPolicy, Role
+from glassfirm.records.companies import CompanyRequest, Granted, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage
 from glassfirm.records.views import CompanyView, OrgGraphView
@@ -97,9 +97,7 @@ async def change(
     name: Annotated[str | None, Option("--name", metavar="NAME")] = None,
     goal: Text = None,
     description: Text = None,
-    network: Annotated[
-        NetworkPolicy | None, Option(case_sensitive=False, help="When a command asks for it.")
-    ] = None,
+    network: options.Network = None,
     monthly_tokens: Annotated[int | None, Option(metavar="N", min=1, help="A limit.")] = None,
     monthly_cost: Annotated[float | None, Option(metavar="USD", help="A limit.")] = None,
     auto_train: AutoTrain = None,
@@ -159,13 +157,20 @@ async def graph(
     file: Annotated[
         str | None, Option("--set", metavar="FILE", help="Replace it with this JSON file, or -.")
     ] = None,
+    org: Annotated[
+        str | None, Option(metavar="TEMPLATE", help="Replace it with this template's graph.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
 ) -> None:
     """Print the org graph, or replace it."""
+    if file is not None and org is not None:
+        raise Invalid("Give either --set or --org.")
     written = None if file is None else graphs.read(file)
     async with connect() as api:
         firm = await api.company(company)
         path = f"/companies/{firm.id}/org-graph"
+        if org is not None:
+            written = await starting.template_graph(api, org)
         if written:
             await api.call("POST", path, written)
         view = await api.get(OrgGraphView, path)

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import following, options, plans, results, summary, words
+from glassfirm.cli import checks, following, options, plans, results, ways_on, words
 from glassfirm.cli.app import commands
+from glassfirm.cli.branches import BranchBeforeGoalId
 from glassfirm.cli.client import Api, connect
 from glassfirm.cli.commands.resume import resume
 from glassfirm.cli.controls import acknowledge
+from glassfirm.cli.delivering import deliver
 from glassfirm.cli.operation import delete_goal
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.progress import Progress
@@ -55,7 +57,7 @@ async def list_goals(
 @app.command()
 @asynchronous
 async def show(goal: GoalId = None, as_json: Json = False) -> None:
-    """Show a goal's items, spend and files, and how to go on."""
+    """Show a goal's items, answer, account, spend and files, and how to go on."""
     async with connect() as api:
         view = await api.goal(goal)
         if as_json:
@@ -104,7 +106,7 @@ async def plan(
     if not shown.tasks:
         out.say("The goal has no plan yet.")
     waiting = (request for request in view.requests if request.kind == "plan")
-    return summary.show_steps(out, [s for each in waiting for s in summary.request_steps(each)][1:])
+    return ways_on.show_steps(out, [s for each in waiting for s in ways_on.request_steps(each)][1:])
 
 
 @app.command()
@@ -165,9 +167,10 @@ async def priority(
         await acknowledge(api, view.id, f"Priority {view.priority}.", view, as_json=as_json)
 
 
+app.add_typer(checks.app, name="check")
 app.command()(results.diff)
 app.command()(results.verify)
-app.command(cls=results.BareBranch)(results.deliver)
+app.command(cls=BranchBeforeGoalId)(deliver)
 app.command()(results.files)
 app.command()(results.documents)
 app.command()(results.events)

@@ -61,6 +61,10 @@ async def resume(
 async def _unfinished(api: Api) -> GoalView:
     if goal := await api.latest(lambda goal: summary.exit_status(goal) not in (DONE, FAILED)):
         return goal
+    if goal := await api.latest(lambda goal: goal.controls.get("resume", "") is None):
+        raise NotFound(
+            f"There is no unfinished goal. Reopen the failed one with: glassfirm resume {goal.id}"
+        )
     raise NotFound(
         "There is no unfinished goal. `glassfirm goal list` shows those that have ended."
     )

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from glassfirm.cli import options, starting
 from glassfirm.cli.app import commands
+from glassfirm.cli.branches import BranchBeforeGoal, check_branch
 from glassfirm.cli.client import connect
 from glassfirm.cli.following import attend, conclude, introduce
 from glassfirm.cli.signals import asynchronous
@@ -17,7 +18,7 @@ from glassfirm.records.goals import GoalRequest
 app = commands()
 
 
-@app.command()
+@app.command(cls=BranchBeforeGoal)
 @asynchronous
 async def run(
     goal: Annotated[str, Argument(metavar="GOAL", help="Text, @file, or - for standard input.")],
@@ -27,6 +28,18 @@ async def run(
     check: Annotated[
         list[str] | None, Option(metavar="COMMAND", help="A check that must pass. Repeatable.")
     ] = None,
+    guard: Annotated[
+        list[str] | None,
+        Option(metavar="COMMAND", help="Tests: what passes now must still pass. Repeatable."),
+    ] = None,
+    branch: Annotated[
+        str | None,
+        Option(
+            metavar="[NAME]",
+            help="Deliver as a git branch, glassfirm/GOAL_ID by default. The folder is untouched.",
+        ),
+    ] = None,
+    network: options.Network = None,
     input: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A file for the agents to read. Repeatable.")
     ] = None,
@@ -59,6 +72,9 @@ async def run(
         title=title,
         description=description,
         checks=check or (),
+        guards=guard or (),
+        deliver="folder" if branch is None else "branch",
+        branch=branch or None,
         execution_mode="manual" if manual else "auto",
         priority=priority,
         budget=options.budget_of(max_tokens, max_cost, max_seconds),
@@ -89,16 +105,24 @@ async def run(
                 f"--dir: the company {firm.id} works in {firm.dir or 'a folder of its own'}."
             )
         await starting.check_names(api, firm, request)
+        project = firm.dir if firm else folder
+        if branch is not None and project and not api.link.remote:
+            await check_branch(screen, project, request.branch)
         if server["sandbox"] is None:
             screen.say((starting.NO_SANDBOX, "yellow"))
         firm = firm or await starting.found_company(api, folder, request)
+        if network not in (None, firm.network):
+            await api.call("PATCH", f"/companies/{firm.id}", {"network": network})
         inputs = await starting.attach(api, firm, files)
         request = request.model_copy(update={"inputs": tuple(inputs)})
         view = await starting.create_goal(api, firm, request)
         place = f"{firm.id}, in {firm.dir}" if firm.dir else firm.id
-        introduce(
-            api, view, screen, ("Company", place), ("Model", request.model or server["model"])
-        )
+        rows = [("Company", place), ("Model", request.model or server["model"])]
+        if view.branch:
+            rows.append(("Branch", view.branch))
+        if network:
+            rows.append(("Network", f"{network}, from now on for the whole company"))
+        introduce(api, view, screen, *rows)
         if detach:
             screen.say("Follow it with: ", (f"glassfirm goal watch {view.id}", "cyan"))
             if as_json:
