@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("controls", "repository", "web", "speed", "growth", "takeover", "soak")
+NAMES = ("controls", "repository", "dependencies", "web", "speed", "growth", "takeover", "soak")
 
 
 def main() -> None:

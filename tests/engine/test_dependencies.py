@@ -104,6 +104,17 @@ def test_a_broken_manifest_passes_no_check(firm):
     assert (goal.folder / "package.json").read_text() == PACKAGE
 
 
+def test_a_manifest_that_fails_at_the_start_can_be_put_right(firm):
+    firm.play(org_coder=turns([JAVASCRIPT, DONE]))
+    company = allowing(firm, files={"package.json": PACKAGE.replace("^1", "^9")})
+    goal = firm.goal(company, quick=True, checks=[GREETS])
+    goal.answer(approve=False)
+    assert "Correct it in package.json" in goal.rests("failed")["statusReason"]
+    (goal.folder / "package.json").write_text(PACKAGE)
+    goal.do("resume")
+    goal.rests("completed")
+
+
 def test_a_check_reaches_a_service_once_it_is_named(firm):
     with Site() as database:
         fetch = (

@@ -62,11 +62,11 @@ class Python:
                 found.setdefault(canonicalize_name(info.stem.partition("-")[0]), info)
         return found
 
-    def meets(self, requirements: Iterable[str], any_version: bool = False) -> bool:
+    def meets(self, requirements: Iterable[str]) -> bool:
         """A requirement that is a path or an address is met by its name, if it has one."""
         try:
             return all(
-                requirement.name in self.installed and (any_version or self._allows(requirement))
+                requirement.name in self.installed and self._allows(requirement)
                 for requirement in self._closure(requirements)
             )
         except (ValueError, TypeError, KeyError, OSError):

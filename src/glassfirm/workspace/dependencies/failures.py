@@ -32,6 +32,11 @@ _ADVICE = {
         "The registry wants credentials, which are not passed on unasked. "
         f"Name the variable that holds them under `env` in {FILE_NAME}, then resume."
     ),
+    r"No interpreter found|requires a different Python|not supported by the project"
+    r"|version \S+ is not installed|go\.mod requires go|EBADENGINE|Unsupported environment": (
+        "It asks for a version of its language that this machine lacks. Install that version, or "
+        "correct {label}."
+    ),
     r"ERESOLVE|ResolutionImpossible|No solution found|version solving failed": (
         "These requirements cannot all be met. Correct their names or versions in {label}."
     ),

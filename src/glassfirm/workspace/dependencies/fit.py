@@ -6,7 +6,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from glassfirm.workspace import confined
+from glassfirm.workspace.dependencies import poetry
+from glassfirm.workspace.dependencies.discovery import DEPTH
 from glassfirm.workspace.dependencies.distributions import Python
 from glassfirm.workspace.dependencies.listing import Listing, Unreadable, join, table
 from glassfirm.workspace.dependencies.manifest import Manifest
@@ -17,10 +21,12 @@ from glassfirm.workspace.dependencies.node import (
     read_package,
 )
 from glassfirm.workspace.dependencies.python import PythonManifest, name_of
+from glassfirm.workspace.dependencies.python import read as read_python
 from glassfirm.workspace.locks import key
 from glassfirm.workspace.names import native, parents
 
 _UNRELATED_TOOLS = ("pytest", "ruff", "mypy", "black", "isort", "coverage", "pyright", "pylint")
+_DECLARING = ("dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions")
 _UNRELATED_FIELDS = ("description", "keywords", "jest", "eslintConfig", "prettier")
 
 
@@ -46,55 +52,67 @@ def _essence(listing: Listing, name: str) -> bytes:
 
 
 def modules_fit(manifest: NodeManifest, copy: Listing, folder: Listing) -> bool:
-    """Whether each dependency is in the folder's `node_modules`, installed as it is declared."""
+    """Whether the copy declares what the folder does, and the folder has all of it installed."""
     others = (name for name in manifest.inputs if not name.endswith("package.json"))
     if any(copy.read(name) != folder.read(name) for name in others):
         return False
     try:
-        places = (manifest.folder, *manifest.members)
-        theirs = {place: read_package(folder, place) for place in places}
-        ours = read_package(copy, manifest.folder)
+        for place in (manifest.folder, *manifest.members):
+            ours, theirs = read_package(copy, place), read_package(folder, place)
+            if any(ours.get(field) != theirs.get(field) for field in _DECLARING):
+                return False
     except Unreadable:
         return False
-    if any(ours.get(n) != theirs[manifest.folder].get(n) for n in ("overrides", "resolutions")):
-        return False
-
-    def was_declared(dependency: Dependency) -> bool:
-        kinds = ("dependencies", "devDependencies", "optionalDependencies")
-        versions = (table(theirs[dependency.folder], kind).get(dependency.name) for kind in kinds)
-        return dependency.version in versions
-
-    return all(
-        was_declared(dependency) and (dependency.optional or _is_there(dependency, folder))
-        for dependency in manifest.dependencies
-    )
+    return all(each.optional or _is_there(each, folder) for each in manifest.dependencies)
 
 
 def _is_there(dependency: Dependency, folder: Listing) -> bool:
-    """The major version is compared too, as a delivered upgrade may not have been installed."""
     for place in (dependency.folder, *reversed(parents(dependency.folder)), ""):
         installed = join(place, f"node_modules/{dependency.name}")
         if os.path.exists(folder.root / native(installed)):
-            wanted = re.fullmatch(r"[~^]?(\d+\.)\d[\w.-]*", dependency.version)
             with suppress(Unreadable):
-                version = read_package(folder, installed).get("version")
-                return not (wanted and version) or str(version).startswith(wanted[1])
+                version = str(read_package(folder, installed).get("version"))
+                return _is_in_range(version, dependency.version)
             return True
     return False
 
 
-def python_fits(manifest: PythonManifest, python: Python, copy: Listing, folder: Listing) -> bool:
-    """Whether everything that is declared is installed, in a version that is allowed."""
-    if not has_version_files(manifest, copy, folder.root):
-        return False
-    unchanged = fingerprint(manifest, copy) == fingerprint(manifest, folder)
-    declared = [*manifest.main, *manifest.development]
-    if manifest.dynamic:
-        built = any(package.name in python.installed for package in manifest.own)
-        if not (unchanged and (built or declared)):
-            return False
+def _is_in_range(version: str, wanted: str) -> bool:
+    """An upgrade may have been delivered or pulled, and not installed. Rare ranges are trusted."""
+    if not re.fullmatch(r"[~^]?\d+\.\d+\.\d+ \d+\.\d+\.\d+", f"{wanted} {version}", re.ASCII):
+        return True
+    return version in SpecifierSet(poetry.specifier(wanted))  # Poetry took `^` and `~` from npm
+
+
+def python_fits(
+    manifest: PythonManifest, python: Python, copy: Listing, folder: Listing, *, is_venv: bool
+) -> bool:
+    """Whether everything that is declared is installed, in a version that is allowed.
+
+    It must not hide a package that the work leaves undeclared. So nothing may have been taken out
+    of the manifest, nor added to it where `python` is the system's, which holds much else.
+    """
     locks = (name for name in manifest.inputs if name.endswith(".lock"))
-    return all(copy.read(name) == folder.read(name) for name in locks) and python.meets(declared)
+    declared = [*manifest.main, *manifest.development]
+    if (
+        not has_version_files(manifest, copy, folder.root)
+        or any(copy.read(name) != folder.read(name) for name in locks)
+        or not python.meets(declared)
+    ):
+        return False
+    if fingerprint(manifest, copy) == fingerprint(manifest, folder):
+        built = any(package.name in python.installed for package in manifest.own)
+        return built or bool(declared) or not manifest.dynamic
+    before, now = _declared_in(folder.root, manifest.folder), set(manifest.packages)
+    return not manifest.dynamic and (before <= now if is_venv else before == now)
+
+
+def _declared_in(root: Path, folder: str) -> set[str]:
+    listing = Listing(root, DEPTH + 1)
+    with suppress(Unreadable):
+        if folder in listing.folders and (manifest := read_python(listing, folder)):
+            return set(manifest.packages)
+    return set()
 
 
 def venv_serves(manifest: PythonManifest, venv: Python, copy: Listing, folder: Listing) -> bool:
@@ -102,13 +120,9 @@ def venv_serves(manifest: PythonManifest, venv: Python, copy: Listing, folder: L
     return (
         fingerprint(manifest, copy) == fingerprint(manifest, folder)
         and has_version_files(manifest, copy, folder.root)
-        and venv.meets((line for line in manifest.main if _has_a_name(line)), any_version=True)
+        and venv.meets(line for line in manifest.main if name_of(line) and " --" not in line)
     )
 
 
 def has_version_files(manifest: PythonManifest, copy: Listing, folder: Path) -> bool:
     return all(copy.has(file) or confined.status(folder, file) for file in manifest.version_files)
-
-
-def _has_a_name(line: str) -> bool:
-    return name_of(line) is not None and " --" not in line

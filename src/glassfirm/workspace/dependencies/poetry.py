@@ -36,12 +36,12 @@ def _requirements(dependencies: dict[str, Any]) -> list[str]:
         version = given if isinstance(given, str) else str(details.get("version", "*"))
         extras = ",".join(strings(details.get("extras")))
         marker = f"; {details['markers']}" if "markers" in details else ""
-        specifiers = ",".join(filter(None, map(_specifier, version.split(","))))
+        specifiers = ",".join(filter(None, map(specifier, version.split(","))))
         found.append(f"{name}[{extras}]{specifiers}{marker}")
     return found
 
 
-def _specifier(constraint: str) -> str:
+def specifier(constraint: str) -> str:
     """What is not understood stays as it is. No environment then counts as meeting it."""
     constraint = constraint.strip()
     if constraint == "*":

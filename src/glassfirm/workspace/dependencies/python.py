@@ -64,9 +64,9 @@ class PythonManifest(Manifest):
 
 
 def read(listing: Listing, folder: str) -> PythonManifest | None:
-    files = requirements.chosen_files(listing, folder)
     pyproject = listing.toml(join(folder, "pyproject.toml"))
     project = _project(listing, folder, pyproject)
+    files = requirements.chosen_files(listing, folder, or_any=not project)
     workspace = table(pyproject, "tool", "uv", "workspace")
     excluded = (f"!{pattern}" for pattern in strings(workspace.get("exclude")))
     globs = [*strings(workspace.get("members")), *excluded]

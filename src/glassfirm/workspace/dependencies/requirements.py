@@ -18,8 +18,8 @@ FILE = re.compile(_FILE, re.IGNORECASE)
 _INCLUDE = re.compile(r"(?:-([rc])\s*|--(r)equirement[=\s]+|--(c)onstraint[=\s]+)(.+)")
 
 
-def chosen_files(listing: Listing, folder: str) -> list[str]:
-    """The files for running and testing. Others, as for docs or a GPU, only if there is none."""
+def chosen_files(listing: Listing, folder: str, *, or_any: bool) -> list[str]:
+    """The files for running and testing. If there is none, `or_any` takes another, as for a GPU."""
     names = sorted(filter(FILE.fullmatch, listing.folders[folder]))
     inner = listing.folders.get(join(folder, "requirements"), ())
     names += sorted(f"requirements/{name}" for name in inner if name.endswith(".txt"))
@@ -30,7 +30,7 @@ def chosen_files(listing: Listing, folder: str) -> list[str]:
     chosen = [name for name in names if words(name) <= FOR_DEVELOPMENT | _MAIN]
     if not any(words(name) <= _MAIN for name in chosen):
         chosen += [name for name in names if words(name) in ({"prod"}, {"production"})]
-    if not chosen:
+    if or_any and not chosen:
         chosen = [name for name in names if not words(name) & {"doc", "docs"}][:1]
     tests = listing.present(folder, ["tests/requirements.txt", "test/requirements.txt"])
     return [*(join(folder, name) for name in chosen), *tests]

@@ -102,13 +102,14 @@ class Resolver:
         source = Source(manifest, changed=state != fit.fingerprint(manifest, folder))
         if manifest.problem:
             return replace(source, failure=failures.unreadable(manifest))
-        venv = None
+        serves = False
         if isinstance(manifest, PythonManifest):
-            source = replace(source, venv=self._venv_for(manifest, found.in_folder))
-            if source.venv:
-                venv = Python.of_venv(folder.root / native(source.venv), system)
-            if manifest.steps and fit.python_fits(manifest, venv or system, copy, folder):
+            name = self._venv_for(manifest, found.in_folder)
+            source = replace(source, venv=name)
+            python = Python.of_venv(folder.root / native(name), system) if name else system
+            if fit.python_fits(manifest, python, copy, folder, is_venv=bool(name)):
                 return source
+            serves = bool(name) and fit.venv_serves(manifest, python, copy, folder)
         if isinstance(manifest, NodeManifest) and fit.modules_fit(manifest, copy, folder):
             return source
         program = self._program(manifest)
@@ -120,13 +121,7 @@ class Resolver:
         )
         if installed := self._installs.cached(name):
             return replace(source, installed=installed)
-        if (
-            venv
-            and isinstance(manifest, PythonManifest)
-            and fit.venv_serves(manifest, venv, copy, folder)
-        ):
-            return source
-        return replace(source, due=name)
+        return source if serves else replace(source, due=name)
 
     def _venv_for(self, manifest: Manifest, environments: Sequence[str]) -> str | None:
         """The nearest one in the manifest's folder or above it."""
