@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.repository import FILES, fill
-from glassfirm.workspace.bench import Bench
-from glassfirm.workspace.consent import Need
-from glassfirm.workspace.project import Project
+from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox.consent import Need
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.sandbox import find_sandbox
 from tests.registries import Registries
 
 NODE = [f"module{n}" for n in range(500)]

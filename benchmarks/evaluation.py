@@ -19,10 +19,10 @@ from platformdirs import user_cache_path
 
 from benchmarks.humaneval import Problem, load
 from benchmarks.trials import Checks, Trial, Trials
-from glassfirm.agents.models import Models
 from glassfirm.api.server import serving
-from glassfirm.errors import GlassfirmError, Invalid
-from glassfirm.frozen import Record
+from glassfirm.base.errors import GlassfirmError, Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.models import Models
 from glassfirm.records.usage import Budget, Usage
 from glassfirm.settings import Settings, load_settings
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from glassfirm.errors import Invalid, explain
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.frozen import Record
 from glassfirm.records.goals import Words
-from glassfirm.workspace.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Grant, Sandbox
 
 SOLUTION = "solution.py"
 EXAMPLES = "check_examples.py"

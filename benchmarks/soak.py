@@ -18,8 +18,8 @@ from pathlib import Path
 
 from tests.firm import AT_REST, Goal
 from tests.model_server import ModelServer
-from tests.operation.mortal import Mortal
-from tests.operation.ordeal import KINDS, Troupe, audit, orphans, outcome
+from tests.operation.crash_scenarios import KINDS, Troupe, audit, orphans, outcome
+from tests.operation.killable import Mortal
 from tests.postgres import Postgres
 
 AT_ONCE = 5

@@ -11,10 +11,10 @@ from urllib.parse import quote
 import httpx
 
 from benchmarks.humaneval import EXAMPLES, SOLUTION, Problem
-from glassfirm.agents.models import Conversation
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
 from glassfirm.engine.services import Services
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Record
+from glassfirm.models import Conversation
 from glassfirm.records.controls import Asked
 from glassfirm.records.events import Event
 from glassfirm.records.goals import GoalRequest, GoalStatusChanged

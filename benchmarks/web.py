@@ -20,7 +20,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.controls import Figure
-from glassfirm.agents.models.stream import BATCH_SECONDS
+from glassfirm.models.stream import BATCH_SECONDS
 from tests.cast import ADD, CODER, DONE, cast, turns, write
 from tests.firm import TOKEN, Firm, Goal
 from tests.model_server import Call, ModelServer, Raw, Request

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.workspace.bench import Bench, missing_program
-from glassfirm.workspace.browser import USAGE, browser_problem
-from glassfirm.workspace.project import Project
-from glassfirm.workspace.sandbox import find_sandbox
+from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox.browser import USAGE, browser_problem
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench, missing_program
 from tests.cli.shell import Shell
 from tests.firm import Firm, Goal, environment, evidence
 from tests.needs import need

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from glassfirm.acceptance.citations import QUOTED_CHARACTERS, Citation, cited
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 
 NAMES = (
     *("src/a.py", "src/__init__.py", "src/util.py", "tests/util.py", "Makefile", "docker/redis"),

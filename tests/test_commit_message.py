@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from rich.cells import cell_len
 
-from glassfirm.engine.commit_message import commit_message
+from glassfirm.delivery.commit_message import commit_message
 from glassfirm.records.goals import FileChange
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 

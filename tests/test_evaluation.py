@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.humaneval import Problem, load
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 from tests.cast import DONE, cast, item, items, turns, write
 from tests.firm import environment
 from tests.model_server import Fault, ModelServer, call

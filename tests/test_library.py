@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from glassfirm.agents.library import SHIPPED, TOOL_NAMES, Library
-from glassfirm.agents.sources import MAX_BYTES
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.graph.routing import Failure, Run
 from glassfirm.graph.rules import INFRASTRUCTURE, violations
+from glassfirm.library.lookup import SHIPPED, TOOL_NAMES, Library
+from glassfirm.library.sources import MAX_BYTES
 from glassfirm.records.tasks import ENGINE_REASONS
 
 ARTIST = """---

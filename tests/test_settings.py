@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 from glassfirm.settings import (
     OFFERS,
     NamedModel,

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glassfirm.errors import GlassfirmError
+from glassfirm.base.errors import GlassfirmError
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph, WorkGraph
 from glassfirm.journal.heads import Head

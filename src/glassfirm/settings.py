@@ -30,7 +30,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 
 CONFIG = "config.toml"
 MODEL_CHOICE = ("model", "base_url", "api_key", "tool_mode", "price")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from glassfirm.api.doorway import MAX_BODY, MAX_VALUES
+from glassfirm.api.request_guard import MAX_BODY, MAX_VALUES
 from glassfirm.graph.shape import MAX_EDGES, MAX_NODES
 from tests.api import scene
 from tests.api.clients import by_hand, refused, status_of

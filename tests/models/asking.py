@@ -5,7 +5,7 @@ import json
 
 from pydantic import TypeAdapter
 
-from glassfirm.agents.models import Conversation, Models, ModelUnavailable
+from glassfirm.models import Conversation, Models, ModelUnavailable
 from glassfirm.records.transcript import (
     Message,
     ModelRetried,

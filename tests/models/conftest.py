@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from glassfirm.agents.models import retries
-from glassfirm.agents.models.endpoints import KEYS
+from glassfirm.models import retries
+from glassfirm.models.endpoints import KEYS
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from glassfirm.agents.models import Models
-from glassfirm.agents.models.endpoints import resolve
-from glassfirm.agents.models.seam import Tokens
-from glassfirm.agents.models.spend import cost_of
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.models import Models
+from glassfirm.models.endpoints import resolve
+from glassfirm.models.spend import cost_of
+from glassfirm.models.types import Tokens
 from glassfirm.settings import NO_MODEL, OFFERS, Settings
 
 LOCAL = "http://127.0.0.1:1/v1"

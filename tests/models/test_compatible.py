@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from glassfirm.agents.models import stream
+from glassfirm.models import stream
 from glassfirm.records.transcript import MessageSent
 from glassfirm.records.usage import Usage
 from tests.model_server import Call, ModelServer, Raw, Reply, call
@@ -217,7 +217,7 @@ def test_cancelling_hangs_up_and_keeps_what_was_streamed():
 def test_this_path_never_loads_pydantic_ai():
     program = """
 import asyncio, sys
-from glassfirm.agents.models import Conversation, Models
+from glassfirm.models import Conversation, Models
 from glassfirm.settings import Settings
 async def main():
     models = Models(Settings(base_url=sys.argv[1]))

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from glassfirm.agents.models import ContextOverflow
-from glassfirm.agents.models.endpoints import KEYS
+from glassfirm.models import ContextOverflow
+from glassfirm.models.endpoints import KEYS
 from glassfirm.records.transcript import MessageSent, ModelReplied, Thinking, ToolCall
 from glassfirm.records.usage import Usage
 from glassfirm.settings import OFFERS

@@ -7,8 +7,8 @@ from email.utils import formatdate
 
 import pytest
 
-from glassfirm.agents.models import ContextOverflow
-from glassfirm.agents.models.failures import refusal
+from glassfirm.models import ContextOverflow
+from glassfirm.models.failures import refusal
 from tests.model_server import Fault, ModelServer, Raw, Reply
 from tests.models.asking import KEY, Asker, in_turn, talk
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.agents.models import Models, ModelUnavailable
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.models import Models, ModelUnavailable
 from tests.models.asking import Asker, results, talk
 
 SCRIPT = """\

@@ -1,7 +1,7 @@
 import asyncio
 import threading
 
-from glassfirm.agents.models.slots import Slots
+from glassfirm.models.slots import Slots
 from tests.model_server import ModelServer
 from tests.models.asking import Asker, talk
 

@@ -9,9 +9,9 @@ import signal
 import threading
 
 from glassfirm.agents.loop import CUT_OFF
+from glassfirm.delivery import folder
 from glassfirm.journal.journal import Journal
 from glassfirm.journal.writer import Writer
-from glassfirm.workspace import delivery
 from glassfirm.workspace.repository import Repository
 
 _TOLD = ("goal.status", "task.status", "node.status", "model.streamed")
@@ -38,7 +38,7 @@ def arm(ledger, only=""):
             if event.type not in _TOLD and getattr(event.data, "text", None) != CUT_OFF
         }
 
-    transact, report, put = Writer._transact, Journal._report, delivery._put
+    transact, report, put = Writer._transact, Journal._report, folder._put
 
     def before_commit(*arguments):
         changes, outcomes = transact(*arguments)
@@ -64,7 +64,7 @@ def arm(ledger, only=""):
 
         setattr(Repository, name, wrapped)
 
-    Writer._transact, Journal._report, delivery._put = before_commit, after_commit, between_files
+    Writer._transact, Journal._report, folder._put = before_commit, after_commit, between_files
     for name in ("commit", "merge", "set_branch"):
         around(name)
 

@@ -20,8 +20,8 @@ from glassfirm.journal.tables import events
 from tests.cast import CODER, DONE, cast, item, items, tasks, turns, write
 from tests.engine.waiting import Sleeper
 from tests.model_server import ModelServer
-from tests.operation.mortal import Mortal
-from tests.operation.ordeal import CHECKS, SUB
+from tests.operation.crash_scenarios import CHECKS, SUB
+from tests.operation.killable import Mortal
 
 ARCHIVES = Path(__file__).with_name("stored_folders")
 COMPANY = "stored"

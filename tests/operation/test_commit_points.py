@@ -14,8 +14,8 @@ from tests.engine.goals import quick
 from tests.firm import Goal
 from tests.model_server import ModelServer, call
 from tests.operation import faults
-from tests.operation.mortal import Mortal
-from tests.operation.ordeal import SUB, Troupe, audit, orphans, outcome
+from tests.operation.crash_scenarios import SUB, Troupe, audit, orphans, outcome
+from tests.operation.killable import Mortal
 from tests.operation.scenes import assert_whole, eventually
 
 POINTS = (

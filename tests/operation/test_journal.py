@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.journal import Journal
 from glassfirm.journal.database import check, connect, writing
 from glassfirm.journal.deletions import Deletions

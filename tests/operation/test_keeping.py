@@ -3,10 +3,10 @@
 import pytest
 import sqlalchemy as sa
 
-from glassfirm.engine.backups import back_up, restore
-from glassfirm.errors import Invalid, Refused
+from glassfirm.base.errors import Invalid, Refused
 from glassfirm.journal.database import connect
 from glassfirm.journal.tables import streams, views
+from glassfirm.runtime.backups import back_up, restore
 from glassfirm.settings import Settings, load_settings
 from tests.cast import ADD, CODER
 from tests.firm import Firm, Goal, environment

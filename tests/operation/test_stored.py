@@ -10,8 +10,8 @@ from glassfirm.records.events import Event
 from tests.cast import ADD, cast
 from tests.firm import Goal
 from tests.model_server import ModelServer
-from tests.operation.mortal import Mortal
-from tests.operation.ordeal import SUB, UNKNOWN
+from tests.operation.crash_scenarios import SUB, UNKNOWN
+from tests.operation.killable import Mortal
 from tests.operation.stored import ARCHIVES, COMPANY
 
 MIGRATIONS = ScriptDirectory.from_config(database._config())

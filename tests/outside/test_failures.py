@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 
 from glassfirm.agents.outside.hiring import hire
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.sandbox import find_sandbox
 from glassfirm.settings import Settings, load_settings
-from glassfirm.workspace.sandbox import find_sandbox
 from tests.cast import CODER
 from tests.firm import environment
 from tests.model_server import ModelServer, call

@@ -9,9 +9,9 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from glassfirm.agents.models.endpoints import resolve
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.hiring import Hire
+from glassfirm.models.endpoints import resolve
 from glassfirm.settings import OutsideAgent, Settings
 from tests.model_server import Fault, ModelServer, Raw
 from tests.outside.hires import KEY

@@ -11,7 +11,7 @@ import frontmatter
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from glassfirm.agents.definitions import Definition
+from glassfirm.library.definitions import Definition
 from tests.firm import SECRET, TOKEN
 from tests.packages.samples import (
     PRESS,

@@ -2,8 +2,8 @@
 
 import re
 
-from glassfirm.agents.library import Library
-from glassfirm.company import roster
+from glassfirm.library.lookup import Library
+from glassfirm.planning import roster
 from tests.api.clients import by_hand, refused, status_of
 from tests.cast import ADD, DONE, turns, write
 from tests.model_server import call

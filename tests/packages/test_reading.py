@@ -5,9 +5,9 @@ from io import BytesIO
 
 import pytest
 
-from glassfirm.company.packages.archive import upload_of
-from glassfirm.company.packages.importing import read_package
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.packages.archive import upload_of
+from glassfirm.packages.importing import read_package
 from tests.packages.samples import COMPANY, PRESS, agent, lay_out, markdown, said, zipped
 
 ONE = {"COMPANY.md": COMPANY, "agents/a/AGENTS.md": agent("A")}

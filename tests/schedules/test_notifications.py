@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from glassfirm.engine.webhooks import Webhooks
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.notifications.webhooks import Webhooks
 from tests.engine.goals import ADDS, quick
 from tests.firm import TOKEN
 from tests.schedules.timetable import glassfirm

@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from glassfirm.company.cron import MAX_MISSED, Tick, latest_tick, next_tick, with_checked_times
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 from glassfirm.records.schedules import Schedule
+from glassfirm.schedules.cron import MAX_MISSED, Tick, latest_tick, next_tick, with_checked_times
 
 at = datetime.fromisoformat
 

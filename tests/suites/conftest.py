@@ -9,7 +9,7 @@ from textwrap import dedent
 import pytest
 
 from glassfirm.acceptance.suites import Collector, Report
-from glassfirm.workspace.sandbox import Grant, Sandbox, find_sandbox
+from glassfirm.sandbox import Grant, Sandbox, find_sandbox
 from tests.needs import need
 
 MODULES = Path(__file__).with_name("node_modules")

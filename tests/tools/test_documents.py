@@ -7,9 +7,9 @@ from datetime import datetime
 import pytest
 from PIL import Image
 
-from glassfirm.agents.documents import kind_of
-from glassfirm.agents.documents.__main__ import answer
-from glassfirm.agents.documents.formats import folded
+from glassfirm.tools.documents import kind_of
+from glassfirm.tools.documents.__main__ import answer
+from glassfirm.tools.documents.formats import folded
 from tests.tools.samples import SALES, docx, package, pdf, png, xlsx
 
 CLEAN = "day,item,price\n2026-03-14,Café,1234.5\n2026-04-02,茶,7\n"

@@ -7,9 +7,9 @@ from base64 import b64decode
 import pytest
 from pydantic_ai.messages import BinaryContent
 
-from glassfirm.agents.models import Conversation
-from glassfirm.agents.models.history import to_messages
-from glassfirm.agents.models.seam import Picture
+from glassfirm.models import Conversation
+from glassfirm.models.history import to_messages
+from glassfirm.models.types import Picture
 from glassfirm.records.transcript import ModelReplied, ToolCall, ToolFinished
 from glassfirm.records.usage import Usage
 from tests.cast import CODER, DONE, turns, write

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from glassfirm.agents.loop import CUT_OFF
-from glassfirm.agents.mcp.connection import Connection
-from glassfirm.agents.mcp.names import tool_name
-from glassfirm.agents.tool_settings import Server, load_tool_settings
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.tools.mcp.connection import Connection
+from glassfirm.tools.mcp.names import tool_name
+from glassfirm.tools.settings import Server, load_tool_settings
 from tests.firm import SECRET
 from tests.model_server import ModelServer, Raw, call
 from tests.needs import need

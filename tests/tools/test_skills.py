@@ -2,7 +2,7 @@
 
 import json
 
-from glassfirm.agents.skills import find_skill
+from glassfirm.library.skills import find_skill
 from tests.cast import CODER
 from tests.needs import need
 from tests.tools.errands import company_with, errand, home_of, read, run, texts

@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from yarl import URL
 
-from glassfirm.agents.tool_settings import Web
-from glassfirm.agents.web.addresses import is_public, refused
-from glassfirm.agents.web.fetching import address, fetch, text_of
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.tools.settings import Web
+from glassfirm.tools.web.addresses import is_public, refused
+from glassfirm.tools.web.fetching import address, fetch, text_of
 from tests.cast import DONE, item, items, turns, write
 from tests.model_server import call
 from tests.needs import need

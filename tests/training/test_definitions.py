@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from glassfirm.agents.cases import digest_of
-from glassfirm.agents.library import Library
-from glassfirm.company.training import require_score
-from glassfirm.errors import Refused
+from glassfirm.base.errors import Refused
+from glassfirm.library.lookup import Library
 from glassfirm.records.training import Score
 from glassfirm.state.company import CompanyState
 from glassfirm.state.training import Schooling
+from glassfirm.training.cases import digest_of
+from glassfirm.training.decisions import require_score
 from tests.api.clients import refused
 from tests.training.school import Role, definition, revision, scribe
 

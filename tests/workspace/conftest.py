@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from glassfirm.sandbox import find_sandbox
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.sandbox import find_sandbox
 from tests.needs import need
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace.bench import Bench, Ran, missing_program
-from glassfirm.workspace.project import Project
+from glassfirm.base.errors import Invalid
+from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench, Ran, missing_program
 from glassfirm.workspace.repository import Change
-from glassfirm.workspace.sandbox import find_sandbox
 from tests.workspace.folders import held, put
 
 pytestmark = pytest.mark.anyio

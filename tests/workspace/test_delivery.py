@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.delivery.branches import deliver_branch, require_branch, uncommitted
+from glassfirm.delivery.folder import deliver, oversized
 from glassfirm.workspace import confined, size
-from glassfirm.workspace.branches import deliver_branch, require_branch, uncommitted
-from glassfirm.workspace.delivery import deliver, oversized
 from glassfirm.workspace.trees import FILE, Content
 from tests.workspace.folders import changed, committed, git, held, lines, put
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace import files
-from glassfirm.workspace.files import edit_file, list_files, read_file, search_files, write_file
-from glassfirm.workspace.output import Capture, clip
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import Capture, clip
+from glassfirm.tools import files
+from glassfirm.tools.files import edit_file, list_files, read_file, search_files, write_file
 from tests.workspace.folders import held, lines, put
 
 TOOLS = [

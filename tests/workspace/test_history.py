@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
+from glassfirm.sandbox import Grant
 from glassfirm.workspace import history
 from glassfirm.workspace.history import Stage
-from glassfirm.workspace.sandbox import Grant
 from tests.workspace.folders import put
 
 pytestmark = pytest.mark.anyio

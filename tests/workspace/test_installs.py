@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.workspace.bench import Bench
-from glassfirm.workspace.project import Project
-from glassfirm.workspace.sandbox import find_sandbox
+from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
 from tests.needs import need, need_modules
 from tests.registries import Registries, Site, tarball
 from tests.workspace.folders import held, put

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from glassfirm.workspace.bench import Bench
-from glassfirm.workspace.dependencies import failures, fit, mirrors
-from glassfirm.workspace.dependencies.discovery import find_manifests
-from glassfirm.workspace.dependencies.distributions import Python
-from glassfirm.workspace.dependencies.listing import Listing
-from glassfirm.workspace.project import Project
-from glassfirm.workspace.sandbox import Ran
+from glassfirm.sandbox import Ran
+from glassfirm.sandbox.dependencies import failures, fit, mirrors
+from glassfirm.sandbox.dependencies.discovery import find_manifests
+from glassfirm.sandbox.dependencies.distributions import Python
+from glassfirm.sandbox.dependencies.listing import Listing
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
 from tests.workspace.folders import put
 
 PYPROJECT = """

@@ -1,7 +1,7 @@
 import pytest
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace.project import Project
+from glassfirm.base.errors import Invalid
+from glassfirm.sandbox.project import Project
 from tests.workspace.folders import put
 
 

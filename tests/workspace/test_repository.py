@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.workspace.repository import Change, Entry, Merge, Repository
 from tests.workspace.folders import changed, committed, content, git, held, lines, put
 

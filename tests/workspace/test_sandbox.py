@@ -11,10 +11,10 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace.output import OUTPUT_LIMIT
-from glassfirm.workspace.sandbox import Grant, back_ends, find_sandbox
-from glassfirm.workspace.sandbox.choice import Unsafe, self_test
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import OUTPUT_LIMIT
+from glassfirm.sandbox import Grant, back_ends, find_sandbox
+from glassfirm.sandbox.choice import Unsafe, self_test
 from tests.needs import need
 from tests.workspace.folders import held, put
 
@@ -177,7 +177,7 @@ async def test_output_is_bounded(sandbox, copy):
 SERVER = """
 import asyncio, sys
 from pathlib import Path
-from glassfirm.workspace.sandbox import Grant, find_sandbox
+from glassfirm.sandbox import Grant, find_sandbox
 async def main(name, command):
     await (await find_sandbox(name, [])).run(command, Grant(Path.cwd(), Path.cwd()), 600)
 asyncio.run(main(*sys.argv[1:]))

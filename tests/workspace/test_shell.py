@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace import shell as shells
-from glassfirm.workspace.sandbox import Grant, find_sandbox
-from glassfirm.workspace.shell import RUNNING, Shell
+from glassfirm.base.errors import Invalid
+from glassfirm.sandbox import Grant, find_sandbox
+from glassfirm.sandbox import shell as shells
+from glassfirm.sandbox.shell import RUNNING, Shell
 from tests.needs import need
 
 pytestmark = pytest.mark.anyio

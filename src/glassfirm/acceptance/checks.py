@@ -10,12 +10,12 @@ from glassfirm.acceptance import known
 from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.suites import Collector, Report
+from glassfirm.base.output import clip
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
-from glassfirm.workspace.bench import Bench, missing_program
-from glassfirm.workspace.consent import Consent, unasked
-from glassfirm.workspace.output import clip
+from glassfirm.sandbox import Grant, Ran, Sandbox
+from glassfirm.sandbox.consent import Consent, unasked
+from glassfirm.sandbox.project_sandbox import Bench, missing_program
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.sandbox import Grant, Ran, Sandbox
 
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600

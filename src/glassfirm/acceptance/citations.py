@@ -14,12 +14,12 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.base.file_names import folders_of
+from glassfirm.base.output import clip
+from glassfirm.tools.edits import lines_of
+from glassfirm.tools.files import number_lines
 from glassfirm.workspace.confined import CACHES
-from glassfirm.workspace.edits import lines_of
-from glassfirm.workspace.files import number_lines
-from glassfirm.workspace.names import folders_of
-from glassfirm.workspace.output import clip
 
 QUOTED_CHARACTERS = 8_000
 """Of one citation."""

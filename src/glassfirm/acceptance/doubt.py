@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from glassfirm.workspace.project import FILE_NAME
+from glassfirm.sandbox.project import FILE_NAME
 from glassfirm.workspace.repository import Change
 
 _TEST_FOLDERS = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from glassfirm.errors import NotFound
+from glassfirm.base.errors import NotFound
 from glassfirm.records.items import CheckFile
 
 MAX_SCREENSHOTS = 20

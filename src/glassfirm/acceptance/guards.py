@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
 from glassfirm.records.goals import GuardsChanged, Prose, Words
 from glassfirm.records.items import Check, CheckFile
 

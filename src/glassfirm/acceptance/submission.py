@@ -9,8 +9,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from glassfirm.acceptance.guards import GuardChange
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
 from glassfirm.records.goals import Assumptions, Prose, Words
 from glassfirm.records.items import Acceptance, CheckFile, Item, ItemId
 

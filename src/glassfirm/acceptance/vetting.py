@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance import known
 from glassfirm.acceptance.checks import Checker, Outcome, shown
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
 from glassfirm.records.items import Acceptance, Item
-from glassfirm.workspace.output import clip
-from glassfirm.workspace.programs import declarable
+from glassfirm.sandbox.programs import declarable
 
 
 @dataclass(frozen=True)

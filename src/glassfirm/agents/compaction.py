@@ -8,8 +8,8 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 
 from glassfirm.agents.transcript import Transcript, Turn
+from glassfirm.base.output import clip
 from glassfirm.records.transcript import Compacted, Text, ToolCall, ToolFinished
-from glassfirm.workspace.output import clip
 
 BYTES_PER_TOKEN = 3
 """Cautious for English and code, and about right for Chinese."""

@@ -13,13 +13,13 @@ from typing import Any, Protocol
 from pydantic import ValidationError
 
 from glassfirm.agents.compaction import compact, is_full, result_limit
-from glassfirm.agents.models import ContextOverflow, Conversation
-from glassfirm.agents.models.seam import Picture
 from glassfirm.agents.progress import LOOKS_BACK, stall
-from glassfirm.agents.tools.tool import Result, Tool, Verdict
 from glassfirm.agents.transcript import Transcript, Turn
-from glassfirm.errors import Invalid, explain
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.frozen import Record
+from glassfirm.base.output import clip
+from glassfirm.models import ContextOverflow, Conversation
+from glassfirm.models.types import Picture
 from glassfirm.records.events import Draft
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import (
@@ -29,7 +29,7 @@ from glassfirm.records.transcript import (
     ToolFinished,
     ToolStarted,
 )
-from glassfirm.workspace.output import clip
+from glassfirm.tools.tool import Result, Tool, Verdict
 
 MAX_PICTURES = 10
 """Only the latest are sent: each is paid for again on every turn."""

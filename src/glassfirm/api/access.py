@@ -11,8 +11,8 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from glassfirm.api.problems import Unauthorized
+from glassfirm.base.errors import Forbidden, NotFound
 from glassfirm.engine import Engine
-from glassfirm.errors import Forbidden, NotFound
 from glassfirm.journal.users import Users
 from glassfirm.records.companies import Role
 from glassfirm.records.views import CompanyView, GoalView, TaskView

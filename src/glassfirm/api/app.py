@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 
 from glassfirm.api import problems
 from glassfirm.api.access import Me
-from glassfirm.api.doorway import Doorway
+from glassfirm.api.request_guard import Doorway
 from glassfirm.api.routes import (
     approvals,
     companies,

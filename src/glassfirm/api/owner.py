@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from glassfirm.errors import Invalid, Refused
+from glassfirm.base.errors import Invalid, Refused
 from glassfirm.settings import Settings
 
 

@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from glassfirm.errors import Forbidden, GlassfirmError, NotFound, Refused
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Forbidden, GlassfirmError, NotFound, Refused
+from glassfirm.base.frozen import Record
 from glassfirm.graph.rules import BrokenGraph, Violation
 
 log = logging.getLogger(__name__)

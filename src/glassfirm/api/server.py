@@ -11,8 +11,8 @@ import uvicorn
 
 from glassfirm.api.app import create_app
 from glassfirm.api.owner import Taken, admin_token, announce, owning, withdraw
+from glassfirm.base.errors import Invalid
 from glassfirm.engine import Engine
-from glassfirm.errors import Invalid
 from glassfirm.journal.database import check
 from glassfirm.settings import Settings
 

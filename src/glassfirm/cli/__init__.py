@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from glassfirm.errors import GlassfirmError
+from glassfirm.base.errors import GlassfirmError
 
 
 def main() -> None:
@@ -14,7 +14,7 @@ def main() -> None:
     try:
         app(prog_name="glassfirm")
     except GlassfirmError as error:
-        from glassfirm.cli.terminal import WRONG_USE, err
+        from glassfirm.cli.display.terminal import WRONG_USE, err
 
         err.say(("Error: ", "bold red"), str(error))
         sys.exit(WRONG_USE)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 
 COMMANDS = {
     "demo": "Watch a company at work. It needs no key.",

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from typer import Argument, Option
 
-from glassfirm.errors import Invalid, explain
+from glassfirm.base.errors import Invalid, explain
 from glassfirm.records.companies import NetworkPolicy
 from glassfirm.records.usage import Budget
 

@@ -1,5 +1,5 @@
 """The engine drives goals, tasks and graphs, and takes people's controls."""
 
-from glassfirm.engine.engine import Engine
+from glassfirm.runtime.engine import Engine
 
 __all__ = ["Engine"]

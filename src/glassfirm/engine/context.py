@@ -4,22 +4,22 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from glassfirm.acceptance.checks import Checker
-from glassfirm.agents.library import Library
+from glassfirm.base.errors import Invalid
 from glassfirm.engine import inputs, trials
+from glassfirm.engine.goal_workspace import Workshop
 from glassfirm.engine.services import Services
-from glassfirm.engine.workshop import Workshop
-from glassfirm.errors import Invalid
 from glassfirm.journal.feed import Channel
+from glassfirm.library.lookup import Library
 from glassfirm.records.controls import POLICY, Answered, Asked, RequestKind
 from glassfirm.records.events import Draft
 from glassfirm.records.items import Check
 from glassfirm.records.payload import Payload
+from glassfirm.sandbox.consent import Need
 from glassfirm.state.agenda import Job, State
 from glassfirm.state.cases import as_seen_by
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
-from glassfirm.workspace.consent import Need
 
 
 class Parked(Exception):

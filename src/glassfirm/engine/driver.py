@@ -4,20 +4,20 @@ import asyncio
 import logging
 from collections.abc import Iterable, Sequence
 
-from glassfirm.agents.models import ModelUnavailable
+from glassfirm.base.errors import GlassfirmError
 from glassfirm.engine.context import Context, Parked
-from glassfirm.engine.jobs import JOBS
+from glassfirm.engine.goal_workspace import Workshop
 from glassfirm.engine.services import Services
-from glassfirm.engine.workshop import Workshop
-from glassfirm.errors import GlassfirmError
 from glassfirm.journal.database import is_outage
 from glassfirm.journal.feed import Channel
 from glassfirm.journal.notices import Fenced
 from glassfirm.journal.writer import Decide
+from glassfirm.models import ModelUnavailable
 from glassfirm.records.companies import PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle, Snapshotted
 from glassfirm.records.tasks import TaskBlocked
+from glassfirm.runtime.jobs import JOBS
 from glassfirm.state.agenda import Job, State, agenda, needs_driver
 from glassfirm.state.goal import GoalState
 

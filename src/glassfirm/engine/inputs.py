@@ -13,17 +13,17 @@ from tempfile import NamedTemporaryFile, TemporaryDirectory
 from pydantic import TypeAdapter
 
 from glassfirm.acceptance.checks import INPUTS
-from glassfirm.agents import documents
-from glassfirm.agents.models.seam import Picture
-from glassfirm.agents.tools.material import PLAIN
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.base.file_names import native
+from glassfirm.base.frozen import Record
+from glassfirm.base.locks import in_thread
+from glassfirm.engine.goal_workspace import Workshop, company_home
 from glassfirm.engine.services import Services
-from glassfirm.engine.workshop import Workshop, company_home
-from glassfirm.errors import Invalid, NotFound
-from glassfirm.frozen import Record
+from glassfirm.models.types import Picture
 from glassfirm.records.goals import InputFile
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.locks import in_thread
-from glassfirm.workspace.names import native
+from glassfirm.tools import documents
+from glassfirm.tools.material import PLAIN
 
 MAX_INPUT = 50 * 2**20
 

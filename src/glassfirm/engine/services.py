@@ -7,20 +7,20 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
-from glassfirm.agents.library import Library
-from glassfirm.agents.models import Models
 from glassfirm.agents.outside.hiring import hire, model_behind, only_builders
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.journal import Journal
+from glassfirm.library.lookup import Library
+from glassfirm.models import Models
 from glassfirm.records.controls import POLICY, Answered
 from glassfirm.records.events import ENGINE, Draft
 from glassfirm.records.goals import CompanyChanged
+from glassfirm.sandbox import Sandbox
 from glassfirm.settings import Settings
 from glassfirm.state.agenda import State, needs_driver
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.controls import answer, pending_requests
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.sandbox import Sandbox
 
 
 class Dispatch(Protocol):

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from glassfirm.agents.library import Agent, Library
+from glassfirm.engine.goal_workspace import Workshop, company_home
 from glassfirm.engine.services import Services
-from glassfirm.engine.workshop import Workshop, company_home
+from glassfirm.library.lookup import Agent, Library
 from glassfirm.records.training import Case
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
 from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.bench import Bench
-from glassfirm.workspace.project import Project
 
 NOBODY = "Nobody is here to answer. Decide for yourself."
 

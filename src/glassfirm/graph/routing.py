@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.graph.shape import Edge, Graph, forward, in_order, names, reach
 
 MAX_ATTEMPTS = 3

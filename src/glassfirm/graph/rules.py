@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from graphlib import CycleError
 from typing import Literal
 
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Record
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
 from glassfirm.graph.shape import Edge, Graph, OrgGraph, WorkGraph, forward, in_order, names, reach
 
 INFRASTRUCTURE = frozenset(

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 
 MAX_NODES = 200
 MAX_EDGES = 2000

@@ -14,7 +14,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import exc
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 from glassfirm.journal import packing
 from glassfirm.settings import Settings
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from glassfirm.errors import NotFound, Refused
+from glassfirm.base.errors import NotFound, Refused
 from glassfirm.journal.database import take_time, writing
 from glassfirm.journal.notices import vouch
 from glassfirm.journal.tables import deletions, events, streams, views, workers

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassfirm.errors import NotFound
+from glassfirm.base.errors import NotFound
 from glassfirm.journal.database import writing
 from glassfirm.journal.feed import Channel, Feed
 from glassfirm.journal.heads import Head, Heads

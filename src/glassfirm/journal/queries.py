@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from glassfirm.errors import NotFound
+from glassfirm.base.errors import NotFound
 from glassfirm.journal.tables import deletions, events, streams, views, workers
 from glassfirm.journal.writer import Stored
 from glassfirm.records.events import Event

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
-from glassfirm.errors import NotFound, Refused
+from glassfirm.base.errors import NotFound, Refused
 from glassfirm.journal.tables import users
 
 

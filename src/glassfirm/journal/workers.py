@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.journal.database import application_name, is_shared, lock_key, writing
 from glassfirm.journal.notices import announce_work
 from glassfirm.journal.tables import streams, views, workers

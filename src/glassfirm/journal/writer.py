@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from glassfirm.errors import GlassfirmError, NotFound, Refused
+from glassfirm.base.errors import GlassfirmError, NotFound, Refused
 from glassfirm.journal.database import cause, is_outage, take_turn, writing
 from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.notices import Fenced, vouch

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Input
+from glassfirm.base.frozen import Input
 from glassfirm.graph.shape import Edge, Edges, Name, OrgGraph, OrgNodeOrName
 from glassfirm.records.controls import RequestKind
 from glassfirm.records.goals import Prose, Words

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.records import (
     companies,
     controls,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from glassfirm.frozen import Input, Record
+from glassfirm.base.frozen import Input, Record
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.items import Check, CheckFile, Item
 from glassfirm.records.payload import Payload

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.records.payload import Payload
 from glassfirm.records.suites import Before, TestResult
 

@@ -1,6 +1,6 @@
 """What the API shows of a package in the Agent Companies format."""
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 
 
 class Note(Record):

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 
 Level = Literal["debug", "info", "warning", "error"]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from glassfirm.frozen import Input, Record
+from glassfirm.base.frozen import Input, Record
 from glassfirm.records.companies import Slug
 from glassfirm.records.goals import GoalRequest, Prose, Words
 from glassfirm.records.payload import Payload

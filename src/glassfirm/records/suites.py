@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 
 Runner = Literal["pytest", "unittest", "node:test", "jest", "vitest", "go", "cargo"]
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph, WorkGraph
 from glassfirm.records.items import Acceptance

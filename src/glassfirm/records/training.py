@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Input, Record
+from glassfirm.base.frozen import Input, Record
 from glassfirm.records.goals import Priority, Prose, Words
 from glassfirm.records.items import Acceptance
 from glassfirm.records.payload import Payload

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.records.payload import Payload
 from glassfirm.records.usage import Usage
 

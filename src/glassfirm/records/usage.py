@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glassfirm.frozen import Input, Record
+from glassfirm.base.frozen import Input, Record
 
 
 class Usage(Record):

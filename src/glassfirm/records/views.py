@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Edge, WorkGraph

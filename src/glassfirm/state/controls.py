@@ -5,7 +5,7 @@ These run inside the transaction that appends their events, so a race has exactl
 
 from collections.abc import Callable, Mapping, Sequence
 
-from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.records import controls
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalFailed

@@ -5,7 +5,7 @@ Like the other controls, these run inside the transaction that appends their eve
 
 from collections.abc import Iterator
 
-from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.records.controls import ChecksEdited, ProjectEdited, Resumed, Retried
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import MAX_CHECKS, ProjectRead

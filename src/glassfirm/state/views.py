@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Literal
 
-from glassfirm.errors import Refused
+from glassfirm.base.errors import Refused
 from glassfirm.graph.routing import Run
 from glassfirm.records import views
 from glassfirm.records.items import Check, Proof

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from glassfirm.workspace.names import encode, portable
+from glassfirm.base.file_names import encode, portable
 
 LENT = ".glassfirm-lent"
 """A link that leads through a folder of this name was put there by us, and is never committed."""

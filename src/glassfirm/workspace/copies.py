@@ -6,8 +6,8 @@ from collections.abc import Iterable, Set
 from contextlib import suppress
 from pathlib import Path
 
+from glassfirm.base.file_names import folders_of, native, portable
 from glassfirm.workspace import confined
-from glassfirm.workspace.names import folders_of, native, portable
 
 _AS_GIT_WRITES = (stat.S_IFREG | 0o644, stat.S_IFREG | 0o755)
 

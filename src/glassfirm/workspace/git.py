@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from glassfirm.errors import GlassfirmError, Invalid
-from glassfirm.workspace.locks import to_the_end
-from glassfirm.workspace.names import decode, encode
+from glassfirm.base.errors import GlassfirmError, Invalid
+from glassfirm.base.file_names import decode, encode
+from glassfirm.base.locks import to_the_end
 
 IDENTITY = {
     "GIT_AUTHOR_NAME": "Glassfirm",

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from glassfirm.base.file_names import portable
+from glassfirm.base.locks import in_thread, key, locked
 from glassfirm.workspace import confined, copies, trees
 from glassfirm.workspace.git import Git, GitFailed
-from glassfirm.workspace.locks import in_thread, key, locked
-from glassfirm.workspace.names import portable
 from glassfirm.workspace.repository import Repository
 
 MAX_COMMITS = 5000

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from glassfirm.errors import Invalid
-from glassfirm.workspace import confined, copies, files
+from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import in_git, native, parents, portable
+from glassfirm.tools import files
+from glassfirm.workspace import confined, copies
 from glassfirm.workspace.listing import BY_PRODUCTS, is_env_file
-from glassfirm.workspace.names import in_git, native, parents, portable
 
 Ignored = Mapping[str, Sequence[str]]
 """Files that are in no commit, under the topmost file or folder that is in none."""

@@ -5,11 +5,11 @@ import stat
 from collections.abc import Set
 from pathlib import Path
 
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import folders_of, in_git, native, parents, portable
+from glassfirm.base.locks import in_thread
 from glassfirm.workspace import confined
 from glassfirm.workspace.git import Git, join, split
-from glassfirm.workspace.locks import in_thread
-from glassfirm.workspace.names import folders_of, in_git, native, parents, portable
 
 _ENV_SAMPLES = (".env.example", ".env.sample", ".env.template")
 BY_PRODUCTS = ("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp")

@@ -4,10 +4,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from glassfirm.workspace.edits import uses_crlf
+from glassfirm.base.file_names import encode, folders_of
+from glassfirm.base.locks import in_thread
+from glassfirm.tools.edits import uses_crlf
 from glassfirm.workspace.git import Git, split
-from glassfirm.workspace.locks import in_thread
-from glassfirm.workspace.names import encode, folders_of
 from glassfirm.workspace.trees import (
     EXECUTABLE,
     FILE,

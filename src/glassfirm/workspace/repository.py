@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.base.file_names import native, portable
+from glassfirm.base.locks import if_free, in_thread, key, locked
 from glassfirm.workspace import confined, copies, listing, merging, trees
 from glassfirm.workspace.git import Git, join, split
-from glassfirm.workspace.locks import if_free, in_thread, key, locked
-from glassfirm.workspace.names import native, portable
 
 # This file outranks every .gitattributes, so bytes go in and come out unchanged.
 _ATTRIBUTES = (

@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 
 from markdown_it import MarkdownIt
 
+from glassfirm.base.file_names import in_git, native, portable
 from glassfirm.workspace import confined
 from glassfirm.workspace.git import Git
 from glassfirm.workspace.listing import is_env_file
-from glassfirm.workspace.names import in_git, native, portable
 
 MAX_CHARACTERS = 400_000
 """Of all the files together. The text says where it was cut."""

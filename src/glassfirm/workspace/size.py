@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from glassfirm.base.file_names import native, portable
+from glassfirm.base.locks import in_thread
 from glassfirm.workspace import confined
 from glassfirm.workspace.git import Git
-from glassfirm.workspace.locks import in_thread
-from glassfirm.workspace.names import native, portable
 
 MAX_FILES = 50_000
 MAX_BYTES = 1_000_000_000

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from glassfirm.base.locks import in_thread
 from glassfirm.workspace.git import Git, join, split
-from glassfirm.workspace.locks import in_thread
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 

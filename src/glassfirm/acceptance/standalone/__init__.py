@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 
 from glassfirm.acceptance.checks import as_check, material_of
 from glassfirm.acceptance.evidence import Evidence
-from glassfirm.errors import Invalid, Refused
+from glassfirm.base.errors import Invalid, Refused
+from glassfirm.base.file_names import in_git, portable
 from glassfirm.records.items import Check, CheckFile
+from glassfirm.sandbox import browser
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace import browser
-from glassfirm.workspace.names import in_git, portable
 from glassfirm.workspace.trees import EXECUTABLE, FILE, Content
 
 _SUFFIX = ".check"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from glassfirm.acceptance.suites.hooks.runs import GO_ON, RESULTS, VARIABLE
 from glassfirm.acceptance.suites.reading import Report, read_runs
-from glassfirm.workspace.sandbox import Grant
-from glassfirm.workspace.sandbox.running import own_python
+from glassfirm.sandbox import Grant
+from glassfirm.sandbox.running import own_python
 
 _HOOKS = Path(__file__).with_name("hooks")
 _PACKAGE = "_glassfirm_suites"

@@ -12,10 +12,10 @@ from typing import Literal
 from pydantic import ValidationError
 
 from glassfirm.acceptance.suites.hooks.runs import RESULTS
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
+from glassfirm.base.output import clip
 from glassfirm.records.suites import Runner, TestResult
 from glassfirm.workspace import confined
-from glassfirm.workspace.output import clip
 
 MAX_RUNS = 10_000
 MAX_BYTES = 64_000_000

@@ -15,12 +15,12 @@ from acp.connection import Connection
 from acp.utils import serialize_params, validate_model
 from pydantic import BaseModel, ValidationError
 
-from glassfirm.agents.models.seam import compact
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.hiring import Hire
-from glassfirm.errors import explain
-from glassfirm.workspace.sandbox import Grant, Sandbox
-from glassfirm.workspace.sandbox.peer import MAX_LINE, Peer, peer
+from glassfirm.base.errors import explain
+from glassfirm.models.types import compact
+from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox.peer import MAX_LINE, Peer, peer
 
 START_SECONDS = 120
 GRACE_SECONDS = 2

@@ -21,13 +21,13 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from glassfirm.agents.models.compatible import proxy_for
-from glassfirm.agents.models.failures import Failure, refusal
-from glassfirm.agents.models.retries import detail_of
-from glassfirm.agents.models.seam import Conversation, compact
-from glassfirm.agents.models.spend import usage_of
 from glassfirm.agents.outside.hiring import Hire
 from glassfirm.agents.outside.meter import Meter
+from glassfirm.models.compatible import proxy_for
+from glassfirm.models.failures import Failure, refusal
+from glassfirm.models.retries import detail_of
+from glassfirm.models.spend import usage_of
+from glassfirm.models.types import Conversation, compact
 from glassfirm.records.usage import Usage
 
 MAX_BODY = 64 * 2**20

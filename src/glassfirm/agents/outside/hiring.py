@@ -7,11 +7,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from glassfirm.agents.models.endpoints import Endpoint, resolve
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.models.endpoints import Endpoint, resolve
+from glassfirm.sandbox import Sandbox
+from glassfirm.sandbox.toolchains import within
 from glassfirm.settings import CONFIG, OutsideAgent, Settings
-from glassfirm.workspace.sandbox import Sandbox
-from glassfirm.workspace.sandbox.toolchains import within
 
 _ADDRESSES = {
     "anthropic": "https://api.anthropic.com",

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from glassfirm.agents.compaction import MAX_RESULT
 from glassfirm.agents.loop import CUT_OFF, Ending
-from glassfirm.agents.models import ModelUnavailable
 from glassfirm.agents.outside.client import Broken, Session
 from glassfirm.agents.outside.history import History, step
-from glassfirm.agents.outside.seam import Place, Seat
 from glassfirm.agents.outside.turn import Steered, Turn
-from glassfirm.agents.tools.tool import Result, Verdict
-from glassfirm.errors import Invalid
+from glassfirm.agents.outside.types import Place, Seat
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
+from glassfirm.models import ModelUnavailable
 from glassfirm.records.controls import Asked
 from glassfirm.records.outside import HandedIn, TurnEnded
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import MessageSent, ModelFailed, ModelRetried, ToolFinished
-from glassfirm.workspace.output import clip
+from glassfirm.tools.tool import Result, Verdict
 
 MAX_DENIALS = 5
 _SUMMARY = 2000

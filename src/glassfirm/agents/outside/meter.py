@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
 
-from glassfirm.agents.models.seam import Tokens
+from glassfirm.models.types import Tokens
 
 _WRITTEN = {
     *("text", "content", "delta", "arguments", "partial_json"),

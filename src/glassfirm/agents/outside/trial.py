@@ -2,10 +2,10 @@
 
 from glassfirm.agents.outside.client import Broken, started
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.scribe import Mask
-from glassfirm.agents.outside.seam import Place
-from glassfirm.errors import Invalid
-from glassfirm.workspace.output import clip
+from glassfirm.agents.outside.recorder import Mask
+from glassfirm.agents.outside.types import Place
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
 
 
 async def try_out(place: Place) -> str:

@@ -13,19 +13,19 @@ from typing import NoReturn
 
 from acp import schema
 
-from glassfirm.agents.models import ModelUnavailable
-from glassfirm.agents.models.failures import Failure
-from glassfirm.agents.models.retries import FINAL, detail_of, unavailable
 from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, Session, started
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.history import History
-from glassfirm.agents.outside.scribe import MAX_SAID, Mask, Scribe
-from glassfirm.agents.outside.seam import Place, Question, Seat
+from glassfirm.agents.outside.recorder import MAX_SAID, Mask, Scribe
+from glassfirm.agents.outside.types import Place, Question, Seat
+from glassfirm.base.output import OUTPUT_LIMIT, clip
+from glassfirm.models import ModelUnavailable
+from glassfirm.models.failures import Failure
+from glassfirm.models.retries import FINAL, detail_of, unavailable
 from glassfirm.records.outside import Permitted, SessionOpened
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import ModelRetried
 from glassfirm.records.usage import Usage
-from glassfirm.workspace.output import OUTPUT_LIMIT, clip
 
 MAX_WAITING = 100
 """Requests, for the model or for permission."""

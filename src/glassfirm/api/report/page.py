@@ -14,9 +14,9 @@ from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from glassfirm.api.report import limits
-from glassfirm.api.report.dossier import Dossier
+from glassfirm.api.report.data import Dossier
 from glassfirm.api.report.language import Language, words
-from glassfirm.workspace.output import clip
+from glassfirm.base.output import clip
 
 # Terminal controls, lone surrogates, and the marks that make text read in another order.
 _UNSEEN = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

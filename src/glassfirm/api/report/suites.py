@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from glassfirm.api.report import limits
+from glassfirm.base.output import clip
 from glassfirm.records.items import CheckRan
 from glassfirm.records.suites import TestResult
-from glassfirm.workspace.output import clip
 
 _ORDER = ("failed", "known", "passed", "skipped")
 

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from glassfirm.api.report import limits
+from glassfirm.base.output import clip
 from glassfirm.records import transcript as said
 from glassfirm.records.events import Event
 from glassfirm.records.payload import Payload
-from glassfirm.workspace.output import clip
 
 TYPES = (
     *("attempt.prompted", "attempt.message", "attempt.compacted", "tool.finished"),

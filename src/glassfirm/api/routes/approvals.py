@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 
 from glassfirm.api.access import Me
 from glassfirm.api.paging import Paged
-from glassfirm.errors import NotFound
-from glassfirm.frozen import Input
+from glassfirm.base.errors import NotFound
+from glassfirm.base.frozen import Input
 from glassfirm.records.controls import Answered, Scope
 from glassfirm.records.goals import Prose
 from glassfirm.records.views import RequestView

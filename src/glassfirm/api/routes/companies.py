@@ -7,13 +7,13 @@ from fastapi import APIRouter, Query
 from glassfirm.api.access import ADMIN, Me, OwnCompany, RunCompany, SeenCompany
 from glassfirm.api.leases import end_leases
 from glassfirm.api.paging import Paged
-from glassfirm.company.documents import org_graph_plan
-from glassfirm.company.staffing import org_graph_violations
-from glassfirm.errors import NotFound
-from glassfirm.frozen import Input, Record
+from glassfirm.base.errors import NotFound
+from glassfirm.base.frozen import Input, Record
 from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Name, OrgGraph
 from glassfirm.journal.users import Users
+from glassfirm.planning.documents import org_graph_plan
+from glassfirm.planning.staffing import org_graph_violations
 from glassfirm.records.companies import CompanyRequest, CompanySettings, Granted, GraphPatch, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage

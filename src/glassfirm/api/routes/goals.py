@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 
 from glassfirm.api.access import Caller, Me, RunCompany, RunGoal, SeenCompany, SeenGoal
 from glassfirm.api.paging import AtSeq, Paged
-from glassfirm.company.plans import plan_of
-from glassfirm.frozen import Input
+from glassfirm.base.frozen import Input
+from glassfirm.planning.plans import plan_of
 from glassfirm.records.goals import GoalRequest, GoalStatus, Priority, Words
 from glassfirm.records.items import OwnCheck
 from glassfirm.records.usage import Budget

@@ -8,8 +8,8 @@ from starlette.requests import ClientDisconnect
 
 from glassfirm.api.access import Me, RunCompany, SeenGoal
 from glassfirm.api.paging import Paged
+from glassfirm.base.errors import Invalid
 from glassfirm.engine import inputs
-from glassfirm.errors import Invalid
 from glassfirm.records.goals import InputFile
 
 router = APIRouter(tags=["inputs"])

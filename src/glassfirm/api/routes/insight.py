@@ -12,7 +12,7 @@ from pydantic import Field
 
 from glassfirm.api.access import Caller, Me, SeenGoal
 from glassfirm.api.paging import MAX_SEQ, SinceSeq
-from glassfirm.frozen import Record
+from glassfirm.base.frozen import Record
 from glassfirm.journal.packing import unpacked
 from glassfirm.journal.tables import events
 from glassfirm.records.events import KINDS, Event

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from glassfirm.agents.library import Agent, Library, OrgTemplate, WorkTemplate
 from glassfirm.api.access import Me
 from glassfirm.api.paging import Paged
+from glassfirm.library.lookup import Agent, Library, OrgTemplate, WorkTemplate
 
 router = APIRouter(tags=["library"])
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.requests import ClientDisconnect
 
 from glassfirm.api.access import Me, SeenCompany
-from glassfirm.company.packages.archive import MAX_ZIP, NotAZip, too_large
-from glassfirm.engine.packages import Packages
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
+from glassfirm.packages.archive import MAX_ZIP, NotAZip, too_large
+from glassfirm.packages.service import Packages
 from glassfirm.records.packages import PackageView
 from glassfirm.records.views import CompanyView
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import HTMLResponse
 
 from glassfirm.api.access import Me, SeenGoal
-from glassfirm.api.report.dossier import gather
+from glassfirm.api.report.data import gather
 from glassfirm.api.report.language import language_for
 from glassfirm.api.report.page import policy, render
 

@@ -7,8 +7,8 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 
 from glassfirm.api.access import Me, RunGoal, SeenGoal
 from glassfirm.api.paging import AtSeq, Limit, Offset, Page, Paged
-from glassfirm.errors import NotFound, Refused
-from glassfirm.frozen import Input
+from glassfirm.base.errors import NotFound, Refused
+from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Delivery, Words
 from glassfirm.records.views import ArtifactView, FileView, Verification
 

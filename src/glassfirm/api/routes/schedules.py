@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from glassfirm.api.access import Caller, Me, RunCompany, SeenCompany
 from glassfirm.api.paging import Paged
 from glassfirm.api.routes.goals import _may_choose
-from glassfirm.errors import Invalid
+from glassfirm.base.errors import Invalid
 from glassfirm.records.schedules import Run, Schedule, ScheduleView
 
 router = APIRouter(tags=["schedules"])

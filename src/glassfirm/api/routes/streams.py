@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 from glassfirm.api.access import Caller, Me, SeenCompany, SeenGoal, identify
 from glassfirm.api.leases import Lease
 from glassfirm.api.paging import DEFAULT_LIMIT, MAX_SEQ, Limit, SinceSeq
-from glassfirm.errors import GlassfirmError
+from glassfirm.base.errors import GlassfirmError
 from glassfirm.journal.writer import Stored
 from glassfirm.records.events import Event
 from glassfirm.state.company import company_stream

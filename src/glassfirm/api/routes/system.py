@@ -6,12 +6,12 @@ from importlib.metadata import version
 from fastapi import APIRouter
 from pydantic import SecretStr, ValidationError
 
-from glassfirm.agents.models import Models, Probe
 from glassfirm.api.access import Admin, Caller, Me
-from glassfirm.engine.doctor import Finding, examine
-from glassfirm.errors import Invalid, explain
-from glassfirm.frozen import Input, Record
+from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.frozen import Input, Record
+from glassfirm.models import Models, Probe
 from glassfirm.records.goals import Words
+from glassfirm.runtime.doctor import Finding, examine
 from glassfirm.settings import Settings, ToolMode, offered_models, save_settings
 
 router = APIRouter(tags=["system"])

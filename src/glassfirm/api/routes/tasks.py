@@ -7,8 +7,8 @@ from pydantic import Field
 
 from glassfirm.api.access import Me, RunTask, SeenCompany, SeenGoal, SeenTask
 from glassfirm.api.paging import Paged
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Input
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Prose, Words
 from glassfirm.records.views import TaskView
 from glassfirm.state.controls import TASK_CONTROLS

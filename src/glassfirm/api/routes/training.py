@@ -2,13 +2,9 @@
 
 from fastapi import APIRouter
 
-from glassfirm.agents.profiles import Edit, Profile, Promotion, Source, Standing
 from glassfirm.api.access import Admin, Caller, Me, OwnCompany, RunCompany, SeenCompany
 from glassfirm.api.paging import Paged
 from glassfirm.api.routes.goals import _may_choose
-from glassfirm.engine.casebook import Casebook
-from glassfirm.engine.editing import Editing
-from glassfirm.engine.roles import Roles
 from glassfirm.records.events import user_source
 from glassfirm.records.training import (
     BenchmarkRequest,
@@ -19,6 +15,10 @@ from glassfirm.records.training import (
 )
 from glassfirm.records.views import GoalView
 from glassfirm.state.goal import new_goal_id
+from glassfirm.training.case_service import Casebook
+from glassfirm.training.editing import Editing
+from glassfirm.training.profiles import Edit, Profile, Promotion, Source, Standing
+from glassfirm.training.service import Roles
 
 router = APIRouter(tags=["training"])
 

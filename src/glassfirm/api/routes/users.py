@@ -8,8 +8,8 @@ from pydantic import Field
 from glassfirm.api.access import ADMIN, Admin, Me
 from glassfirm.api.leases import end_leases
 from glassfirm.api.paging import Paged
-from glassfirm.errors import Refused
-from glassfirm.frozen import Input, Record
+from glassfirm.base.errors import Refused
+from glassfirm.base.frozen import Input, Record
 from glassfirm.journal.users import Users
 
 router = APIRouter(tags=["users"])

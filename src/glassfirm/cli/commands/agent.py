@@ -5,20 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.agents.definitions import Agent
-from glassfirm.agents.profiles import Edit, Profile, Promotion, Source, Standing
-from glassfirm.cli import cases, options, starting, words
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import Api, connect, segment
-from glassfirm.cli.following import attend, conclude, introduce
+from glassfirm.cli.commands import cases
+from glassfirm.cli.commands.roles import AgentId, Company, path_of
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import DONE, brief, err, indented, out
+from glassfirm.cli.display.training import show_diff
 from glassfirm.cli.options import Json
-from glassfirm.cli.roles import AgentId, Company, path_of
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, brief, err, indented, out
-from glassfirm.cli.training import show_diff
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.cli.session import starting
+from glassfirm.cli.session.following import attend, conclude, introduce
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect, segment
+from glassfirm.library.definitions import Agent
 from glassfirm.records.training import BenchmarkRequest, TrainingRequest, Work
 from glassfirm.records.views import CompanyView, GoalView
+from glassfirm.training.profiles import Edit, Profile, Promotion, Source, Standing
 
 app = commands()
 app.add_typer(cases.app, name="case")

@@ -4,14 +4,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, summary, ways_on
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import Api, connect, segment
-from glassfirm.cli.controls import acknowledge
+from glassfirm.cli.display import summary, ways_on
+from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import out
-from glassfirm.errors import Invalid, NotFound
+from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect, segment
 from glassfirm.records.controls import RequestKind, Scope
 from glassfirm.records.views import RequestView
 

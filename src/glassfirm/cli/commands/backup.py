@@ -1,7 +1,7 @@
 """`glassfirm backup`."""
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.operation import backup
+from glassfirm.cli.commands.operation import backup
 
 app = commands()
 app.command()(backup)

@@ -6,14 +6,17 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from glassfirm.cli import graphs, options, packages, starting, words
+from glassfirm.base.errors import Invalid
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import EVERYTHING, Api, connect, segment
-from glassfirm.cli.operation import delete_company
+from glassfirm.cli.commands import packages
+from glassfirm.cli.commands.operation import delete_company
+from glassfirm.cli.display import graphs, words
+from glassfirm.cli.display.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
 from glassfirm.cli.options import CompanyId, Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
-from glassfirm.errors import Invalid
+from glassfirm.cli.session import starting
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import EVERYTHING, Api, connect, segment
 from glassfirm.records.companies import CompanyRequest, Granted, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage

@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import glassfirm
-from glassfirm.cli import following, options, starting, summary
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import AT_WORK, Api, connect
-from glassfirm.cli.progress import Progress
-from glassfirm.cli.signals import absorb_interruption, asynchronous
-from glassfirm.cli.terminal import Screen, err, out, waiting
-from glassfirm.errors import Invalid
-from glassfirm.frozen import Record
+from glassfirm.cli.display import summary
+from glassfirm.cli.display.progress import Progress
+from glassfirm.cli.display.terminal import Screen, err, out, waiting
+from glassfirm.cli.session import following, starting
+from glassfirm.cli.session.signals import absorb_interruption, asynchronous
+from glassfirm.client.api import AT_WORK, Api, connect
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.views import CompanyView, GoalView, RequestView
 
@@ -109,8 +111,8 @@ def _settings(home: Path) -> "Settings":
 
 
 async def _require_browser() -> None:
-    from glassfirm.workspace.browser import browser_problem
-    from glassfirm.workspace.sandbox import find_sandbox
+    from glassfirm.sandbox import find_sandbox
+    from glassfirm.sandbox.browser import browser_problem
 
     with waiting("Trying Chromium…"):
         sandbox = await find_sandbox(_settings(Path(tempfile.gettempdir())).sandbox, [])

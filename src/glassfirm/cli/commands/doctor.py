@@ -1,11 +1,11 @@
 """`glassfirm doctor`."""
 
-from glassfirm.cli import words
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import connect
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import DONE, FAILED, err, out, styled, waiting
 from glassfirm.cli.options import Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, err, out, styled, waiting
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import connect
 
 app = commands()
 

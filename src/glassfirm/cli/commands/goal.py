@@ -4,19 +4,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import checks, following, options, plans, results, ways_on, words
+from glassfirm.base.errors import Refused
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.branches import BranchBeforeGoalId
-from glassfirm.cli.client import Api, connect
+from glassfirm.cli.commands import checks, results
+from glassfirm.cli.commands.operation import delete_goal
 from glassfirm.cli.commands.resume import resume
-from glassfirm.cli.controls import acknowledge
-from glassfirm.cli.delivering import deliver
-from glassfirm.cli.operation import delete_goal
+from glassfirm.cli.display import ways_on, words
+from glassfirm.cli.display.progress import Progress
+from glassfirm.cli.display.terminal import brief, err, out
 from glassfirm.cli.options import GoalId, Json
-from glassfirm.cli.progress import Progress
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import brief, err, out
-from glassfirm.errors import Refused
+from glassfirm.cli.session import following, plans
+from glassfirm.cli.session.branches import BranchBeforeGoalId
+from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.delivering import deliver
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect
 from glassfirm.records.goals import GoalStatus
 from glassfirm.records.views import GoalView, Plan, RequestView
 

@@ -3,10 +3,10 @@
 import secrets
 from datetime import UTC, datetime
 
+from glassfirm.base.errors import Invalid
 from glassfirm.cli.app import commands
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, out
-from glassfirm.errors import Invalid
+from glassfirm.cli.display.terminal import DONE, FAILED, out
+from glassfirm.cli.session.signals import asynchronous
 
 app = commands()
 
@@ -15,8 +15,8 @@ app = commands()
 @asynchronous
 async def notify() -> int:
     """Send a test message to each webhook in the data folder's webhooks.toml."""
-    from glassfirm.engine.posting import Message, Subject, post
-    from glassfirm.engine.webhooks import FILE, Webhooks
+    from glassfirm.notifications.send import Message, Subject, post
+    from glassfirm.notifications.webhooks import FILE, Webhooks
     from glassfirm.settings import load_settings
 
     home = load_settings().home

@@ -1,7 +1,7 @@
 """`glassfirm rebuild`."""
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.operation import rebuild
+from glassfirm.cli.commands.operation import rebuild
 
 app = commands()
 app.command()(rebuild)

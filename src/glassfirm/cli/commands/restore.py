@@ -1,7 +1,7 @@
 """`glassfirm restore`."""
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.operation import restore
+from glassfirm.cli.commands.operation import restore
 
 app = commands()
 app.command()(restore)

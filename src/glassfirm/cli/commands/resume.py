@@ -4,13 +4,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, starting, summary
+from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import Api, connect
-from glassfirm.cli.following import attend, conclude, introduce
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, err, out, waiting
-from glassfirm.errors import Invalid, NotFound, Refused
+from glassfirm.cli.display import summary
+from glassfirm.cli.display.terminal import DONE, FAILED, err, out, waiting
+from glassfirm.cli.session import starting
+from glassfirm.cli.session.following import attend, conclude, introduce
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect
 from glassfirm.records.views import GoalView
 
 app = commands()

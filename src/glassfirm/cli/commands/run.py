@@ -5,14 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, starting
+from glassfirm.base.errors import Invalid
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.branches import BranchBeforeGoal, check_branch
-from glassfirm.cli.client import connect
-from glassfirm.cli.following import attend, conclude, introduce
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, err, out, waiting
-from glassfirm.errors import Invalid
+from glassfirm.cli.display.terminal import DONE, err, out, waiting
+from glassfirm.cli.session import starting
+from glassfirm.cli.session.branches import BranchBeforeGoal, check_branch
+from glassfirm.cli.session.following import attend, conclude, introduce
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import connect
 from glassfirm.records.goals import GoalRequest
 
 app = commands()

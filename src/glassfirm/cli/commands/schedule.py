@@ -8,13 +8,14 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 from typer import Argument, Context, Option
 
-from glassfirm.cli import options, plans, starting
+from glassfirm.base.errors import Invalid, NotFound, explain
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import Api, connect, segment
+from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.cli.options import Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import DONE, FAILED, brief, err, indented, out
-from glassfirm.errors import Invalid, NotFound, explain
+from glassfirm.cli.session import plans, starting
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect, segment
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.schedules import (
     Missed,

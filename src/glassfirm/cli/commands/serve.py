@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.signals import absorb_interruption, asynchronous
-from glassfirm.cli.terminal import out
+from glassfirm.cli.display.terminal import out
+from glassfirm.cli.session.signals import absorb_interruption, asynchronous
 
 app = commands()
 
@@ -22,9 +22,9 @@ async def serve(
 ) -> None:
     """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
     from glassfirm.api.server import serving
-    from glassfirm.cli.link import staying
-    from glassfirm.cli.words import sign_in_link
-    from glassfirm.engine.logs import configure_logs
+    from glassfirm.cli.display.words import sign_in_link
+    from glassfirm.client.link import staying
+    from glassfirm.runtime.logs import configure_logs
     from glassfirm.settings import load_settings
 
     settings = load_settings()

@@ -4,14 +4,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.cli import options, summary, words
+from glassfirm.base.errors import Invalid
+from glassfirm.cli import options
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import connect
-from glassfirm.cli.controls import acknowledge
+from glassfirm.cli.display import summary, words
+from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.options import GoalId, Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import brief, indented, out
-from glassfirm.errors import Invalid
+from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import connect
 from glassfirm.records.views import TaskView
 
 app = commands()

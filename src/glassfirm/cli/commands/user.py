@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from typer import Argument
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.client import EVERYTHING, connect, segment
+from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
-from glassfirm.cli.signals import asynchronous
-from glassfirm.cli.terminal import out
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import EVERYTHING, connect, segment
 from glassfirm.records.views import CompanyView
 
 app = commands()

@@ -1,7 +1,7 @@
 """`glassfirm worker`."""
 
 from glassfirm.cli.app import commands
-from glassfirm.cli.operation import worker
+from glassfirm.cli.commands.operation import worker
 
 app = commands()
 app.command()(worker)

@@ -6,15 +6,15 @@ from textwrap import indent
 
 from glassfirm.acceptance import known
 from glassfirm.acceptance.checks import Checker, Outcome, shown
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
 from glassfirm.engine.context import Context
-from glassfirm.engine.jobs.opening import refused
-from glassfirm.errors import Invalid
+from glassfirm.engine.jobs.snapshot import refused
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, FailuresSettled, GoalFailed
 from glassfirm.records.items import Check
-from glassfirm.workspace.output import clip
-from glassfirm.workspace.programs import declarable
-from glassfirm.workspace.project import FILE_NAME
+from glassfirm.sandbox.programs import declarable
+from glassfirm.sandbox.project import FILE_NAME
 
 _MOST_SHOWN = 30
 

@@ -2,8 +2,8 @@
 
 from glassfirm.acceptance import verdicts
 from glassfirm.engine.context import Context
-from glassfirm.engine.jobs.judging import judge_items, keep_passing
-from glassfirm.engine.jobs.proving import conflict, prove, task_builders, unresolved
+from glassfirm.engine.jobs.judge import judge_items, keep_passing
+from glassfirm.engine.jobs.prove import conflict, prove, task_builders, unresolved
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.tasks import ANSWER, SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged

@@ -7,19 +7,19 @@ from glassfirm.acceptance.checks import shown
 from glassfirm.acceptance.document import revision_diff
 from glassfirm.acceptance.guards import GuardChange
 from glassfirm.acceptance.submission import Submission, take, weakenings
-from glassfirm.agents.tools.tool import Result, Tool, Verdict
-from glassfirm.engine.attempts import Outcome, attempt, seat_for
+from glassfirm.base.errors import Invalid
+from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.run import Outcome, attempt, seat_for
+from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
 from glassfirm.engine.context import Context
-from glassfirm.engine.jobs.proving import task_builders
+from glassfirm.engine.jobs.prove import task_builders
 from glassfirm.engine.jobs.report import Report, claimed, feedback, work_run
-from glassfirm.engine.seat import Seat
-from glassfirm.engine.toolbox import SUBMIT_TRIES
-from glassfirm.errors import Invalid
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GuardsChanged
 from glassfirm.records.items import Item, ItemsSet
 from glassfirm.records.tasks import TaskAdded, TaskBlocked, TaskRemoved
+from glassfirm.tools.tool import Result, Tool, Verdict
 
 
 async def benchmark(seat: Seat) -> Report:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from glassfirm.engine.attempts import Outcome
+from glassfirm.engine.attempt.run import Outcome
 from glassfirm.engine.context import Context
 from glassfirm.graph.routing import Failure, Run
 from glassfirm.records.events import Draft

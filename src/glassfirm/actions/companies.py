@@ -1,0 +1,166 @@
+"""What people do to companies."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.engine.services import Services
+from glassfirm.graph.shape import OrgGraph
+from glassfirm.planning import staffing
+from glassfirm.records.companies import (
+    CompanyCreated,
+    CompanyRequest,
+    CompanySettings,
+    CompanyUpdated,
+    GrantsWithdrawn,
+    GraphPatch,
+    GuardRetired,
+    MemberSet,
+    OrgGraphSet,
+    PlanningRequested,
+    Role,
+)
+from glassfirm.records.controls import Answered
+from glassfirm.records.events import Draft, user_source
+from glassfirm.state.agenda import State
+from glassfirm.state.company import CompanyState, company_stream
+from glassfirm.state.controls import answer, pending_requests
+from glassfirm.state.goal import GoalState
+
+
+@dataclass(frozen=True)
+class Companies:
+    services: Services
+    _naming: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def create(self, request: CompanyRequest, owner: str, more: Sequence[Draft] = ()) -> str:
+        """Returns at once; the planning goes on behind it."""
+        slug = "-".join(re.findall(r"[a-z0-9]+", request.name.lower()))[:40].strip("-")
+        id = request.id or f"{slug or 'company'}-{secrets.token_hex(3)}"
+        created = CompanyCreated(
+            name=request.name,
+            goal=request.goal,
+            description=request.description,
+            dir=str(await asyncio.to_thread(self._folder, request.dir)) if request.dir else None,
+            owner=owner,
+            auto_train=request.auto_train,
+        )
+        drafts = [Draft(created), *await asyncio.to_thread(self._first_graph, id, request), *more]
+
+        def decide(state: State | None) -> list[Draft]:
+            if state or taken:
+                raise Refused(f"id: there is a company {id} already.")
+            return drafts
+
+        # Folders are named by id, and some file systems do not tell letter cases apart.
+        async with self._naming:
+            taken = await self.services.journal.read.has_company(id)
+            await self.services.change(company_stream(id), decide, user_source(owner))
+        return id
+
+    async def update(self, id: str, settings: CompanySettings, user: str) -> None:
+        if settings.monthly_budget and settings.monthly_budget.cost_usd:
+            await self.services.require_prices(None, {})
+        await self._change(id, lambda _: [Draft(CompanyUpdated(settings=settings))], user)
+        await self.services.settle_by_policy(id, user_source(user))
+
+    async def set_graph(self, id: str, graph: OrgGraph, user: str, rationale: str = "") -> None:
+        await self._redraw(id, lambda _: OrgGraphSet(graph=graph, rationale=rationale), user)
+
+    async def patch_graph(self, id: str, patch: GraphPatch, user: str) -> None:
+        await self._redraw(id, lambda company: staffing.patched(company, patch), user)
+
+    async def replan(self, id: str, user: str) -> None:
+        def decide(company: CompanyState) -> list[Draft]:
+            return [] if company.status == "planning" else [Draft(PlanningRequested())]
+
+        await self._change(id, decide, user)
+
+    async def hire(self, id: str, role: str, user: str) -> None:
+        library = self.services.library(id)
+        await self._change(id, lambda company: staffing.hire(company.roster, library, role), user)
+
+    async def fire(self, id: str, role: str, user: str) -> None:
+        await self._change(id, lambda company: staffing.fire(company, role), user)
+
+    async def set_member(self, id: str, member: str, role: Role | None, user: str) -> None:
+        def decide(company: CompanyState) -> list[Draft]:
+            owners = [name for name, held in company.members.items() if held == "owner"]
+            if owners == [member] and role != "owner":
+                raise Refused(f"{member} is the only owner. Make someone else an owner first.")
+            same = company.members.get(member) == role
+            return [] if same else [Draft(MemberSet(user=member, role=role))]
+
+        await self.services.change_company(id, decide, user_source(user))
+
+    async def withdraw_grants(self, id: str, user: str) -> None:
+        def decide(company: CompanyState) -> list[Draft]:
+            return [Draft(GrantsWithdrawn())] if company.grants else []
+
+        await self.services.change_company(id, decide, user_source(user))
+
+    async def retire_guard(self, id: str, guard_id: str, user: str) -> None:
+        def decide(company: CompanyState) -> list[Draft]:
+            if guard_id not in company.guards:
+                raise NotFound(f"The company has no guard {guard_id}.")
+            return [Draft(GuardRetired(guard_id=guard_id))]
+
+        def release(goal: GoalState) -> list[Draft]:
+            request = goal.request_id("guard", guard_id)
+            waits = request in (each.asked.id for each in pending_requests(goal))
+            return answer(goal, Answered(id=request, approve=True)) if waits else []
+
+        await self.services.change_company(id, decide, user_source(user))
+        for goal in await self.services.journal.read.goals([id], asking=True):
+            await self.services.change_goal(goal.id, release, user_source(user))
+
+    async def _change(
+        self, id: str, decide: Callable[[CompanyState], Sequence[Draft]], user: str
+    ) -> None:
+        await self.services.change_company(id, decide, user_source(user))
+        await self.services.tell_goals(id)
+
+    async def _redraw(
+        self, id: str, draw: Callable[[CompanyState], OrgGraphSet], user: str
+    ) -> None:
+        """Checked beforehand, because every stream of the journal waits for a transaction."""
+        library, before = self.services.library(id), await self.services.journal.company(id)
+
+        def checked(company: CompanyState) -> OrgGraphSet:
+            change = draw(company)
+            staffing.check_org_graph(change.graph, library)
+            return change
+
+        change = await asyncio.to_thread(checked, before)
+
+        def decide(company: CompanyState) -> list[Draft]:
+            same = (company.graph, company.rationale) == (before.graph, before.rationale)
+            return staffing.set_graph(company, library, change if same else checked(company))
+
+        await self._change(id, decide, user)
+
+    def _first_graph(self, id: str, request: CompanyRequest) -> list[Draft]:
+        if not request.org:
+            return [Draft(PlanningRequested())] if request.plan else []
+        library = self.services.library(id)
+        template = library.org_template(request.org)
+        reason = f"The template {template.id}: {template.when_to_use}"
+        return staffing.set_graph(
+            None, library, OrgGraphSet(graph=template.graph, rationale=reason)
+        )
+
+    def _folder(self, given: str) -> Path:
+        try:
+            folder = Path(given).expanduser().resolve()
+            usable = folder.is_dir()
+        except (OSError, RuntimeError):
+            usable = False
+        if not usable:
+            raise Invalid(f"dir: {given} is not a folder. Create it first.")
+        if folder.is_relative_to(self.services.settings.home.resolve()):
+            raise Invalid(f"dir: {given} is inside Glassfirm's data folder. Choose another.")
+        return folder

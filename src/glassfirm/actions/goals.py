@@ -1,0 +1,224 @@
+"""What people do to goals and their tasks."""
+
+import asyncio
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.delivery.branches import require_branch
+from glassfirm.engine import inputs
+from glassfirm.engine.goal_workspace import folder_of
+from glassfirm.engine.services import Services
+from glassfirm.notifications.webhooks import Webhooks
+from glassfirm.planning.plans import check_plan, edit_plan
+from glassfirm.planning.tasks import build_only, builders
+from glassfirm.records.companies import Granted
+from glassfirm.records.controls import Answered, ModelsSet, Prioritised, ProjectEdited
+from glassfirm.records.events import ENGINE, Draft, user_source
+from glassfirm.records.goals import GoalCreated, GoalFailed, GoalRequest
+from glassfirm.records.items import OwnCheck
+from glassfirm.records.notifications import Subscribed
+from glassfirm.records.payload import Payload
+from glassfirm.records.schedules import GoalScheduled
+from glassfirm.records.usage import GOAL_BUDGET, Budget
+from glassfirm.records.views import Plan
+from glassfirm.sandbox.project import Project
+from glassfirm.state import controls, corrections
+from glassfirm.state.goal import GoalState, goal_of, new_goal_id
+from glassfirm.state.task import TaskState
+
+
+@dataclass(frozen=True)
+class Goals:
+    services: Services
+
+    async def create(self, company_id: str, request: GoalRequest, user: str) -> str:
+        id = new_goal_id()
+        await self.open(id, company_id, request, user_source(user))
+        return id
+
+    async def open(
+        self, id: str, company_id: str, request: GoalRequest, by: str, *origin: GoalScheduled
+    ) -> None:
+        created = await self.prepare(company_id, request)
+        await self._begin(id, [created, *origin, *await self._subscription(company_id)], by)
+
+    async def fail(
+        self, id: str, company_id: str, request: GoalRequest, origin: GoalScheduled, reason: str
+    ) -> None:
+        """Put a scheduled goal that could not even be opened on record, as one that has failed."""
+        await self.services.journal.company(company_id)  # its deletion may be the reason
+        events: list[Payload] = [GoalCreated(company_id=company_id, request=request), origin]
+        with suppress(Invalid):  # the webhooks' own file may be the reason
+            events += await self._subscription(company_id)
+        await self._begin(id, [*events, GoalFailed(reason=reason)], ENGINE)
+
+    async def prepare(self, company_id: str, request: GoalRequest) -> GoalCreated:
+        """Whatever is wrong with the settings or the library is refused here, before any cost."""
+        services, library = self.services, self.services.library(company_id)
+        company = await services.journal.company(company_id)
+        models = await services.models_of(request.model, request.agent_models)
+        await asyncio.to_thread(library.verify)
+        if request.budget.cost_usd or company.own_cost_limit:
+            await services.require_prices(request.model, request.agent_models)
+        if request.branch and request.deliver != "branch":
+            raise Invalid('branch: it needs deliver to be "branch".')
+        if request.deliver == "branch":
+            if company.dir is None:
+                raise Invalid("deliver: the company has no folder (dir) to make a branch in.")
+            await require_branch(folder_of(services, company), request.branch)
+        graph = library.org_template(request.org).graph if request.org else None
+        if request.quick:
+            graph = build_only(graph or (company.graph if company.usable else None), library)
+        if request.tasks:
+            known = graph or (company.graph if company.usable else None)
+            check_plan(request.tasks, builders(known, library) if known else None)
+        await inputs.require(services, company_id, request.inputs)
+        return GoalCreated(
+            company_id=company_id,
+            request=request.model_copy(update={"budget": self._default(models) | request.budget}),
+            graph=graph,
+            scripted=any(services.models.scripted(model) for model in models),
+            own_cost_limit=request.budget.cost_usd is not None,
+        )
+
+    async def control(self, id: str, name: str, user: str) -> None:
+        """pause, resume, step or stop."""
+        control = controls.GOAL_CONTROLS[name]
+        if name == "resume" and await self._project_changed(id):
+            control = controls.resume_corrected
+        await self.services.change_goal(id, control, user_source(user))
+
+    async def add_check(self, id: str, check: OwnCheck, user: str) -> None:
+        await self.services.change_goal(
+            id, lambda goal: corrections.add_check(goal, check), user_source(user)
+        )
+
+    async def edit_check(
+        self, id: str, check_id: str, command: str, guard: bool | None, user: str
+    ) -> None:
+        await self.services.change_goal(
+            id,
+            lambda goal: corrections.edit_check(goal, check_id, command, guard),
+            user_source(user),
+        )
+
+    async def drop_check(self, id: str, check_id: str, user: str) -> None:
+        await self.services.change_goal(
+            id, lambda goal: corrections.drop_check(goal, check_id), user_source(user)
+        )
+
+    async def update(
+        self,
+        id: str,
+        user: str,
+        *,
+        budget: Budget | None = None,
+        priority: int | None = None,
+        model: str | None = None,
+        agent_models: Mapping[str, str] | None = None,
+    ) -> None:
+        services, change, default = self.services, budget or Budget(), Budget()
+        goal = await services.journal.goal(id)
+        models = ModelsSet(
+            model=model or goal.request.model,
+            agent_models={**goal.request.agent_models, **(agent_models or {})},
+        )
+        drafts = [Draft(Prioritised(priority=priority))] if priority is not None else []
+        needs_prices = change.cost_usd is not None
+        if model or agent_models:
+            default = self._default(await services.models_of(models.model, models.agent_models))
+            company = await services.journal.company(goal.company_id)
+            needs_prices |= goal.own_cost_limit or company.own_cost_limit
+            drafts.append(Draft(models))
+        if needs_prices:
+            await services.require_prices(models.model, models.agent_models)
+        await services.change_goal(
+            id, lambda now: drafts + controls.set_budget(now, change, default), user_source(user)
+        )
+
+    async def control_task(self, task_id: str, name: str, user: str) -> None:
+        """start, pause, resume, step, stop or retry."""
+        changed = name == "retry" and await self._project_changed(goal_of(task_id))
+
+        def decide(goal: GoalState, task: TaskState) -> list[Draft]:
+            drafts = controls.TASK_CONTROLS[name](goal, task)
+            return [Draft(ProjectEdited()), *drafts] if changed else drafts
+
+        await self._on_task(task_id, decide, user)
+
+    async def skip(self, task_id: str, node: str, user: str) -> None:
+        await self._on_task(task_id, lambda goal, task: controls.skip(goal, task, node), user)
+
+    async def rework(self, task_id: str, nodes: Sequence[str], note: str, user: str) -> None:
+        await self._on_task(task_id, lambda g, task: controls.rework(g, task, nodes, note), user)
+
+    async def steer(self, task_id: str, message: str, user: str) -> None:
+        await self._on_task(task_id, lambda goal, task: controls.steer(goal, task, message), user)
+
+    async def settle_item(
+        self, task_id: str, item_id: str, user: str, *, passed: bool, note: str = ""
+    ) -> None:
+        def decide(goal: GoalState, task: TaskState) -> list[Draft]:
+            return controls.settle_item(goal, task, item_id, passed=passed, note=note)
+
+        await self._on_task(task_id, decide, user)
+
+    async def answer(self, reply: Answered, user: str) -> None:
+        services, by = self.services, user_source(user)
+        goal_id = goal_of(reply.id)
+        await services.change_goal(goal_id, lambda goal: controls.answer(goal, reply), by)
+        goal = await services.journal.goal(goal_id)
+        asked = goal.requests[reply.id].asked
+        # A folder's consent is given once for all of its goals.
+        if reply.scope == "company" or (asked.kind in ("project", "packages") and reply.approve):
+            granted = Granted(kind=asked.kind, approve=reply.approve, subject=asked.subject)
+            await services.change_company(goal.company_id, lambda _: [Draft(granted)], by)
+            await services.settle_by_policy(goal.company_id, by)
+
+    async def edit_plan(self, id: str, plan: Plan, user: str) -> None:
+        goal = await self.services.journal.goal(id)
+        if goal.graph is None:
+            raise Refused("The goal has no plan yet.")
+        roles = builders(goal.graph, self.services.library(goal.company_id))
+        await self.services.change_goal(
+            id, lambda now: edit_plan(now, plan, roles), user_source(user)
+        )
+
+    async def _project_changed(self, id: str) -> bool:
+        """Whether the folder's `glassfirm.toml` is no longer the one that the goal works with."""
+        goal = await self.services.journal.goal(id)
+        if goal.snapshot is None or goal.accepted or goal.training:
+            return False
+        if goal.project_edited:  # what it found there could not be used
+            return True
+        folder = folder_of(self.services, await self.services.journal.company(goal.company_id))
+        try:
+            now = await asyncio.to_thread(Project.load, folder)
+        except Invalid:
+            return True  # reading it again will say what is wrong
+        return folder.is_dir() and now != Project.model_validate(goal.snapshot.project)
+
+    def _default(self, models: Collection[str]) -> Budget:
+        priced = any(self.services.models.priced(model) for model in models)
+        return GOAL_BUDGET if priced else GOAL_BUDGET.model_copy(update={"cost_usd": None})
+
+    async def _subscription(self, company_id: str) -> list[Payload]:
+        known = await asyncio.to_thread(Webhooks.load, self.services.settings.home)
+        return [Subscribed(webhooks=names)] if (names := known.of(company_id)) else []
+
+    async def _begin(self, id: str, events: Sequence[Payload], by: str) -> None:
+        await self.services.change(id, lambda goal: [] if goal else list(map(Draft, events)), by)
+
+    async def _on_task(
+        self, task_id: str, control: Callable[[GoalState, TaskState], list[Draft]], user: str
+    ) -> None:
+        def decide(goal: GoalState) -> list[Draft]:
+            if task_id in goal.tasks:
+                return control(goal, goal.tasks[task_id])
+            if any(task_id == f"{t.id}-{item}" for t in goal.tasks.values() for item in t.items):
+                raise Refused("A subtask has no controls of its own. Use those of its task.")
+            raise NotFound(f"There is no task {task_id}.")
+
+        await self.services.change_goal(goal_of(task_id), decide, user_source(user))

@@ -1,0 +1,167 @@
+"""A goal's result: reading it, proving it again, and handing it over."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from glassfirm.acceptance import document, standalone
+from glassfirm.acceptance.checks import Checker, as_check
+from glassfirm.base.errors import NotFound, Refused
+from glassfirm.base.locks import in_thread
+from glassfirm.delivery.changes import NO_FILES
+from glassfirm.delivery.deliver import hand_over, hand_over_branch
+from glassfirm.engine.goal_workspace import Workshop
+from glassfirm.engine.services import Services
+from glassfirm.records.events import Draft, user_source
+from glassfirm.records.goals import Delivered, Delivery
+from glassfirm.records.items import Check
+from glassfirm.records.views import ArtifactView, FileView, Verification
+from glassfirm.state.goal import GoalState
+
+
+@dataclass(frozen=True)
+class Results:
+    services: Services
+
+    async def files(self, goal: GoalState, task_id: str | None = None) -> list[FileView]:
+        """At the goal's commit, or at a task's."""
+        if goal.snapshot is None:
+            return []
+        repository, commit = (await self.workshop(goal)).repository, _commit(goal, task_id)
+        changes = {c.path: c.kind for c in await repository.changes(goal.base, commit)}
+        entries = await repository.files(commit)
+        if "deleted" in changes.values():  # such a file has the size that it had
+            entries = await repository.files(goal.base) + entries
+        sizes = {entry.path: entry.size for entry in entries}
+        return [
+            FileView(path=path, size=sizes[path], change=changes.get(path))
+            for path in sorted(sizes)
+        ]
+
+    async def file(self, goal: GoalState, path: str, task_id: str | None = None) -> bytes:
+        if goal.snapshot is None:
+            raise NotFound(f"There is no file {path}.")
+        return await (await self.workshop(goal)).repository.read(_commit(goal, task_id), path)
+
+    async def diff(
+        self,
+        goal: GoalState,
+        task_id: str | None = None,
+        path: str | None = None,
+        *,
+        unproven: bool = False,
+    ) -> str:
+        if goal.snapshot is None:
+            return ""
+        shop = await self.workshop(goal)
+        commit = await _with_unproven(goal, shop) if unproven else _commit(goal, task_id)
+        since = goal.tasks[task_id].merged or goal.commit if task_id else goal.base
+        return await shop.repository.diff(since, commit, [path] if path else ())
+
+    async def artifacts(self, goal: GoalState) -> list[ArtifactView]:
+        return [
+            ArtifactView(task_id=task.id, name=name, content=content)
+            for task in goal.tasks.values()
+            for name, content in document.artifacts(task).items()
+        ]
+
+    async def verify(
+        self, goal: GoalState, user: str, task_id: str | None = None, item_id: str | None = None
+    ) -> list[Verification]:
+        """Run commands again, with no model. The evidence is recorded; no verdict changes."""
+        if self.services.sandbox.name is None and not goal.standing_answer("command", ""):
+            raise Refused("No sandbox works here, so checks cannot be rerun. See glassfirm doctor.")
+        shop, results = await self.workshop(goal), []
+        if task_id:
+            _commit(goal, task_id)
+        wanted = [
+            (owner, check, commit)
+            for owner, check, commit in _checks(goal)
+            if task_id in (None, owner) and item_id in (None, check.id)
+        ]
+        if item_id and not wanted:
+            raise NotFound(f"There is no item {item_id} with a command.")
+
+        async def nothing(_: object) -> None:
+            pass
+
+        checker = Checker(shop.repository, shop.bench, shop.evidence, nothing, nothing)
+        for owner, check, commit in wanted:
+            ran = (await checker.run(check, commit, "verify")).evidence
+            await self._record(goal, Draft(ran, owner), user)
+            results.append(
+                Verification(task_id=owner, title=check.title, passed=ran.passed, run=ran)
+            )
+        return results
+
+    async def deliver(
+        self,
+        goal: GoalState,
+        user: str,
+        *,
+        branch: str | None = None,
+        unproven: bool = False,
+        with_checks: str | None = None,
+    ) -> Delivery:
+        """Into the folder, or as one commit on a branch. `with_checks` is a folder for those."""
+        checks_folder = None if with_checks is None else standalone.folder_name(with_checks)
+        if goal.only_asks:
+            raise Refused("The goal is a question, so it has no files. Its result is its answer.")
+        if goal.training:
+            raise Refused("A benchmark has nothing to deliver. Each task shows its own files.")
+        if goal.snapshot is None or goal.working or goal.status == "stopping":
+            raise Refused("The goal is still at work. Wait for it, or pause or stop it first.")
+        if not (goal.accepted or unproven):
+            raise Refused("The goal was not accepted. To take its work as it is, ask for unproven.")
+        shop = await self.workshop(goal)
+        commit = goal.commit if goal.accepted else await _with_unproven(goal, shop)
+        checks = NO_FILES
+        if checks_folder:
+            checks = await in_thread(standalone.files_of, goal, shop.evidence, checks_folder)
+        if branch:
+            delivery = await hand_over_branch(shop, goal, commit, branch, checks)
+        else:
+            delivery = await hand_over(shop, goal, commit, checks)
+        delivery = delivery.model_copy(update={"proven": goal.accepted})
+        # A refusal changes nothing, so it must not take the place of a delivery that was made.
+        if not (delivery.problem and goal.delivery and not goal.delivery.problem):
+            await self._record(goal, Draft(Delivered(delivery=delivery)), user)
+        return delivery
+
+    async def workshop(self, goal: GoalState) -> Workshop:
+        return await Workshop.of(self.services, goal)
+
+    async def _record(self, goal: GoalState, draft: Draft, user: str) -> None:
+        await self.services.change_goal(goal.id, lambda _: [draft], user_source(user))
+
+
+def _commit(goal: GoalState, task_id: str | None) -> str:
+    if task_id and task_id not in goal.tasks:
+        raise NotFound(f"There is no task {task_id}.")
+    return goal.tasks[task_id].commit or goal.commit if task_id else goal.commit
+
+
+def _checks(goal: GoalState) -> Iterator[tuple[str | None, Check, str]]:
+    """Each command with its task, and the commit that it has to pass on."""
+    for task in goal.tasks.values():
+        for state in task.items.values():
+            if task.acceptance and task.commit and state.item.command and state.waiver is None:
+                commit = goal.commit if task.completed and not goal.training else task.commit
+                yield task.id, as_check(state.item, task.acceptance), commit
+    for check in () if goal.only_asks else goal.guards:
+        broken = goal.guards_run and check.id in goal.guards_run.failing
+        if not (check.from_goal and broken and goal.accepted):  # those were retired
+            yield None, check, goal.commit
+
+
+async def _with_unproven(goal: GoalState, shop: Workshop) -> str:
+    """The goal's commit with all unfinished work merged in, committed or not."""
+    commit = goal.commit
+    writing = {a.task_id for a in goal.attempts.open.values() if a.start.writes}
+    for task in goal.tasks.values():
+        if task.completed or not task.commit:
+            continue
+        work, copy = task.commit, shop.working_copy(task.id)
+        if task.id in writing and copy.exists():
+            work = await shop.repository.commit(copy, work, "Unfinished work")
+        commit = (await shop.repository.merge(commit, work, "Merge unproven work")).commit
+    return commit

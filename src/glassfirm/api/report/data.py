@@ -1,0 +1,180 @@
+"""Everything that a report shows, as it stood at one event."""
+
+import asyncio
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from glassfirm.acceptance.document import NAME
+from glassfirm.acceptance.evidence import Evidence
+from glassfirm.api.report import limits, transcripts
+from glassfirm.api.report.suites import Suite, suite_of
+from glassfirm.base.errors import NotFound
+from glassfirm.base.output import clip
+from glassfirm.engine import Engine
+from glassfirm.records.events import FOLDED_TYPES, Event
+from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
+from glassfirm.records.schedules import ApplyEnded, ProbeRan
+from glassfirm.records.transcript import Fetched
+from glassfirm.records.views import ArtifactView, AttemptView, GoalView, TaskView
+from glassfirm.state.views import attempt_views
+
+Subject = tuple[str | None, str]
+"""A task's id and an item's. The goal's own checks have no task."""
+
+_DECISIONS = (
+    *(type for type in FOLDED_TYPES if type.startswith(("control.", "request."))),
+    *("item.waived", "item.rejected"),
+)
+_EVIDENCE = ("check.ran", "items.set", "item.judged", "web.fetched", "apply.ended", "probe.ran")
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Run:
+    seq: int
+    at: datetime
+    ran: CheckRan
+    """Without its tests, which are in `suite`."""
+    suite: Suite
+
+
+@dataclass(frozen=True)
+class Runs:
+    standing: Sequence[Run] = ()
+    """The run that the verdict rests on, and the last rerun since."""
+    others: Sequence[Run] = ()
+
+
+@dataclass(frozen=True)
+class Dossier:
+    goal: GoalView
+    company: str
+    tasks: Sequence[TaskView]
+    runs: Mapping[Subject, Runs]
+    pictures: Mapping[int, Sequence[str]]
+    """Addresses with the screenshots in them, by the `seq` of their run."""
+    opinions: Mapping[tuple[str | None, str, str], Event]
+    """The last judgement or waiver, by subject and `judged` or `waived`."""
+    revisions: Sequence[Event]
+    decisions: Sequence[Event]
+    sources: Sequence[Event]
+    """Each page that was fetched, once."""
+    repair: Sequence[Event]
+    """The runs of the apply command, and of the probe after it."""
+    documents: Sequence[ArtifactView]
+    diff: str
+    unproven: Mapping[str, str]
+    """The diff of each task that has not passed the gate."""
+    attempts: Sequence[AttemptView]
+    transcripts: transcripts.Transcripts
+
+
+async def gather(engine: Engine, goal: GoalView) -> Dossier:
+    state, results = await engine.journal.goal(goal.id, goal.seq), engine.results
+    tasks = [task for task in goal.tasks if task.parent_task_id is None]
+    ran: dict[Subject, list[Run]] = defaultdict(list)
+    opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
+    known: dict[Subject, Sequence[str]] = {(None, c.id): c.known_failures for c in goal.checks}
+    async for event in _events(engine, goal, (*_EVIDENCE, *_DECISIONS)):
+        match data := event.data:
+            case CheckRan():
+                subject, output = (event.task_id, data.item_id), clip(data.output, limits.TEXT)
+                suite = suite_of(data, known.get(subject, ()))
+                short = data.model_copy(update={"output": output, "tests": ()})
+                ran[subject].append(Run(event.seq, event.at, short, suite))
+            case ItemsSet():
+                for id, before in data.acceptance.before.items():
+                    known[event.task_id, id] = before.known
+                if data.diff:
+                    revisions.append(event)
+            case ItemJudged():
+                opinions[event.task_id, data.item_id, "judged"] = event
+            case ItemWaived():
+                opinions[event.task_id, data.item_id, "waived"] = event
+            case Fetched():
+                start = data.model_copy(update={"text": clip(data.text, limits.TEXT)})
+                sources[data.id] = event.model_copy(update={"data": start})
+            case ApplyEnded() | ProbeRan():
+                repair.append(event)
+        if event.type in _DECISIONS:
+            decisions.append(event)
+    commands: dict[Subject, str | None] = {(None, c.id): c.command for c in goal.checks}
+    commands |= {(task.id, item.id): item.command for task in tasks for item in task.items}
+    runs = {subject: _sorted(each, commands.get(subject)) for subject, each in ran.items()}
+    evidence = (await results.workshop(state)).evidence
+    documents = await results.artifacts(state)
+    return Dossier(
+        goal=goal,
+        company=(await engine.journal.read.company(goal.company_id)).name,
+        tasks=tasks,
+        runs=runs,
+        pictures=await asyncio.to_thread(lambda: dict(_pictures(runs.values(), evidence))),
+        opinions=opinions,
+        revisions=revisions,
+        decisions=decisions,
+        sources=list(sources.values()),
+        repair=repair,
+        documents=sorted(documents, key=lambda document: document.name == NAME),
+        diff=clip(await results.diff(state), limits.DIFF),
+        unproven={
+            task.id: clip(await results.diff(state, task.id), limits.DIFF)
+            for task in state.tasks.values()
+            if task.commit and not task.completed
+        },
+        attempts=attempt_views(state.attempts),
+        transcripts=await transcripts.read(_events(engine, goal, transcripts.TYPES)),
+    )
+
+
+async def _events(engine: Engine, goal: GoalView, types: Collection[str]) -> AsyncIterator[Event]:
+    """In batches, since each may hold a megabyte of output."""
+    since, read = 0, engine.journal.read
+    while batch := await read.stored(goal.id, since, _BATCH, until=goal.seq, types=types):
+        since, bodies = batch[-1].seq, [stored.body for stored in batch]
+        for event in await asyncio.to_thread(_parsed, bodies):
+            yield event
+
+
+def _parsed(bodies: Iterable[str]) -> list[Event]:
+    return [Event.model_validate_json(body) for body in bodies]
+
+
+def _sorted(runs: Sequence[Run], command: str | None) -> Runs:
+    """A run of a command that has since been revised is no evidence for the item."""
+    standing: list[Run] = []
+    for run in runs:
+        if run.ran.command != command:
+            continue
+        if run.ran.purpose in ("item", "goal"):
+            standing = [run]
+        elif run.ran.purpose == "verify":
+            standing = [*(each for each in standing if each.ran.purpose != "verify"), run]
+    return Runs(standing, [run for run in runs if run not in standing])
+
+
+def _pictures(all: Collection[Runs], evidence: Evidence) -> Iterator[tuple[int, list[str]]]:
+    """Of the runs that stand and then, while there is room, of those where the work failed."""
+    room = limits.SCREENSHOTS
+    standing = [run for runs in all for run in runs.standing]
+    failed = [
+        run
+        for runs in all
+        for run in runs.others
+        if not run.ran.passed and run.ran.purpose not in ("base", "emptied", "reverted")
+    ]
+    for run in (*standing, *failed):
+        addresses = []
+        for name in run.ran.screenshots:
+            try:
+                path = evidence.screenshot(name)
+            except NotFound:
+                continue
+            if (size := path.stat().st_size) <= room:
+                room -= size
+                kind = "png" if path.suffix == ".png" else "jpeg"
+                content = b64encode(path.read_bytes()).decode()
+                addresses.append(f"data:image/{kind};base64,{content}")
+        yield run.seq, addresses

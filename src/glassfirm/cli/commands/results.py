@@ -1,0 +1,166 @@
+"""The commands of `glassfirm goal` that read what a goal has made."""
+
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from typer import Option
+
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
+from glassfirm.cli.options import GoalId, Json, Unproven
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import connect, segment
+from glassfirm.records.views import (
+    ArtifactView,
+    FileView,
+    Verification,
+)
+
+Task = Annotated[str | None, Option("--task", metavar="TASK", help="One task, by number or id.")]
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
+
+
+@asynchronous
+async def diff(
+    goal: GoalId = None,
+    task: Task = None,
+    path: Annotated[
+        str | None, Option("--path", metavar="PATH", help="One file or folder.")
+    ] = None,
+    unproven: Unproven = False,
+    as_json: Json = False,
+) -> None:
+    """Print a goal's changes as a patch."""
+    async with connect() as api:
+        id = (await api.goal(goal)).id
+        task = task and (await api.task(task, id)).id
+        content = await api.content(f"/goals/{id}/diff", taskId=task, path=path, unproven=unproven)
+    patch = content.decode(errors="replace")
+    if as_json:
+        out.json({"goalId": id, "diff": patch})
+    elif not patch:
+        err.say(
+            "No changes." if unproven or task else "No proven changes. --unproven shows the rest."
+        )
+    elif out.is_terminal:
+        out.say(*((f"{line}\n", _DIFF_STYLES.get(line[:1], "")) for line in patch.split("\n")[:-1]))
+    else:
+        out.raw(content)
+
+
+@asynchronous
+async def verify(
+    goal: GoalId = None,
+    task: Task = None,
+    item: Annotated[str | None, Option(metavar="ID", help="One item.")] = None,
+    as_json: Json = False,
+) -> int:
+    """Run the checks again, with no model. The exit status is 1 if one fails."""
+    async with connect() as api:
+        view = await api.goal(goal)
+        only = {"taskId": task and (await api.task(task, view.id)).id, "itemId": item}
+        answer = await api.call("POST", f"/goals/{view.id}/verify", only)
+    results = [Verification.model_validate(each) for each in answer]
+    if as_json:
+        out.json(results)
+    for each in () if as_json else results:
+        status = words.badge("passed" if each.passed else "failed")
+        out.say(status, f"  {brief(each.title)}", (f"  {each.run.seconds:.1f} s", "dim"))
+        said = "" if each.passed else f"\n{each.run.output.rstrip()}\n[exit {each.run.exit_code}]"
+        out.say((indented(f"$ {each.run.command}{said}", 10), "dim"))
+    if not results:
+        err.say("This goal has no command to run, so nothing was verified.")
+    return DONE if results and all(each.passed for each in results) else FAILED
+
+
+@asynchronous
+async def files(
+    goal: GoalId = None,
+    task: Task = None,
+    path: Annotated[str | None, Option("--path", metavar="PATH", help="Print this file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the files that have passed the gate, or those of one task as it stands."""
+    async with connect() as api:
+        id = (await api.goal(goal)).id
+        task = task and (await api.task(task, id)).id
+        if path is not None:
+            name = "/".join(map(segment, PurePosixPath(path).parts or [path]))
+            return out.raw(await api.content(f"/goals/{id}/files/{name}", taskId=task))
+        listed = await api.every(FileView, f"/goals/{id}/files", taskId=task)
+    if as_json:
+        return out.json(listed)
+    rows = (
+        (file.change or "", f"{file.size:,}", file.path.replace("\n", r"\n")) for file in listed
+    )
+    return out.table(rows, "CHANGE", "BYTES", "PATH")
+
+
+@asynchronous
+async def documents(
+    goal: GoalId = None,
+    task: Task = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Such as prd.md.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print the documents that the agents wrote for each other."""
+    async with connect() as api:
+        id = (await api.goal(goal)).id
+        task = task and (await api.task(task, id)).id
+        written = await api.every(ArtifactView, f"/goals/{id}/artifacts")
+    chosen = [
+        each for each in written if task in (None, each.task_id) and name in (None, each.name)
+    ]
+    if name is not None and not chosen:
+        known = ", ".join(dict.fromkeys(each.name for each in written)) or "none"
+        raise NotFound(f"There is no document {name}. The goal has: {known}.")
+    if as_json:
+        return out.json(chosen)
+    for each in chosen:
+        if len(chosen) > 1:
+            out.say((f"==> {each.name}  {each.task_id or ''}".strip(), "bold"))
+        out.verbatim(each.content.rstrip("\n") + "\n" * min(len(chosen), 2))
+    return None
+
+
+@asynchronous
+async def events(
+    goal: GoalId = None,
+    type: Annotated[
+        list[str] | None, Option("--type", metavar="TYPE", help="Such as check.ran. Repeatable.")
+    ] = None,
+    since: Annotated[int, Option(metavar="SEQ", min=0, help="Only what follows this event.")] = 0,
+) -> None:
+    """Print the journal, one line of JSON for each event."""
+    async with connect() as api:
+        path = f"/goals/{(await api.goal(goal)).id}/events"
+        while not out.quiet and (page := await api.call("GET", path, sinceSeq=since, type=type)):
+            for event in page:
+                out.json(event, indent=None)
+            since = page[-1]["seq"]
+
+
+@asynchronous
+async def export(
+    goal: GoalId = None,
+    output: Annotated[
+        str | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="GOAL_ID.html by default; - for standard output."
+        ),
+    ] = None,
+) -> None:
+    """Save one offline HTML report with the evidence."""
+    async with connect() as api:
+        id = (await api.goal(goal)).id
+        report = await api.content(f"/goals/{id}/report")
+    if output == "-":
+        return out.raw(report)
+    path = Path(output or ".")
+    try:
+        path = path / f"{Path(id).name}.html" if path.is_dir() else path
+        path.write_bytes(report)
+    except OSError as error:
+        raise Invalid(f"Cannot write {path}: {error.strerror}.") from None
+    return out.say(f"Saved {path.absolute()}")

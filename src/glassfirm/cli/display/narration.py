@@ -1,0 +1,152 @@
+"""One line for each event that a person would want to hear of."""
+
+from collections.abc import Mapping, Sequence
+
+from rich.text import Text
+
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import Part, brief, styled
+from glassfirm.records import controls, goals, items, tasks, training, transcript
+from glassfirm.records.events import Event
+from glassfirm.records.views import GoalView
+
+_MOST_NAMES = 5
+
+
+def narrate(
+    event: Event, goal: GoalView, kinds: Mapping[str, controls.RequestKind], *, plain: bool
+) -> Text | None:
+    """`kinds` are those of the goal's requests, by id.
+
+    `plain` adds what a terminal shows on its board: who is at work, and the spend.
+    """
+    task = next((task for task in goal.tasks if task.id == event.task_id), None)
+    titles = {item.id: item.title for item in task.items} if task else {}
+    line = _outcome(event, titles) or _made(event) or _decided(event, kinds) or _trouble(event)
+    line = line or (_routine(event, goal) if plain else None)
+    if not line:
+        return None
+    if task and len(words.top_tasks(goal)) > 1 and not isinstance(event.data, tasks.TaskAdded):
+        return styled((f"task {task.seq}  ", "dim"), *line)
+    return styled(*line)
+
+
+def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
+    def item(id: str, verdict: str, status: str) -> list[Part]:
+        sign, colour = words.look(status)
+        return [(f"{sign} item {id} {verdict}", colour), f"  {brief(titles.get(id, ''))}"]
+
+    match event.data:
+        case goals.BaselineRun(guards=guards, failing=failing, dropped=dropped) if (
+            guards or dropped
+        ):
+            left = "".join(f"; left out, as it fails already: {brief(title)}" for title in dropped)
+            tried = words.counted(len(guards), "check")
+            tests = {test.id: None for each in event.data.failures.values() for test in each}
+            named = f"\n{_some(list(tests))}" if tests else ""
+            return [f"Before any work, {len(failing)} of {tried} failed{left}", (named, "dim")]
+        case goals.GraphAdopted(graph=graph):
+            return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
+        case tasks.TaskAdded(plan=plan):
+            return [f"Task {plan.seq}: ", (brief(plan.title), "bold")]
+        case items.ItemsSet(acceptance=acceptance, diff=diff):
+            number = words.counted(len(acceptance.items), "item")
+            return [f"{number} revised" if diff else f"{number} to prove"]
+        case items.ItemChecked(item_id=id, passed=False, output=output):
+            last = [line for line in output.split("\n") if line.strip()][-3:]
+            return [*item(id, "failed", "failed"), *((f"\n{brief(x, 300)}", "dim") for x in last)]
+        case items.ItemChecked(item_id=id, doubt=doubt, probed=True):
+            return (
+                item(id, "needs a judgement", "warning")
+                if doubt
+                else item(id, "checked", "checked")
+            )
+        case items.ItemJudged(item_id=id, passed=passed):
+            return item(id, "judged", "judged") if passed else item(id, "judged not met", "failed")
+        case items.ItemWaived(item_id=id):
+            return item(id, "waived", "waived")
+        case tasks.GatePassed():
+            return [("✓ passed the gate", "green")]
+        case goals.Reviewed(review=review):
+            return [f"The review scores {review.score}/100"]
+        case training.TrialScored(score=score, reason=reason):
+            return [(f"{score.agent} scores {score.score}", "bold"), f"  {brief(reason, 200)}"]
+    return None
+
+
+def _made(event: Event) -> list[Part] | None:
+    match event.data:
+        case tasks.ArtifactWritten(name=name) if name != "acceptance.md":
+            return [(f"{event.node or event.source} wrote {brief(name)}", "dim")]
+        case tasks.Committed(paths=paths) if paths and event.node:
+            return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
+        case tasks.LeftOut(paths=paths) if paths:
+            return [("! ignored by git, and so not delivered", "yellow"), f"  {_some(paths)}"]
+    return None
+
+
+def _decided(event: Event, kinds: Mapping[str, controls.RequestKind]) -> list[Part] | None:
+    match event.data:
+        case controls.Answered(id=id) if kinds.get(id) in ("failures", "question"):
+            return [("answered", "cyan"), _by(event)]
+        case controls.Answered(approve=approve):
+            return [words.badge("approved" if approve else "rejected"), _by(event)]
+        case goals.FailuresSettled(left=left) if left:
+            return [("~ left as known failures", "magenta"), f"  {_some(left)}"]
+        case goals.FailuresSettled():
+            return ["The tests that fail already have to pass too"]
+        case goals.GuardsChanged(revised=revised, retired=retired):
+            said = f"Of earlier goals' checks, {len(revised)} revised and {len(retired)} retired"
+            return [said]
+        case controls.ChecksEdited(old=old, new=new):
+            kind = "guard" if new and new.guard else "check"
+            done = "added" if old is None else "edited" if new else "dropped"
+            command = new.command if new else old or ""
+            return [(f"{kind} {done}", "cyan"), _by(event), f"  {brief(command)}"]
+        case controls.ProjectEdited():
+            return [("The project's settings are read again", "cyan")]
+    return None
+
+
+def _trouble(event: Event) -> list[Part] | None:
+    match event.data:
+        case tasks.StepFinished(step=step, failure=failure, summary=summary) if failure:
+            said = f"↩ {event.node}-{step} reports {failure.reason}"
+            return [(said, "yellow"), f"  {brief(summary or failure.detail, 200)}"]
+        case tasks.GateFailed(failure=failure):
+            return [
+                (f"↩ the gate reports {failure.reason}", "yellow"),
+                f"  {brief(failure.detail)}",
+            ]
+        case goals.RoundOpened(round=number, reason=reason):
+            return [(f"↩ Round {number}", "yellow"), f"  {brief(reason)}"]
+        case transcript.ModelRetried(model=model, error=error, wait_seconds=wait, next_model=other):
+            plan = f"{other} takes over" if other else f"retry in {wait:.1f} s"
+            return [(f"! {model} failed; {plan}", "yellow"), f"  {brief(error)}"]
+        case tasks.TaskStatusChanged(status="blocked" | "failed" as status, reason=reason):
+            return [words.badge(status), f"  {brief(reason or '', 300)}"]
+        case controls.Asked(id=id, title=title):
+            return [("? waits for a person", "yellow"), f"  {brief(title)}", (f"  {id}", "dim")]
+    if event.type.startswith("control."):
+        return [(event.type.removeprefix("control."), "cyan"), _by(event)]
+    return None
+
+
+def _routine(event: Event, goal: GoalView) -> list[Part] | None:
+    match event.data:
+        case transcript.AttemptStarted(agent=agent):
+            where = f"{event.node}: " if event.node not in (None, agent) else ""
+            so_far = f"  [{words.spend(goal.usage)}]" if goal.usage.model_calls else ""
+            return [f"{where}{agent} starts{so_far}"]
+        case goals.GoalStatusChanged(status="queued" | "paused" as status, reason=reason):
+            return [f"The goal is {status}. {brief(reason or '')}".strip()]
+    return None
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(brief(name) for name in names[:_MOST_NAMES]) + more
+
+
+def _by(event: Event) -> Part:
+    return f" by {event.source.removeprefix('user:')}", "dim"

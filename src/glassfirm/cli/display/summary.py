@@ -1,0 +1,148 @@
+"""Where a goal stands: its items, its account, its spend and its files."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import DONE, FAILED, WAITING, WRONG_USE, Screen, brief, indented
+from glassfirm.cli.display.training import show_training
+from glassfirm.records.goals import Delivery
+from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, TaskView
+
+_MOST_PATHS = 40
+_MOST_LINES = 20
+_MOST_TESTS = 20
+_COLOURS = {"added": "green", "changed": "yellow", "deleted": "red"}
+_ORDER = ("checked", "judged", "waived", "retired", "failed", "pending")
+
+
+def exit_status(goal: GoalView) -> int:
+    if goal.status == "completed":
+        return WAITING if goal.delivery and goal.delivery.problem else DONE
+    if goal.status == "failed":
+        return FAILED
+    return WRONG_USE if goal.status == "blocked" and goal.obstacle == "setup" else WAITING
+
+
+def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> None:
+    """`outputs` has what the goal's own failing checks printed."""
+    screen.say(words.badge(goal.status), "  ", (brief(goal.title), "bold"), (f"  {goal.id}", "dim"))
+    if goal.status_reason and not (goal.delivery and goal.delivery.problem):
+        screen.prose("  ", goal.status_reason)
+    if goal.scripted:
+        screen.say(("  Scripted. ", "yellow"), (words.SCRIPTED, "dim"))
+    if goal.training:
+        show_training(screen, goal.training)
+    for task in () if goal.training else words.top_tasks(goal):
+        screen.say()
+        show_task(screen, task)
+    # With --quick, the person's checks are the items, which have just been shown.
+    shown = {(item.command, words.proof(item)) for task in goal.tasks for item in task.items}
+    shown |= {(command, "pending") for command, _ in shown}
+    if checks := [each for each in goal.checks if (each.command, words.proof(each)) not in shown]:
+        screen.say(("\nThe goal's own checks", "bold"))
+    for check in checks:
+        _show_item(screen, check, "", outputs.get(check.id))
+    _show_account(screen, goal)
+    screen.say()
+    for label, figures in _figures(goal):
+        screen.prose((f"{label:8}", "dim"), figures)
+    if goal.delivery:
+        screen.say()
+        show_delivery(screen, goal.delivery)
+    for request in goal.requests:
+        screen.say()
+        show_request(screen, request)
+
+
+def show_task(screen: Screen, task: TaskView) -> None:
+    screen.say((f"Task {task.seq}: {brief(task.title)}  ", "bold"), words.badge(task.status))
+    width = max((len(item.id) for item in task.items), default=0)
+    for item in task.items:
+        _show_item(screen, item, f"{item.id:{width}}  ", item.note)
+
+
+def show_delivery(screen: Screen, delivery: Delivery) -> None:
+    if delivery.problem:
+        screen.say(("Not delivered. ", "bold yellow"), delivery.problem)
+        return
+    where = f"the branch {delivery.branch} of " if delivery.branch else ""
+    label = (
+        ("Delivered", "bold green") if delivery.proven else ("Delivered UNPROVEN", "bold yellow")
+    )
+    nothing = "" if delivery.changes or delivery.paths else ": no file changed"
+    screen.say(label, f" to {where}{delivery.folder}", nothing)
+    # Deletions come first, so that a long list never hides one.
+    changes = sorted(delivery.changes, key=lambda change: change.kind != "deleted")
+    screen.table(
+        (
+            (f"  {change.kind}", _COLOURS[change.kind]),
+            change.path.replace("\n", r"\n"),
+            (words.size(change.bytes), "dim"),
+        )
+        for change in changes[:_MOST_PATHS]
+    )
+    if not changes:  # an earlier version stored only the paths
+        for path in delivery.paths[:_MOST_PATHS]:
+            screen.say("  ", path.replace("\n", r"\n"))
+    if (more := len(changes or delivery.paths) - _MOST_PATHS) > 0:
+        kinds = Counter[str](change.kind for change in changes)
+        totals = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _COLOURS if kinds[kind])
+        screen.say((f"  and {more:,} more" + (f"; in all {totals}" if totals else ""), "dim"))
+
+
+def show_request(screen: Screen, request: RequestView) -> None:
+    """In full, because a person is about to allow exactly this."""
+    who = f"{request.node} asks" if request.node else "Waiting for you"
+    screen.say((f"{who}: ", "bold yellow"), (request.title, "bold"))
+    if request.detail:
+        screen.say(indented(request.detail))
+
+
+def _show_account(screen: Screen, goal: GoalView) -> None:
+    """What agents wrote here is never cut, since a warning may be its last sentence."""
+    known = list(dict.fromkeys(test for check in goal.checks for test in check.known_failures))
+    if len(known) > _MOST_TESTS:
+        rest = f"and {len(known) - _MOST_TESTS:,} more, which `goal check list --json` names"
+        known[_MOST_TESTS:] = [rest]
+    _show_list(screen, "Known failures: these failed before the work, and may still fail", known)
+    _show_list(screen, "Assumptions", goal.assumptions)
+    for heading, text in (("The builder's account", goal.account), ("Answer", goal.answer)):
+        if text:
+            screen.say((f"\n{heading}", "bold"))
+            screen.passage(text)
+
+
+def _show_list(screen: Screen, heading: str, entries: Sequence[str]) -> None:
+    if entries:
+        screen.say((f"\n{heading}", "bold"))
+    for entry in entries:
+        screen.prose("  - ", entry.strip())
+
+
+def _show_item(screen: Screen, item: ItemView | GuardView, id: str, note: str | None) -> None:
+    proof = words.proof(item)
+    sign, colour = words.look(proof)
+    kind = ""
+    if isinstance(item, GuardView):
+        kind = "  (revised)" if item.revised else "  (guard)" if item.guard else ""
+    title = brief(item.title, 200)
+    screen.say((f"  {sign} {proof:8} ", colour), (id, "dim"), title, (kind, "dim"))
+    depth = 13 + len(id)
+    if proof == "failed" and note:
+        lines = note.strip().split("\n")
+        if len(lines) > _MOST_LINES:
+            lines = ["…", *lines[-_MOST_LINES:]]
+        screen.say((indented("\n".join(lines), depth), "dim"))
+    elif proof in ("judged", "waived") and note:
+        screen.prose(" " * depth, (brief(note, 200), "dim"))
+
+
+def _figures(goal: GoalView) -> Iterator[tuple[str, str]]:
+    items = [item for task in words.top_tasks(goal) for item in task.items]
+    if proofs := Counter(map(words.proof, items)):
+        yield "Items", ", ".join(f"{proofs[proof]} {proof}" for proof in _ORDER if proofs[proof])
+    for review in goal.reviews[-1:]:
+        yield "Review", f"{review.score}/100, round {review.round}: {brief(review.comments, 300)}"
+    yield "Spend", f"{words.spend(goal.usage)}, {words.duration(goal.seconds)}"
+    yield "Budget", words.limits(goal.budget)

@@ -1,0 +1,36 @@
+"""How a benchmark or a training is shown."""
+
+from glassfirm.cli.display import words
+from glassfirm.cli.display.terminal import Part, Screen, brief, indented
+from glassfirm.records.training import TrainingView
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_training(screen: Screen, training: TrainingView) -> None:
+    for number, trial in enumerate(training.trials):
+        name = f"Revision {number}" if number else training.agent
+        score = "" if trial.score is None else f"  scores {trial.score}"
+        screen.say((f"\n{name}", "bold"), (f"  {trial.version}", "dim"), (score, "bold"))
+        show_diff(screen, trial.diff)
+        screen.table(
+            (
+                "",
+                words.badge(result.status),
+                result.case,
+                (result.task_id, "dim"),
+                ("held out" * result.held_out, "dim"),
+                brief(result.reason or ""),
+            )
+            for result in trial.results
+        )
+        if number and trial.kept is not None:
+            verdict: Part = ("Kept.", "green") if trial.kept else ("Not kept.", "yellow")
+            screen.say("  ", verdict, f" {trial.reason}")
+    if training.conclusion:
+        screen.say((f"\n{training.conclusion}", "bold"))
+
+
+def show_diff(screen: Screen, diff: str) -> None:
+    for line in diff.splitlines()[2:]:
+        screen.say((indented(line, 2), _COLOURS.get(line[:1], "dim")))

@@ -1,0 +1,107 @@
+"""How statuses, proofs and figures are put."""
+
+from urllib.parse import quote
+
+from rich.text import Text
+
+from glassfirm.cli.display.terminal import styled
+from glassfirm.records.controls import RequestKind
+from glassfirm.records.usage import Budget, Usage
+from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
+
+SCRIPTED = "A script plays the model. The engine and the checks are real."
+
+_MARKS = {
+    ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved"),
+    ("◆", "blue"): ("judged",),
+    ("~", "magenta"): ("waived", "skipped", "retired"),
+    ("✗", "red"): ("failed", "fail", "problem", "broken", "rejected"),
+    ("!", "yellow"): ("blocked", "warning"),
+    ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled"),
+    ("●", "cyan"): ("running", "planning"),
+}
+
+_ANSWERS: dict[RequestKind, tuple[str, str]] = {
+    "packages": ("allow it for the company", "refuse it"),
+    "failures": ("leave them", "have them fixed"),
+    "guard": ("let them change", "keep them as they are"),
+    "project": ("allow it", "refuse it, which ends the goal"),
+}
+
+
+def answers(kind: RequestKind) -> tuple[str, str]:
+    """What approving and rejecting mean for this kind of request."""
+    return _ANSWERS.get(kind, ("approve", "reject"))
+
+
+def look(status: str) -> tuple[str, str]:
+    """A sign and a colour."""
+    return next((mark for mark, statuses in _MARKS.items() if status in statuses), ("○", "dim"))
+
+
+def badge(status: str) -> Text:
+    sign, colour = look("ok" if status == "ready" else status)
+    return styled((f"{sign} {status}", colour))
+
+
+def proof(item: ItemView | GuardView) -> str:
+    return item.evidence or item.status
+
+
+def top_tasks(goal: GoalView) -> list[TaskView]:
+    return [task for task in goal.tasks if task.parent_task_id is None]
+
+
+def own_checks(goal: GoalView) -> list[GuardView]:
+    return [check for check in goal.checks if check.from_goal is None]
+
+
+def tally(task: TaskView) -> str:
+    passed = sum(item.status == "passed" for item in task.items)
+    return f"{passed}/{len(task.items)}" if task.items else ""
+
+
+def sign_in_link(page: str, token: str) -> str:
+    return f"{page}#token={quote(token, safe='')}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size(count: int) -> str:
+    if count < 1000:
+        return f"{count} B"
+    return f"{count / 1000:.1f} kB" if count < 999_950 else f"{count / 1e6:,.1f} MB"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    parts = zip((*divmod(minutes, 60), rest), ("h", "min", "s"), strict=True)
+    return " ".join(f"{number} {unit}" for number, unit in parts if number) or f"{seconds:.1g} s"
+
+
+def dollars(amount: float) -> str:
+    return f"{amount:.4f} USD" if 0 < amount < 1 else f"{amount:,.2f} USD"
+
+
+def cost(usage: Usage) -> str:
+    if usage.cost_usd is not None:
+        return dollars(usage.cost_usd)
+    return (
+        f"unknown (at least {dollars(usage.known_cost_usd)})" if usage.known_cost_usd else "unknown"
+    )
+
+
+def spend(usage: Usage) -> str:
+    tokens = counted(usage.tokens, "token") + " (estimated)" * usage.estimated
+    return f"{tokens}, {counted(usage.model_calls, 'model call')}, cost {cost(usage)}"
+
+
+def limits(budget: Budget) -> str:
+    parts = (
+        budget.tokens and counted(budget.tokens, "token"),
+        budget.cost_usd and dollars(budget.cost_usd),
+        budget.seconds and f"{duration(budget.seconds)} of running time",
+    )
+    return ", ".join(part for part in parts if part) or "none"

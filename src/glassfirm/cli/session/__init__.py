@@ -1,0 +1,1 @@
+"""Following a goal at the terminal."""

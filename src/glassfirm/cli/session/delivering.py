@@ -1,0 +1,112 @@
+"""`glassfirm goal deliver`."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from typer import Option
+
+from glassfirm.base.errors import Invalid, Refused
+from glassfirm.cli.display import summary, ways_on, words
+from glassfirm.cli.display.terminal import DONE, WAITING, err, out
+from glassfirm.cli.display.ways_on import Step
+from glassfirm.cli.options import GoalId, Json, Unproven
+from glassfirm.cli.session.download import download
+from glassfirm.cli.session.signals import asynchronous
+from glassfirm.client.api import Api, connect, resolved
+from glassfirm.records.goals import Delivery
+from glassfirm.records.views import GoalView
+
+_HELD_TWICE = (
+    "Your folder holds these changes too. While they are uncommitted there, `git switch` refuses: "
+    "put them aside first, with `git stash -u`. `run --branch` leaves the folder untouched."
+)
+
+
+@asynchronous
+async def deliver(
+    goal: GoalId = None,
+    branch: Annotated[
+        str | None,
+        Option(
+            metavar="[NAME]", help="As one commit on a new branch; glassfirm/GOAL_ID by default."
+        ),
+    ] = None,
+    to: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Copy all the files into a folder on this machine."),
+    ] = None,
+    with_checks: Annotated[
+        str | None,
+        Option(
+            metavar="DIR",
+            help="Also write the checks into this folder of the project, to run without Glassfirm.",
+        ),
+    ] = None,
+    unproven: Unproven = False,
+    as_json: Json = False,
+) -> int:
+    """Merge the result into the company's folder, or hand it over in another way."""
+    if to and (branch is not None or with_checks is not None or unproven):
+        raise Invalid(
+            "--to copies an accepted goal's files. "
+            "It takes no --branch, --with-checks or --unproven."
+        )
+    screen = err if as_json else out
+    async with connect() as api:
+        view = await api.goal(goal)
+        if to:
+            delivery, steps = await download(api, view, to), []
+        else:
+            with_checks = with_checks and await _in_project(api, view, with_checks)
+            how = {
+                "branch": _branch_for(view, branch, with_checks=with_checks is not None),
+                "unproven": unproven,
+                "withChecks": with_checks,
+            }
+            try:
+                delivery = await api.post(Delivery, f"/goals/{view.id}/deliver", how)
+            except Refused as refusal:
+                said = str(refusal).replace("for unproven", "for --unproven")
+                err.say(("Not delivered. ", "bold yellow"), said)
+                return WAITING
+            options = " --unproven" if unproven else ""
+            options += f" --with-checks {shlex.quote(with_checks)}" if with_checks else ""
+            steps = await ways_on.delivery_steps(api, view, delivery, options)
+    if as_json:
+        out.json(delivery)
+    else:
+        summary.show_delivery(out, delivery)
+        if view.scripted:
+            out.say((words.SCRIPTED, "dim"))
+    if delivery.branch and not delivery.problem and _is_in_folder(view):
+        screen.prose("", (_HELD_TWICE, "yellow"))
+        steps = [Step("read it", f"show {shlex.quote(delivery.branch)}", "git")]
+    if with_checks and not delivery.problem:
+        steps.append(Step("run the checks", "", shlex.quote(f"./{PurePosixPath(with_checks)}/run")))
+    ways_on.show_steps(screen, steps)
+    return WAITING if delivery.problem else DONE
+
+
+def _branch_for(goal: GoalView, given: str | None, *, with_checks: bool) -> str | None:
+    """The checks go where the work went, so that a folder that was to stay untouched does."""
+    delivered = goal.delivery if goal.delivery and not goal.delivery.problem else None
+    own = delivered.branch if delivered else goal.branch
+    if given is None:
+        return own if with_checks else None
+    return given or own or goal.branch or f"glassfirm/{goal.id}"
+
+
+def _is_in_folder(goal: GoalView) -> bool:
+    return bool(goal.delivery and not (goal.delivery.problem or goal.delivery.branch))
+
+
+async def _in_project(api: Api, goal: GoalView, given: str) -> str:
+    """The server takes only a path from the project's root, and a shell often completes to more."""
+    path = Path(os.path.expanduser(given))
+    if path.is_absolute() and (project := (await api.company(goal.company_id)).dir):
+        with suppress(ValueError):
+            return str(resolved(path).relative_to(project))
+    return given

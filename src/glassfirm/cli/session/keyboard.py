@@ -1,0 +1,39 @@
+"""Reading a person's answer without holding up the engine, which may share this event loop."""
+
+import asyncio
+import os
+import termios
+from collections.abc import Mapping
+
+from glassfirm.cli.display.terminal import Part, Screen, styled
+
+
+async def line(screen: Screen, *prompt: Part) -> str:
+    """Raises EOFError on Ctrl-D."""
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    termios.tcflush(0, termios.TCIFLUSH)  # keys pressed before the question do not answer it
+    screen.print(styled(*prompt), end=" ", soft_wrap=True)
+    loop.add_reader(0, typed.set)
+    data = b""
+    try:
+        await typed.wait()
+        data = os.read(0, 65536)
+    finally:
+        loop.remove_reader(0)
+        if not data.endswith(b"\n"):
+            screen.say()
+    if not data:
+        raise EOFError
+    return data.decode(errors="replace").strip()
+
+
+async def choose(screen: Screen, choices: Mapping[str, str]) -> str:
+    """One of the keys. There is no default, so a stray Enter decides nothing."""
+    prompt: list[Part] = []
+    for key, meaning in choices.items():
+        prompt += [(f"[{key}]", "bold cyan"), f" {meaning}  "]
+    while True:
+        answer = (await line(screen, *prompt, (">", "bold"))).lower()
+        for key, meaning in choices.items():
+            if answer in (key, meaning, {"y": "yes", "n": "no"}.get(key)):
+                return key

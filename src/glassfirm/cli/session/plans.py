@@ -1,0 +1,144 @@
+"""A plan as a person reads it, and as the YAML file in which they edit it."""
+
+import asyncio
+import os
+import shlex
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from glassfirm.base.errors import GlassfirmError, Invalid, explain
+from glassfirm.cli.display.terminal import Screen, indented
+from glassfirm.cli.options import read
+from glassfirm.cli.session import keyboard
+from glassfirm.client.api import Api
+from glassfirm.records.views import Plan, RequestView
+
+_GUIDE = """\
+# Change, add or remove tasks, items and check files; then save and close. An empty file cancels.
+# An item that you change becomes your own, and no agent can alter it.
+#
+# task  seq, title, description, dependsOn (other tasks' seq), acceptanceMode (itemized or
+#       holistic), items, setup (commands that run before any check), files
+# item  id (optional), title, method, passCondition, command, guard, node
+#       A command must fail before the work and exit with 0 after it; with `guard: true` it passes
+#       from the start. An item without a command is judged by a model.
+# file  path and content. Commands find it at $CHECKS/path.
+
+"""
+
+
+def show(screen: Screen, plan: Plan) -> None:
+    for task in plan.tasks:
+        after = f", after {', '.join(map(str, task.depends_on))}" if task.depends_on else ""
+        screen.say(
+            (f"Task {task.seq}: {task.title}", "bold"), (f"  {task.acceptance_mode}{after}", "dim")
+        )
+        if task.description:
+            screen.say(indented(task.description, 2))
+        for item in task.items:
+            marks = "  guard" * item.guard + "  yours" * (item.owner == "person")
+            screen.say(f"  {item.id}. {item.title}", (marks, "dim"))
+            how = f"$ {item.command}" if item.command else f"Judged: {item.pass_condition}"
+            screen.say((indented(how, 5), "cyan" if item.command else "blue"))
+        for command in task.setup:
+            screen.say(("  setup  ", "dim"), command)
+        for file in task.files:
+            screen.say(("  check file  ", "dim"), file.path)
+        if not task.items:
+            screen.say(("  Its items are written when it starts.", "dim"))
+
+
+async def edit(api: Api, screen: Screen, request: RequestView) -> Plan:
+    """The draft stays on disk until the server has taken it, and is opened again next time."""
+    path = f"/goals/{request.goal_id}/plan"
+    plan = await api.get(Plan, path)
+    draft = api.link.settings.home / "drafts" / f"{Path(request.id).name}.yaml"
+    if draft.exists():
+        screen.say(f"Opening your earlier edits, {draft}. Empty the file to drop them.")
+    else:
+        draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.write_text(_GUIDE + as_yaml(plan), encoding="utf-8")
+    while True:
+        if api.link.idle:
+            await api.link.close()  # so that others can use the data folder meanwhile
+        try:
+            await _open_editor(draft)
+            if edited := from_yaml(read(draft), plan):
+                plan = Plan.model_validate(await api.call("PUT", path, edited))
+            draft.unlink()
+            return plan
+        except GlassfirmError as error:
+            kept = f"Your edits are kept in {draft}, and the next --edit opens them."
+            if not screen.attended:
+                raise Invalid(f"{error}\n{kept}") from None
+            screen.say((str(error), "yellow"))
+            if await keyboard.choose(screen, {"e": "edit again", "l": "later"}) == "l":
+                raise Invalid(f"The plan is unchanged. {kept}") from None
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        # Of YAML's line breaks, only the newline survives outside double quotes.
+        odd = any(character in value for character in "\x85\u2028\u2029")
+        return super().represent_scalar(tag, value, '"' if odd else "|" if "\n" in value else style)
+
+
+def as_yaml(plan: Plan) -> str:
+    tasks = plan.model_dump(mode="json", exclude_defaults=True)["tasks"]
+    for task in tasks:
+        for item in task.get("items", ()):
+            item.pop("owner", None)
+    return yaml.dump(
+        {"tasks": tasks}, None, _Dumper, sort_keys=False, allow_unicode=True, width=10**6
+    )
+
+
+def from_yaml(text: str, before: Plan) -> Plan | None:
+    """None for a file with nothing in it."""
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
+            raise Invalid("The plan cannot hold YAML aliases. Quote text that starts with *.")
+        # Every value as text, so that `command: true` and `id: 1.10` stay as they were typed.
+        data = yaml.load(text, yaml.BaseLoader)
+        if not data:
+            return None
+        return Plan.model_validate(_completed(data, before), extra="forbid")
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise Invalid(f"The plan is not valid YAML{line}: {error.problem}.") from None
+    except ValidationError as error:
+        raise Invalid(f"The plan is not valid: {explain(error)}.") from None
+    except (yaml.YAMLError, RecursionError, AttributeError, TypeError, KeyError):
+        raise Invalid("The plan must be YAML with a list `tasks`, each with its `items`.") from None
+
+
+def _completed(data: Any, before: Plan) -> Any:
+    """Blank fields are left out, new items get an id, and the person's items stay theirs."""
+    owners = {(str(t.seq), item.id): item.owner for t in before.tasks for item in t.items}
+    tasks = [{key: value for key, value in task.items() if value} for task in data["tasks"]]
+    for task in tasks:
+        items = [{key: value for key, value in i.items() if value} for i in task.get("items", ())]
+        taken = {item.get("id") for item in items}
+        fresh = (id for id in map(str, count(1)) if id not in taken)
+        for item in items:
+            item["id"] = item.get("id") or next(fresh)
+            item["owner"] = owners.get((task.get("seq", ""), item["id"]), "person")
+        task["items"] = items
+    return data | {"tasks": tasks}
+
+
+async def _open_editor(draft: Path) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    process = await asyncio.create_subprocess_shell(f"{editor} {shlex.quote(str(draft))}", stdout=2)
+    # An editor has the terminal until it ends, even if the request is settled meanwhile.
+    try:
+        status = await process.wait()
+    except asyncio.CancelledError:
+        await process.wait()
+        raise
+    if status:
+        raise Invalid(f"The editor `{editor}` ended with status {status}. Check $EDITOR.")

@@ -1,0 +1,61 @@
+"""Running an async command. A first Ctrl-C or SIGTERM cancels it; a second ends the process."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, ParamSpec
+
+from glassfirm.cli.display.terminal import INTERRUPTED, LogHandler, err, out
+
+P = ParamSpec("P")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def asynchronous(command: Callable[P, Coroutine[Any, Any, int | None]]) -> Callable[P, None]:
+    """What the command returns is its exit status."""
+
+    @wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        logging.basicConfig(handlers=[LogHandler()], format="%(asctime)s %(levelname)s %(message)s")
+        sys.exit(asyncio.run(_interruptible(command(*args, **kwargs))))
+
+    return run
+
+
+def absorb_interruption() -> None:
+    """For a command that has caught its cancellation, and goes on to end in good order."""
+    task = asyncio.current_task()
+    assert task
+    task.uncancel()
+
+
+def end_on_next_signal() -> None:
+    """Safe at any moment: the journal has everything, and commands die with this process."""
+
+    def end(*_: object) -> None:
+        for screen in (out, err):
+            if screen.is_terminal:
+                os.write(screen.file.fileno(), b"\x1b[?25h")  # the cursor, which may be hidden
+        os._exit(INTERRUPTED)
+
+    for number in _SIGNALS:
+        signal.signal(number, end)
+
+
+async def _interruptible(command: Coroutine[Any, Any, int | None]) -> int | None:
+    task = asyncio.create_task(command)
+
+    def interrupt() -> None:
+        end_on_next_signal()
+        task.cancel()
+
+    for number in _SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, interrupt)
+    try:
+        return await task
+    except asyncio.CancelledError:
+        return INTERRUPTED

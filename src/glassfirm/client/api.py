@@ -1,0 +1,144 @@
+"""The API in the project's own types, and what an id that was left out stands for."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, ValidationError
+
+from glassfirm.base.errors import GlassfirmError, Invalid, NotFound
+from glassfirm.cli.display.terminal import waiting
+from glassfirm.cli.session.signals import end_on_next_signal
+from glassfirm.records.views import CompanyView, GoalView, TaskView
+
+if TYPE_CHECKING:
+    from glassfirm.client.link import Link
+    from glassfirm.records.events import Event
+    from glassfirm.settings import Settings
+
+R = TypeVar("R", bound=BaseModel)
+
+EVERYTHING = 100_000
+ENDING = "Ending, once any calls in flight have finished. Ctrl-C ends them now."
+GOAL_ID = re.compile(r"g[0-9a-f]{10}")
+AT_WORK = ("queued", "planning", "running", "stopping")
+
+
+class Lost(GlassfirmError):
+    """The server does not answer."""
+
+
+def segment(id: str) -> str:
+    """An id as one part of an address, whatever was typed."""
+    if not id.strip(". ") or "/" in id:
+        raise Invalid(f"{id!r} is not an id.")
+    return quote(id.strip(), safe="")
+
+
+def resolved(folder: Path) -> Path:
+    try:
+        return folder.expanduser().resolve()
+    except (OSError, RuntimeError) as error:
+        raise Invalid(f"Cannot find the folder {folder}: {error}.") from None
+
+
+@dataclass(frozen=True)
+class Api:
+    link: "Link"
+
+    async def call(
+        self, method: str, path: str, /, body: Any = None, *, repeatable: bool = True, **params: Any
+    ) -> Any:
+        """The answer as JSON. Bytes are sent as they are. Parameters that are None are left out."""
+        if isinstance(body, BaseModel):
+            body = body.model_dump(mode="json")
+        given = {name: value for name, value in params.items() if value is not None}
+        response = await self.link.send(method, path, body, given, repeatable=repeatable)
+        return response.json() if response.content else None
+
+    async def get(self, kind: type[R], path: str, **params: Any) -> R:
+        return kind.model_validate(await self.call("GET", path, **params))
+
+    async def post(self, kind: type[R], path: str, body: Any = None) -> R:
+        return kind.model_validate(await self.call("POST", path, body))
+
+    async def every(self, kind: type[R], path: str, **params: Any) -> list[R]:
+        params.setdefault("limit", EVERYTHING)
+        rows = await self.call("GET", path, **params)
+        return [kind.model_validate(row) for row in rows]
+
+    async def content(self, path: str, /, **params: Any) -> bytes:
+        given = {name: value for name, value in params.items() if value is not None}
+        return (await self.link.send("GET", path, params=given)).content
+
+    async def events(self, path: str, since: int) -> "AsyncGenerator[Event]":
+        """Every event after `since`, across restarts and changes of server, while one works."""
+        from glassfirm.records.events import Event
+
+        while True:
+            await self.link.open()
+            if self.link.idle:
+                return
+            async with aclosing(self.link.stream(f"{path}/stream", since)) as stream:
+                async for data in stream:
+                    since += 1  # events are numbered without gaps
+                    try:
+                        yield Event.model_validate_json(data)
+                    except ValidationError:
+                        continue  # of a kind that only a newer server knows
+            await asyncio.sleep(0.05)
+
+    async def goal(self, id: str | None = None) -> GoalView:
+        """By default the latest, of this folder if it has any."""
+        if id is not None:
+            return await self.get(GoalView, f"/goals/{segment(id)}")
+        if goal := await self.latest():
+            return goal
+        raise NotFound('There is no goal yet. Start one with: glassfirm run "your goal"')
+
+    async def latest(self, wanted: Callable[[GoalView], bool] | None = None) -> GoalView | None:
+        """This folder's goals come first: `goal stop` should not reach into another project."""
+        here = await self.every(CompanyView, "/companies", dir=str(resolved(Path())))
+        for owner in (*(f"/companies/{company.id}" for company in here), ""):
+            goals = await self.every(GoalView, f"{owner}/goals", limit=1000 if wanted else 1)
+            if found := next(filter(wanted, goals), None):
+                return await self.goal(found.id)
+        return None
+
+    async def task(self, id: str, goal: str | None = None) -> TaskView:
+        """A number stands for that task of the goal."""
+        if number := re.fullmatch(r"[tT]?([0-9]+(-.+)?)", id.strip()):
+            id = f"{(await self.goal(goal)).id}-t{number[1]}"
+        return await self.get(TaskView, f"/tasks/{segment(id)}")
+
+    async def company(self, id: str | None = None) -> CompanyView:
+        """By default, or as `.`, the current folder's; else the only one."""
+        if id not in (None, "."):
+            return await self.get(CompanyView, f"/companies/{segment(id or '')}")
+        companies, here = await self.every(CompanyView, "/companies"), str(resolved(Path()))
+        for company in companies:
+            if company.dir == here or (id is None and len(companies) == 1):
+                return company
+        raise NotFound("This folder has no company. Name one; `glassfirm company list` has them.")
+
+
+@asynccontextmanager
+async def connect(settings: "Settings | None" = None, *, work: bool = False) -> AsyncIterator[Api]:
+    """With `work`, a server in this process also runs goals, and no idle one is accepted."""
+    from glassfirm.client.link import Link
+    from glassfirm.settings import load_settings
+
+    api = Api(Link(settings or load_settings(), work=work))
+    try:
+        yield api
+    finally:
+        end_on_next_signal()
+        closing = asyncio.ensure_future(api.link.close())
+        await asyncio.wait([closing], timeout=1)
+        with nullcontext() if closing.done() else waiting(ENDING):
+            await closing

@@ -1,0 +1,235 @@
+"""The way to a server: GLASSFIRM_URL, else the data folder's owner, else this very process."""
+
+import asyncio
+import fcntl
+import ssl
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, suppress
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from glassfirm.api.owner import Taken, admin_token, server_url
+from glassfirm.base.errors import Forbidden, GlassfirmError, Invalid, NotFound, Refused
+from glassfirm.cli.display.terminal import brief, err
+from glassfirm.client.api import Lost
+from glassfirm.settings import Settings
+
+if TYPE_CHECKING:
+    from glassfirm.api.server import Server
+
+PATIENCE = 60
+"""Seconds for which a server that has answered before may be away."""
+_STAYING = "lasting.lock"
+_POLL = 0.2
+_GREETING_SECONDS = 15
+_SILENCE_SECONDS = 45
+"""A stream carries a ping every 15 seconds."""
+_ERRORS = {401: Forbidden, 403: Forbidden, 404: NotFound, 409: Refused}
+
+
+@contextmanager
+def staying(home: Path) -> Iterator[None]:
+    """For `serve`, which unlike other owners outlives the work that it is given.
+
+    The lock is a shared one, because on PostgreSQL several servers can use one data folder.
+    """
+    with (home / _STAYING).open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+class Link:
+    def __init__(self, settings: Settings, *, work: bool) -> None:
+        self.settings, self.work = settings, work
+        self.url = self.token = ""
+        self.own: Server | None = None
+        """The server, where it runs in this process."""
+        self._http: httpx.AsyncClient | None = None
+        self._exits = AsyncExitStack()
+        self._opening = asyncio.Lock()
+
+    @property
+    def remote(self) -> bool:
+        return self.settings.url is not None
+
+    @property
+    def loopback(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        with suppress(ValueError):
+            return ip_address(host).is_loopback or ip_address(host).is_unspecified
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+
+    @property
+    def idle(self) -> bool:
+        """No engine is at work: this process only reads and records."""
+        return self.own is not None and not self.work
+
+    @property
+    def alone(self) -> bool:
+        """There is no server yet, so this process would run one, with its own settings."""
+        return not self.remote and server_url(self.settings.home) is None
+
+    @property
+    def lasting(self) -> bool:
+        if self.remote or self.alone:
+            return self.remote
+        with (self.settings.home / _STAYING).open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        params: Mapping[str, Any] | None = None,
+        *,
+        repeatable: bool = True,
+    ) -> httpx.Response:
+        """Raises `Lost` where a request that must not be repeated may have arrived."""
+        sent: dict[str, Any] = {"content" if isinstance(body, bytes) else "json": body}
+        for _ in range(5):
+            http = await self._client()
+            try:
+                return _checked(await http.request(method, path, params=params, **sent))
+            except httpx.InvalidURL as error:
+                raise Invalid(f"That cannot be an id: {error}.") from None
+            except httpx.TransportError as error:
+                await self._drop(http)
+                if not (repeatable or isinstance(error, httpx.ConnectError)):
+                    break
+        raise Lost(f"The server at {self.url} broke off before it answered. Try again.")
+
+    async def stream(self, path: str, since: int) -> AsyncGenerator[bytes]:
+        """The data of each server-sent event, until the stream ends or breaks."""
+        http, rest = await self._client(), b""
+        try:
+            async with http.stream(
+                "GET", path, params={"sinceSeq": since}, timeout=_SILENCE_SECONDS
+            ) as response:
+                if not response.is_success:
+                    await response.aread()
+                    _checked(response)
+                # Not `aiter_lines`, which also splits at separators that JSON may hold.
+                async for chunk in response.aiter_bytes():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        if line.startswith(b"data:"):
+                            yield line[5:]
+        except httpx.TransportError:
+            await self._drop(http)
+
+    async def open(self) -> None:
+        await self._client()
+
+    async def close(self) -> None:
+        """It opens again by itself if it is used again."""
+        if self._http:
+            await self._drop(self._http)
+        await self._exits.aclose()
+        self.own = None
+
+    async def _drop(self, http: httpx.AsyncClient) -> None:
+        if self._http is http:
+            self._http = None
+            await http.aclose()
+
+    async def _client(self) -> httpx.AsyncClient:
+        async with self._opening:
+            self._http = self._http or await (self._reach() if self.remote else self._find())
+            return self._http
+
+    async def _reach(self) -> httpx.AsyncClient:
+        settings, known = self.settings, bool(self.url)
+        assert settings.url
+        if settings.token:
+            token = settings.token.get_secret_value()
+        elif settings.home.exists() and server_url(settings.home) == settings.url:
+            token = admin_token(settings)
+        else:
+            raise Invalid(f"GLASSFIRM_URL is {settings.url}. Set GLASSFIRM_TOKEN to your token.")
+        deadline, told = time.monotonic() + PATIENCE, False
+        while True:
+            try:
+                return (await self._greet(settings.url, token))[0]
+            except Lost as lost:
+                if not known or time.monotonic() > deadline:
+                    raise Lost(f"{lost} Start it, or check GLASSFIRM_URL.") from None
+                if not told:
+                    err.say((f"{lost} Trying again for {PATIENCE} seconds.", "yellow"))
+                told = True
+                await asyncio.sleep(1)
+
+    async def _find(self) -> httpx.AsyncClient:
+        home, began, told = self.settings.home, time.monotonic(), False
+        while True:
+            with suppress(Taken, Lost):
+                url = self.own.url if self.own else server_url(home) or await self._serve()
+                http, working = await self._greet(url, admin_token(self.settings))
+                if working or not self.work:
+                    return http
+                await http.aclose()
+            waited = time.monotonic() - began
+            if waited > PATIENCE * 2:
+                raise Lost(f"Another Glassfirm holds {home} and takes no work. End it first.")
+            if waited > 10 and not told:
+                told = True
+                err.say((f"Waiting for the Glassfirm that holds {home}.", "dim"))
+            await asyncio.sleep(_POLL)
+
+    async def _serve(self) -> str:
+        from glassfirm.api.server import serving
+
+        server = serving(self.settings, work=self.work, lasting=False)
+        self.own = await self._exits.enter_async_context(server)
+        return self.own.url
+
+    async def _greet(self, url: str, token: str) -> tuple[httpx.AsyncClient, bool]:
+        """A client for a server that takes the token, and whether that server takes work."""
+        self.url, self.token = url, token
+        try:
+            http = httpx.AsyncClient(
+                base_url=f"{url}/api",
+                headers={"Authorization": f"Bearer {token}"},
+                # Checks and the doctor take as long as they take.
+                timeout=httpx.Timeout(None, connect=_GREETING_SECONDS),
+                trust_env=self.remote and not self.loopback,
+                # The data folder's server has no TLS, and certificates are slow to load.
+                verify=self.remote or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            )
+        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise Invalid(f"Check GLASSFIRM_URL and the proxy variables: {error}") from None
+        async with AsyncExitStack() as failing:
+            failing.push_async_callback(http.aclose)
+            try:
+                response = await http.get("/server", timeout=_GREETING_SECONDS)
+                if response.status_code in (502, 504):
+                    raise httpx.ConnectError(response.reason_phrase)
+                working = bool(_checked(response).json()["working"])
+            except httpx.HTTPError as error:
+                why = str(error).rstrip(".") or type(error).__name__
+                raise Lost(f"The server at {url} does not answer ({why}).") from None
+            except (NotFound, ValueError, LookupError, TypeError):
+                raise Invalid(f"{url} is not a Glassfirm server. Check GLASSFIRM_URL.") from None
+            failing.pop_all()
+        return http, working
+
+
+def _checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    try:
+        detail = str(response.json()["detail"])
+    except (ValueError, LookupError, TypeError):
+        said = f"{response.status_code} {response.reason_phrase}"
+        detail = f"{brief(str(response.url))} answered {said}. Check GLASSFIRM_URL."
+    kind: type[GlassfirmError] = _ERRORS.get(response.status_code, Invalid)
+    raise kind(detail)

@@ -1,0 +1,1 @@
+"""Bringing a goal's result to the person."""

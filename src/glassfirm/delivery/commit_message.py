@@ -1,0 +1,161 @@
+"""The message of a delivered commit, written for whoever reviews it.
+
+Whatever a person or a model wrote is indented below a heading. Git then takes none of it for a
+trailer, a comment or the `---` that ends a message, so the trailers that follow are the only ones.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+
+from glassfirm.delivery.wrapping import hanging, one_line, wrapped
+from glassfirm.records.goals import FileChange
+from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
+
+WIDTH = 72
+_INDENT = "  "
+_LONGEST_TITLE = 180
+_MOST_TESTS = 20
+_SHORTEST_CLAUSE = 16
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?= [^a-z])|[。！？]")
+# What follows one of these adds to a thought that is complete without it.
+_CLAUSE_END = re.compile(
+    r"[;:] | [-–—] | \(|[，；：（]|, (?:but|so|which|with|without|keeping|using) "
+    r"|,? (?:so that|because|in order to) "
+)
+_DEPENDENT = re.compile(
+    r"(?:when|whenever|if|unless|while|since|because|after|before|given|for|in|to)\b"
+    r"|如果|假如|当|为了|由于|因为|在|对于|根据",
+    re.IGNORECASE,
+)
+
+
+def commit_message(
+    goal: GoalView, changes: Sequence[FileChange], *, proven: bool, again: bool = False
+) -> str:
+    """Without its trailers. `again` is for a commit on top of an earlier one of the same goal."""
+    mark = "Rework: " if again else ""
+    if not proven:
+        mark = "UNPROVEN: "
+    subject = _subject(goal, changes, WIDTH - len(mark))
+    whole = f"{goal.title}\n\n{goal.description}"
+    if subject == _as_subject(goal.title):
+        whole = whole.partition("\n")[2]
+    known = list(dict.fromkeys(test for check in goal.checks for test in check.known_failures))
+    if len(known) > _MOST_TESTS:
+        known[_MOST_TESTS:] = [f"and {len(known) - _MOST_TESTS:,} more"]
+    sections = {
+        "Goal": wrapped(whole, _INDENT, WIDTH),
+        "The builder's account": wrapped(goal.account or "", _INDENT, WIDTH),
+        "Answer": wrapped(goal.answer or "", _INDENT, WIDTH),
+        "Assumptions": _bullets(goal.assumptions),
+        "Evidence": _evidence(goal),
+        "Tests that failed before this work, and may still fail": _bullets(known),
+        "Waived by a person, and so not proven": _bullets(_waivers(goal)),
+    }
+    paragraphs = [mark + subject]
+    if not proven:
+        paragraphs.append("This work was not accepted. A person took it as it stood.")
+    if goal.scripted:
+        paragraphs.append("A script played the model.")
+    for heading, lines in sections.items():
+        if body := "\n".join(lines):
+            paragraphs.append(f"{heading}:\n{body}")
+    return "\n\n".join(paragraphs)
+
+
+def _subject(goal: GoalView, changes: Sequence[FileChange], room: int) -> str:
+    """The first of these that fits. None of them is a sentence cut short."""
+    title = _as_subject(goal.title)
+    sentence = _SENTENCE_END.split(title)[0]
+    tasks = [task for task in _tasks(goal) if not task.title.startswith("Repair: ")]
+    # With --quick the task's title is the goal's, perhaps cut, and so never fits where that fails.
+    planned = "; ".join(_as_subject(task.title) for task in tasks)
+    clauses = [sentence[: found.start()] for found in _CLAUSE_END.finditer(sentence)]
+    if _DEPENDENT.match(sentence):
+        clauses = clauses[1:]
+    clauses = [each for each in reversed(clauses) if _stands_alone(each)]
+    candidates = [title, sentence, planned, *clauses, *_about_files(changes)]
+    return next(each for each in candidates if each and cell_len(each) <= room)
+
+
+def _as_subject(text: str) -> str:
+    """A goal that comes from a Markdown file starts with a heading's marks."""
+    return one_line(text.strip().split("\n")[0]).lstrip("#- ").rstrip(".。:： ")
+
+
+def _stands_alone(clause: str) -> bool:
+    paired = all(clause.count(a) == clause.count(b) for a, b in ("()", "（）", "“”", "[]"))
+    closed = clause.count("`") % 2 == 0 and clause.count('"') % 2 == 0
+    return paired and closed and cell_len(clause) >= _SHORTEST_CLAUSE
+
+
+def _about_files(changes: Sequence[FileChange]) -> Iterator[str]:
+    kinds = {change.kind for change in changes}
+    verb = "Add" if kinds == {"added"} else "Delete" if kinds == {"deleted"} else "Change"
+    paths = [one_line(change.path) for change in changes]
+    if len(paths) == 1:
+        yield f"{verb} {paths[0]}"
+    elif paths:
+        yield f"{verb} {', '.join(paths[:-1])} and {paths[-1]}"
+    yield f"{verb} 1 file" if len(paths) == 1 else f"{verb} {len(paths):,} files"
+
+
+def _tasks(goal: GoalView) -> list[TaskView]:
+    return [task for task in goal.tasks if task.parent_task_id is None]
+
+
+def _evidence(goal: GoalView) -> Iterator[str]:
+    """One entry for each item and each check. Titles say what was shown; commands would not."""
+    tasks = [task for task in _tasks(goal) if task.items]
+    for task in tasks:
+        if len(tasks) > 1:
+            yield from hanging(_INDENT, f"Task {task.seq}: {_title(task.title)}", WIDTH)
+        for item in task.items:
+            yield from _entry(item.evidence or item.status, _title(item.title))
+    commands = {item.command for task in tasks for item in task.items}
+    earlier = 0
+    for check in goal.checks:
+        proof = check.evidence or check.status
+        if check.from_goal is None:
+            if check.command not in commands:
+                but = " (apart from the tests below)" if check.known_failures else ""
+                yield from _entry(proof, f"$ {_title(check.command)}{but}")
+        elif check.revised:
+            yield from _entry(proof, f"An earlier check, revised: {_title(check.title)}")
+        elif proof != "checked":
+            yield from _entry(proof, f"An earlier check: {_title(check.title)}")
+        else:
+            earlier += 1
+    if earlier:
+        yield from _entry("checked", f"Checks that earlier goals left: {earlier:,}")
+
+
+def _waivers(goal: GoalView) -> Iterator[str]:
+    items = [item for task in _tasks(goal) for item in task.items if _waived(item)]
+    for item in items:
+        yield f"{_title(item.title)}: {item.note}" if item.note else _title(item.title)
+    commands = {item.command for item in items}
+    for check in goal.checks:
+        if _waived(check) and check.command not in commands:
+            yield _title(check.title)
+
+
+def _waived(item: ItemView | GuardView) -> bool:
+    return item.evidence == "waived"
+
+
+def _entry(proof: str, text: str) -> Iterator[str]:
+    return hanging(f"{_INDENT}{proof:8} ", text, WIDTH)
+
+
+def _bullets(texts: Iterable[str]) -> Iterator[str]:
+    for text in texts:
+        yield from hanging(f"{_INDENT}- ", one_line(text), WIDTH)
+
+
+def _title(text: str) -> str:
+    """A person's own check has its command for a title, which may be a whole script."""
+    line = one_line(text)
+    return line if len(line) <= _LONGEST_TITLE else f"{line[: _LONGEST_TITLE - 1]}…"

@@ -1,0 +1,169 @@
+"""What an agent's file grants it beyond the built-in tools: skills, and MCP servers' tools."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.context import Parked
+from glassfirm.engine.goal_workspace import company_home
+from glassfirm.library.skills import Skill, find_skill, gather
+from glassfirm.models.types import compact
+from glassfirm.records.transcript import ToolSpec
+from glassfirm.state.goal import GoalState
+from glassfirm.tools.mcp.names import SEPARATOR, tool_name
+from glassfirm.tools.settings import FILE, load_tool_settings
+from glassfirm.tools.tool import Result, Tool
+
+if TYPE_CHECKING:
+    from glassfirm.tools.mcp.connection import Connection
+
+MAX_TOOLS = 100
+"""Several providers refuse a request with more than 128."""
+
+
+class Arguments(Record):
+    """The server checks them."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+@dataclass
+class Grants:
+    """One attempt's. What cannot be had goes into `problems`, and the attempt goes on without."""
+
+    seat: Seat
+    skills: list[Skill] = field(default_factory=list)
+    skills_folder: Path | None = None
+    problems: list[str] = field(default_factory=list)
+    _connections: dict[str, "Connection"] = field(default_factory=dict)
+
+    async def discover(self) -> list[ToolSpec]:
+        """Ask the granted servers for their tools, all at once."""
+        if not isinstance(self.seat.context.state, GoalState):
+            return []
+        servers = dict.fromkeys(grant.partition("/")[0] for grant in self.seat.agent.mcp)
+        async with asyncio.TaskGroup() as group:
+            listings = [group.create_task(self._list(server)) for server in servers]
+        specs = [spec for listing in listings for spec in listing.result()]
+        if len(specs) > MAX_TOOLS:
+            self.problems.append(
+                f"Only {MAX_TOOLS} of {len(specs)} MCP tools are offered. Grant fewer: server/tool."
+            )
+        return specs[:MAX_TOOLS]
+
+    def tools(self, specs: Sequence[ToolSpec]) -> list[Tool[Any]]:
+        """From the specs alone, so that an attempt resumes even while a server is down."""
+        return [self._tool(spec) for spec in specs if self._granted(spec.name)]
+
+    def _granted(self, name: str) -> bool:
+        for server, _, tool in (grant.partition("/") for grant in self.seat.agent.mcp):
+            if name == tool_name(server, tool) if tool else name.startswith(server + SEPARATOR):
+                return True
+        return False
+
+    async def _list(self, server: str) -> list[ToolSpec]:
+        try:
+            specs = await (await self._connection(server)).specs()
+        except Invalid as error:
+            self.problems.append(str(error))
+            return []
+        for named, _, tool in (grant.partition("/") for grant in self.seat.agent.mcp):
+            if named == server and tool and tool not in specs:
+                self.problems.append(f"The MCP server {server} has no tool {tool}.")
+        granted = {name: s for name, s in specs.items() if self._granted(tool_name(server, name))}
+        self.problems += [
+            f"The tool {tool_name(server, name)} is left out: its schema is broken or too large."
+            for name, spec in granted.items()
+            if spec is None
+        ]
+        return [spec for spec in granted.values() if spec]
+
+    def _tool(self, spec: ToolSpec) -> Tool[Arguments]:
+        seat, server = self.seat, spec.name.partition(SEPARATOR)[0]
+
+        async def permit(call: Arguments, call_id: str) -> None:
+            trusted = (await self._connection(server)).server.trusted
+            if trusted is True or spec.name in (tool_name(server, t) for t in trusted or ()):
+                return
+            detail = compact(call.model_extra)
+            about, title = (seat.id, call_id, spec.name, detail), f"Call the MCP tool {spec.name}"
+            await seat.context.require(
+                "tool", about, title, detail, subject=spec.name, attempt_id=seat.id
+            )
+
+        async def run(call: Arguments) -> Result:
+            return await self._connections[server].call(spec.name, call.model_extra or {})
+
+        # A server's own word that a tool only reads is a hint, so each counts as one that writes.
+        return Tool(
+            spec.name,
+            spec.description,
+            Arguments,
+            run,
+            writes=True,
+            permit=permit,
+            parameters=spec.parameters,
+        )
+
+    async def _connection(self, name: str) -> "Connection":
+        """The file is read each time, so that trust or a server can be withdrawn at once."""
+        context = self.seat.context
+        home = context.services.settings.home
+        server = (await asyncio.to_thread(load_tool_settings, home)).mcp.get(name)
+        if not server or (
+            server.companies is not None and context.company_id not in server.companies
+        ):
+            raise Invalid(f"This company has no MCP server {name}. The admin adds it to {FILE}.")
+        if (known := self._connections.get(name)) and known.server == server:
+            return known
+        if known:
+            await known.close(at_once=False)
+        try:
+            await asyncio.to_thread(importlib.import_module, "glassfirm.tools.mcp.connection")
+        except ModuleNotFoundError:
+            raise Invalid(
+                "MCP servers need the extra `mcp`: pip install '.[mcp]' in Glassfirm's folder."
+            ) from None
+        from glassfirm.tools.mcp.connection import Connection
+
+        self._connections[name] = Connection(name, server, home)
+        return self._connections[name]
+
+    def load_skills(self) -> None:
+        context = self.seat.context
+        own = company_home(context.services, context.company_id)
+        for name in self.seat.agent.skills:
+            try:
+                self.skills.append(find_skill(name, (own, context.services.settings.home)))
+            except Invalid as error:
+                self.problems.append(str(error))
+        try:
+            self.skills_folder = gather(self.skills, own / "cache/skills") if self.skills else None
+        except OSError as error:
+            self.skills = []
+            self.problems.append(f"The skills cannot be read: {error}.")
+
+    async def close(self, *, at_once: bool) -> None:
+        await asyncio.gather(*(each.close(at_once=at_once) for each in self._connections.values()))
+
+
+@asynccontextmanager
+async def grants_of(seat: Seat) -> AsyncIterator[Grants]:
+    grants = Grants(seat)
+    if seat.agent.skills and isinstance(seat.context.state, GoalState):
+        await asyncio.to_thread(grants.load_skills)
+    try:
+        yield grants
+    except BaseException as error:
+        await grants.close(at_once=not isinstance(error, Parked))
+        raise
+    await grants.close(at_once=False)

@@ -1,0 +1,131 @@
+"""The engine's side of an outside agent: its seat, its place in the sandbox, and its attempt."""
+
+import asyncio
+import importlib
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from glassfirm.agents.loop import Ending
+from glassfirm.agents.outside.hiring import Hire, hire, model_behind
+from glassfirm.agents.outside.history import TYPES, History
+from glassfirm.agents.outside.types import Place, Question
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
+from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.terminal import with_history
+from glassfirm.engine.attempt.toolbox import FINISH_TRIES
+from glassfirm.engine.context import Parked
+from glassfirm.engine.services import Services
+from glassfirm.models import ModelUnavailable
+from glassfirm.models.types import Conversation
+from glassfirm.records.controls import Answered, Asked
+from glassfirm.sandbox import Grant
+from glassfirm.sandbox.project_sandbox import Ran
+from glassfirm.tools.material import Material
+from glassfirm.tools.tool import Result, Verdict
+
+_LOOK_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class OutsideSeat(Seat):
+    name: str
+    """Of the outside agent."""
+
+    @property
+    def model(self) -> str:
+        return model_behind(self.name, self.context.services.settings)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return Conversation("", "", headers=self.headers).labels
+
+    def slot(self) -> AbstractAsyncContextManager[None]:
+        return self.context.services.models.slot(self.model, self.context.goal.request.priority)
+
+    async def admit(self) -> None:
+        await self.context.append([])  # what was emitted is committed first, and so is counted
+        await self._admit()
+
+    async def ask(self, question: Question, patience: float) -> Answered:
+        """Parks the attempt if no answer comes in that many seconds."""
+        context, about = self.context, (self.id, question.about)
+
+        async def asking() -> Answered:
+            title, detail, subject = question.title, question.detail, question.subject
+            return await context.ask(
+                "tool", about, title, detail, subject=subject, attempt_id=self.id
+            )
+
+        with suppress(Parked):
+            return await asking()
+        id, until = context.goal.request_id("tool", about), time.monotonic() + patience
+        while not (context.goal.requests[id].answer or context.services.draining):
+            if time.monotonic() > until:
+                break
+            await asyncio.sleep(_LOOK_SECONDS)
+        self.checkpoint()
+        return await asking()
+
+    def answer_to(self, asked: Asked) -> Answered | None:
+        return self.context.goal.requests[asked.id].answer
+
+    async def hired(self) -> Hire:
+        try:
+            return await hired(self.context.services, self.name)
+        except Invalid as error:
+            raise ModelUnavailable(str(error)) from None
+
+    async def work(
+        self, copy: Path, material: Material, succeed: Callable[[Verdict], Awaitable[Result]]
+    ) -> Ending:
+        """Go on with the attempt, which is open."""
+        context, services = self.context, self.context.services
+        agent, shop = await self.hired(), await context.workshop()
+        from glassfirm.agents.outside.loop import OutsideLoop
+
+        async def place() -> Place:
+            acceptance = context.task.acceptance
+            files = acceptance.files if acceptance else ()
+            checks = await asyncio.to_thread(shop.evidence.check_files, files)
+            denied = (await context.company()).standing_answer("network") is False
+            readable = {**material.folders(), **({"CHECKS": checks} if checks else {})}
+            network = agent.table.network and not denied
+            grant = await shop.bench.grant(copy, network, readable, {}, context.consent)
+            if isinstance(grant, Ran):
+                raise Invalid(
+                    f"The project's dependencies did not install.\n{clip(grant.output, 4000)}"
+                )
+            grant = await with_history(grant, context, context.task.commit)
+            return Place(agent, services.settings, services.sandbox, grant, shop.bench.secrets)
+
+        first = context.state.attempts.open[self.id].first_seq
+        events = await services.journal.read.events(
+            context.stream, first, attempt_id=self.id, types=TYPES
+        )
+        history = History(event.data for event in events)
+        return await OutsideLoop(self.name, place, self, history, succeed, FINISH_TRIES).run()
+
+
+async def hired(services: Services, name: str) -> Hire:
+    """Also loads the protocol's library, in a thread, as that takes a second."""
+    agent = await asyncio.to_thread(hire, name, services.settings, services.sandbox)
+    await asyncio.to_thread(importlib.import_module, "glassfirm.agents.outside.loop")
+    return agent
+
+
+async def try_out(services: Services, name: str) -> str:
+    """Start it in an empty folder, with no task and no model. Raises `Invalid` if it fails."""
+    agent = await hired(services, name)
+    from glassfirm.agents.outside import trial
+
+    with TemporaryDirectory(dir=services.settings.home, ignore_cleanup_errors=True) as root:
+        work, home = (Path(root, folder).resolve() for folder in ("work", "home"))
+        work.mkdir()
+        home.mkdir()
+        grant = Grant(work, home, network=agent.table.network)
+        return await trial.try_out(Place(agent, services.settings, services.sandbox, grant, ()))

@@ -1,0 +1,56 @@
+"""`$BRIEF`: where an agent reads whatever is too long for its brief."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from glassfirm.acceptance.checks import BRIEF
+from glassfirm.base.locks import key
+from glassfirm.base.output import clip
+from glassfirm.records.items import CheckFile
+from glassfirm.workspace import confined
+
+_LINE = 1500
+"""`read_file` cuts lines that are much longer."""
+_OPENING = 600
+
+
+@dataclass(frozen=True)
+class Reading:
+    evidence: Path | None
+    """The goal's evidence folder. None for an agent that cannot read files."""
+    room: int
+    """The characters that one text may take in the brief."""
+
+    def whole(self, text: str, name: str) -> str:
+        """The text, or else its beginning and where to read all of it."""
+        text = text.strip()
+        if len(text) <= self.room:
+            return text
+        if self.evidence is None:
+            return clip(text, self.room)
+        lines = [
+            part
+            for line in text.split("\n")
+            for part in textwrap.wrap(line, _LINE, expand_tabs=False, replace_whitespace=False)
+            or [""]
+        ]
+        path = self._keep(f"{name}-{key(text)[:8]}.md", "\n".join(lines) + "\n")
+        return (
+            f"{text[:_OPENING]}\n[That is only the beginning. Before anything else, read all "
+            f"{len(lines):,} lines of {path} with read_file.]"
+        )
+
+    def folder_of(self, files: Sequence[CheckFile]) -> str:
+        """Where an earlier goal's check files can be read."""
+        folder = f"checks-{key(files)[:8]}"
+        for file in files:
+            self._keep(f"{folder}/{file.path}", file.content)
+        return f"$BRIEF/{folder}"
+
+    def _keep(self, name: str, text: str) -> str:
+        if self.evidence and not confined.status(self.evidence, f"{BRIEF}/{name}"):
+            self.evidence.mkdir(parents=True, exist_ok=True)
+            confined.write(self.evidence, f"{BRIEF}/{name}", text.encode(errors="replace"))
+        return f"$BRIEF/{name}"

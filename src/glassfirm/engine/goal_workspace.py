@@ -1,0 +1,62 @@
+"""Where one goal's files are: its repository, its copies, its sandbox and its evidence."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from glassfirm.acceptance.evidence import Evidence
+from glassfirm.engine.services import Services
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.state.company import CompanyState
+from glassfirm.state.goal import GoalState
+from glassfirm.workspace.repository import Repository
+
+
+def company_home(services: Services, company_id: str) -> Path:
+    return services.settings.home / "companies" / company_id
+
+
+def folder_of(services: Services, company: CompanyState) -> Path:
+    """Where goals start from and are delivered to: the person's folder, or the company's own."""
+    return Path(company.dir) if company.dir else company_home(services, company.id) / "files"
+
+
+def repository_of(services: Services, company_id: str) -> Repository:
+    return Repository(company_home(services, company_id) / "repository.git")
+
+
+@dataclass(frozen=True)
+class Workshop:
+    folder: Path
+    repository: Repository
+    bench: Bench
+    evidence: Evidence
+    copies: Path
+
+    @classmethod
+    async def of(cls, services: Services, goal: GoalState) -> "Workshop":
+        company = await services.journal.company(goal.company_id)
+        home, folder = company_home(services, company.id), folder_of(services, company)
+        project = Project.model_validate(goal.snapshot.project if goal.snapshot else {})
+        return cls(
+            folder,
+            repository_of(services, company.id),
+            Bench(services.sandbox, project, folder, home / "cache"),
+            Evidence(home / "evidence" / goal.id),
+            home / "work",
+        )
+
+    def working_copy(self, task_id: str) -> Path:
+        return self.copies / task_id
+
+    async def settle(self, goal: GoalState) -> None:
+        """Set the branches from the journal, and drop the copies that hold nothing uncommitted."""
+        await self.repository.set_branch(f"goals/{goal.id}", goal.commit)
+        writing = {a.task_id for a in goal.attempts.open.values() if a.start.writes}
+        for task in goal.tasks.values():
+            if task.commit:
+                await self.repository.set_branch(f"tasks/{task.id}", task.commit)
+            if task.id not in writing and (task.completed or goal.ended):
+                await self.repository.discard(self.working_copy(task.id))
+        if goal.ended:
+            await self.repository.tidy()

@@ -1,0 +1,206 @@
+"""Where a model gives its opinion of the work: validators, triagers and the engine's judge."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from glassfirm.acceptance import known, verdicts
+from glassfirm.acceptance.checks import shown
+from glassfirm.acceptance.submission import GivenId
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.engine.attempt.briefs import changes_to_read
+from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.run import Outcome, attempt, seat_for
+from glassfirm.engine.attempt.toolbox import Finish, finish_tool
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.answer import quotations
+from glassfirm.engine.jobs.prove import prove, task_builders
+from glassfirm.engine.jobs.report import Report, claimed, work_run
+from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, SKILL_DEFECT, Failure
+from glassfirm.graph.shape import forward, reach
+from glassfirm.records.goals import Words
+from glassfirm.records.items import Check, Item, ItemJudged, Purpose
+from glassfirm.records.tasks import IMPL_BUG
+from glassfirm.state.items import ItemState
+from glassfirm.tools.tool import Result, Tool, Verdict
+
+_USUAL_REASONS = (IMPL_BUG, CHECK_DEFECT, "input_underspecified", INFRA_FLAKE, SKILL_DEFECT)
+
+Cases = Callable[[], Sequence[ItemState]]
+"""The items that still lack a verdict."""
+
+
+class ItemReport(Record):
+    item_id: GivenId
+    passed: bool
+    evidence: Words
+
+
+async def validate(seat: Seat) -> Report:
+    context, flow = seat.context, seat.context.task.flow
+    assert flow
+    edges = forward(flow.org.graph)
+    upstream = [node for node in flow.org.nodes if context.job.node in reach(edges, node)]
+    ids = verdicts.binding(context.task, upstream, task_builders(context))
+    await prove(context, ids)
+    task = context.task
+    if seat.id not in context.state.attempts.open:
+        # No model is asked where it could change nothing.
+        if failure := verdicts.failed_items(task, ids):
+            return Report(failure=failure)
+        if seat.agent.items_only and not verdicts.unjudged(task, ids):
+            return Report()
+    outcome = await _hear(
+        seat, lambda: verdicts.unjudged(context.task, ids), task.commit, task.merged, own=True
+    )
+    failure, failed = claimed(outcome), verdicts.failed_items(context.task, ids)
+    if failed and outcome.verdict and failure:
+        return Report.of(outcome, failure.model_copy(update={"output": failed.output}))
+    if (
+        outcome.verdict is None
+        and seat.agent.items_only
+        and not verdicts.unjudged(context.task, ids)
+    ):
+        failure = None
+    return Report.of(outcome, failed or failure)
+
+
+async def triage(seat: Seat) -> Report:
+    run = work_run(seat.context)
+    step = run.triaged_by(seat.context.job.step or "")
+    failure = run.nodes[step].failure if step else None
+    if failure is None:
+        return Report("There was no failure to triage.")
+
+    async def succeed(_: Verdict) -> Result:
+        raise Invalid("A triager cannot pass the work. Finish with status fail and a failReason.")
+
+    finish, warned = finish_tool(seat, succeed), False
+    taken = _reasons_of_edges(seat.context)
+    offered = list(dict.fromkeys([*_USUAL_REASONS, *filter(None, taken)]))
+
+    async def name_cause(call: Finish) -> Result:
+        nonlocal warned
+        result = await finish.run(call)
+        assert result.verdict and result.verdict.fail_reason
+        if warned or (reason := result.verdict.fail_reason) in offered or None in taken:
+            return result
+        warned = True
+        raise Invalid(
+            f"Nobody takes the reason {reason}, so it would end the task. Give one of "
+            f"{', '.join(offered)}. If the work is wrong, that is {IMPL_BUG}."
+        )
+
+    tools = [replace(finish, run=name_cause, parameters=_failing_with(offered))]
+    outcome = await attempt(seat, "triage", tools, step=step, failure=failure)
+    verdict = outcome.verdict or Verdict("", IMPL_BUG)
+    triaged = Failure(
+        reason=verdict.fail_reason or IMPL_BUG,
+        detail="\n".join(filter(None, [failure.detail, verdict.summary])),
+        output=failure.output,
+        about=step,
+    )
+    return Report.of(outcome, triaged)
+
+
+def _reasons_of_edges(context: Context) -> list[str | None]:
+    """What the fail edges of the triager and of its org node take. None stands for any reason."""
+    flow, job = context.task.flow, context.job
+    assert flow
+    return [
+        edge.fail_reason
+        for run, node in ((work_run(context), job.step), (flow.org, job.node))
+        for edge in run.graph.edges
+        if edge.source == node and edge.condition == "fail"
+    ]
+
+
+def _failing_with(reasons: list[str]) -> dict[str, Any]:
+    """A triager's `finish`. Given free text, a small model puts the error there for a reason."""
+    properties = {
+        "status": {"type": "string", "enum": ["fail"]},
+        "summary": {"type": "string"},
+        "failReason": {"type": "string", "enum": reasons},
+    }
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+async def judge_items(context: Context, ids: Collection[str]) -> None:
+    """Get the judgements that a task's items lack."""
+    task = context.task
+    await _judge(
+        context, lambda: verdicts.unjudged(context.task, ids), task.commit, task.merged, own=True
+    )
+
+
+async def keep_passing(
+    context: Context, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
+) -> tuple[dict[str, str], list[str]]:
+    """Run checks that are not the task's own. Returns the failures, and which needed a judge."""
+    checker, failing, doubts = await context.checker(), {}, []
+
+    def verdict(id: str) -> ItemJudged | None:
+        judged = context.goal.judgements.get(id)
+        return judged if judged and judged.commit == commit else None
+
+    for check in checks:
+        ran = (await checker.run(check, commit, purpose)).evidence
+        if not ran.passed:
+            failing[check.id] = shown(ran, check)
+            continue
+        # What a finished task did to its own tests was judged at its own gate.
+        doubt = known.doubt(check, ran) if purpose == "goal" else None
+        if doubt := doubt or await checker.rigged(check, ran, since):
+            item = Item(id=check.id, title=check.title, command=check.command, guard=True)
+            doubts.append(ItemState(item, objection=doubt))
+    if failing:
+        return failing, []
+    await _judge(
+        context, lambda: [s for s in doubts if not verdict(s.item.id)], commit, since, own=False
+    )
+    judged = [each for state in doubts if (each := verdict(state.item.id))]
+    return {j.item_id: j.evidence for j in judged if not j.passed}, [j.item_id for j in judged]
+
+
+async def _judge(context: Context, cases: Cases, commit: str, since: str, *, own: bool) -> None:
+    if cases():
+        seat = seat_for(context, "validator-judge")
+        outcome = await _hear(seat, cases, commit, since, own=own, only_cases=True)
+        await context.append(outcome.closing())
+        if cases():
+            names = ", ".join(state.item.id for state in cases())
+            # That is not the builder's fault, so the task is parked and not sent back.
+            raise Invalid(f"validator-judge gave no verdict on {names}. {outcome.summary}")
+
+
+async def _hear(
+    seat: Seat, cases: Cases, commit: str, since: str, *, own: bool, only_cases: bool = False
+) -> Outcome:
+    context = seat.context
+
+    async def report_item(call: ItemReport) -> Result:
+        if call.item_id not in (open := [state.item.id for state in cases()]):
+            raise Invalid(
+                f"Item {call.item_id} takes no verdict from you: it is unknown, a command decides "
+                f"it, or it has one already. Still open: {', '.join(open) or 'none'}."
+            )
+        judged = ItemJudged(
+            item_id=call.item_id, commit=commit, passed=call.passed, evidence=call.evidence
+        )
+        draft = seat.draft(judged)
+        return Result("Recorded.", drafts=(draft if own else replace(draft, task_id=None),))
+
+    async def succeed(verdict: Verdict) -> Result:
+        if open := [state.item.id for state in cases()]:
+            raise Invalid(f"First call report_item for: {', '.join(open)}.")
+        return Result("Recorded.", verdict=verdict)
+
+    tools: list[Tool[Any]] = [
+        Tool("report_item", "Give your verdict on one item.", ItemReport, report_item),
+        finish_tool(seat, succeed),
+    ]
+    diff, cited = await changes_to_read(context, since, commit), await quotations(context)
+    only_cases = only_cases or seat.agent.items_only
+    facts = {"cases": cases(), "diff": diff, "cited": cited, "only_cases": only_cases}
+    return await attempt(seat, "judge", tools, **facts)

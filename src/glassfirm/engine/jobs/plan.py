@@ -1,0 +1,157 @@
+"""Splitting a goal into tasks, starting them, and planning their work graphs."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from glassfirm.acceptance import document
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
+from glassfirm.engine.context import Context
+from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
+from glassfirm.planning.plans import adopt_plan
+from glassfirm.planning.tasks import (
+    QUESTION_GRAPH,
+    QUESTION_ITEMS,
+    add_tasks,
+    check_split,
+    quick_task,
+)
+from glassfirm.planning.work_graphs import check_workable, work_graph_set
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import Assumptions, FailuresSorted, GoalBlocked, Prose, TasksPlanned
+from glassfirm.records.items import ItemsSet
+from glassfirm.records.tasks import TaskPlan, TaskStarted
+from glassfirm.state.goal import GoalState
+from glassfirm.state.outline import outline
+from glassfirm.tools.tool import Result, Tool, Verdict
+
+_UNRELATED = "of the tests that fail at the start: ids, or their beginnings, such as a file's path"
+
+
+class UnrelatedTests(Record):
+    unrelated_tests: Annotated[tuple[str, ...], Field(description=_UNRELATED)] | None = None
+
+
+class TasksSubmission(UnrelatedTests):
+    analysis: Prose
+    tasks: tuple[TaskPlan, ...]
+    assumptions: Assumptions | None = None
+
+
+class WorkGraphSubmission(Record):
+    rationale: Prose = ""
+    template: str | None = None
+    nodes: tuple[WorkNode, ...] | None = None
+    edges: Edges | None = None
+
+
+async def plan_tasks(context: Context) -> list[Draft]:
+    goal = context.goal
+    rejected = goal.plan_request.answer if goal.plan_request else None
+    note = rejected.message if rejected else ""
+    if (given := goal.request.tasks) and not goal.plans:
+        # An item whose node this graph lacks binds at the gate.
+        nodes = [item.node for task in given for item in task.items if item.node]
+        return [*adopt_plan(goal, given, nodes), Draft(TasksPlanned(analysis=""))]
+    if goal.request.quick:
+        # A script has no reply for a call that its author did not foresee.
+        if _has_failures_to_sort(goal) and not goal.scripted:
+            return await _sort_failures(context)
+        return [quick_task(goal, note), Draft(TasksPlanned(analysis=""))]
+
+    async def submit(call: TasksSubmission) -> Result:
+        check_split(call.tasks)
+        planned = TasksPlanned(analysis=call.analysis, assumptions=call.assumptions or ())
+        drafts = [*add_tasks(goal, call.tasks), Draft(planned)]
+        if _has_failures_to_sort(goal) and any(task.kind == "change" for task in call.tasks):
+            drafts.append(_sorted(goal, call))
+        return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.analysis))
+
+    outcome = await attempt(
+        seat_for(context, "task-planning"),
+        "tasks",
+        [Tool("submit_tasks", "Submit the tasks.", TasksSubmission, submit, tries=SUBMIT_TRIES)],
+        note=note,
+    )
+    if outcome.verdict:
+        return outcome.drafts()
+    reason = f"{outcome.complaint}\nResume to try again, perhaps with a stronger model."
+    return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
+
+
+async def _sort_failures(context: Context) -> list[Draft]:
+    """A quick goal has no planner, so task-planning is asked for this alone."""
+
+    async def submit(call: UnrelatedTests) -> Result:
+        return Result("Accepted.", drafts=(_sorted(context.goal, call),), verdict=Verdict())
+
+    tool = Tool("submit_tasks", "Name the unrelated tests.", UnrelatedTests, submit, tries=3)
+    outcome = await attempt(seat_for(context, "task-planning", "failures"), "failures", [tool])
+    if outcome.verdict:
+        return outcome.drafts()
+    return [*outcome.drafts(), Draft(FailuresSorted(unrelated=()))]
+
+
+def _has_failures_to_sort(goal: GoalState) -> bool:
+    """Where no test passes, the failures are what the goal is about."""
+    some_pass = any(check.before and check.before.passed for check in goal.guards)
+    return goal.checks.unrelated is None and bool(goal.checks.failures) and some_pass
+
+
+def _sorted(goal: GoalState, call: UnrelatedTests) -> Draft:
+    failing = [test.id for test in goal.checks.failures]
+    unrelated = []
+    for given in call.unrelated_tests or ():
+        meant = [given] if given in failing else [id for id in failing if id.startswith(given)]
+        if not (given and meant):
+            raise Invalid(f"unrelatedTests: {given!r} is not a test that fails at the start.")
+        unrelated += meant
+    return Draft(FailuresSorted(unrelated=tuple(dict.fromkeys(unrelated))))
+
+
+async def ask_plan(context: Context) -> list[Draft]:
+    await context.ask("plan", context.goal.plans, "Approve the plan", outline(context.goal))
+    return []
+
+
+async def start_task(context: Context) -> list[Draft]:
+    goal = context.goal
+    if context.task.plan.kind == "question":
+        started = TaskStarted(base=goal.commit, graph=QUESTION_GRAPH)
+        return [context.draft(started), context.draft(ItemsSet(acceptance=QUESTION_ITEMS))]
+    graph = context.task.own_graph or goal.graph
+    assert graph
+    return [context.draft(TaskStarted(base=goal.commit, graph=graph))]
+
+
+async def plan_work(context: Context) -> list[Draft]:
+    task, role, library = context.task, context.job.node, context.library
+    assert task.flow and role
+    org_node = next(node for node in task.flow.org.graph.nodes if node.name == role)
+    if pinned := getattr(org_node, "work_graph", None):
+        return [context.draft(work_graph_set(role, pinned, library, "pinned"))]
+    agent = library.role(role)
+
+    async def submit(call: WorkGraphSubmission) -> Result:
+        if not (call.template or call.nodes) or len(call.nodes or ()) > MAX_NODES:
+            raise Invalid(f"Give a template's id, or else edges and at most {MAX_NODES} nodes.")
+        choice = call.template or WorkGraph(nodes=call.nodes or (), edges=call.edges or ())
+        plan = work_graph_set(role, choice, library, "planned", call.rationale)
+        check_workable(role, plan, library, document.artifacts(context.task))
+        return Result("Accepted.", drafts=(context.draft(plan),), verdict=Verdict(call.rationale))
+
+    described = "Submit a template's id, or else your own nodes and edges."
+    outcome = await attempt(
+        seat_for(context, "workgraph-planning"),
+        "work-graph",
+        [Tool("submit_work_graph", described, WorkGraphSubmission, submit, tries=3)],
+        role=agent,
+        templates=library.work_templates(),
+    )
+    if outcome.verdict:
+        return outcome.drafts()
+    fallback = work_graph_set(role, agent.work_graphs[0], library, "fallback", outcome.complaint)
+    return [*outcome.drafts(), context.draft(fallback)]

@@ -1,0 +1,71 @@
+"""Getting the engine's verdicts on a task's commands into the journal."""
+
+from collections.abc import Collection
+
+from glassfirm.engine.context import Context
+from glassfirm.graph.routing import Failure
+from glassfirm.graph.shape import OrgGraph
+from glassfirm.planning.tasks import builders
+from glassfirm.records.tasks import MERGE_CONFLICT
+from glassfirm.state.agenda import State
+from glassfirm.state.goal import GoalState
+
+
+async def prove(
+    context: Context, ids: Collection[str], probed: Collection[str] | None = None
+) -> None:
+    """Check these items at the task's commit, unless that commit has their verdict already.
+
+    `probed` (by default all) are also tried for doubt. The others keep the doubt that they had.
+    """
+    task, checker = context.task, await context.checker()
+
+    def unrevised(state: State) -> bool:
+        now = state.tasks.get(task.id) if isinstance(state, GoalState) else None
+        return now is not None and now.acceptance == task.acceptance
+
+    for state in task.items_now:
+        item, known = state.item, state.check
+        probe = item.id in (ids if probed is None else probed)
+        settled = known and (known.probed or not known.passed or not probe)
+        if item.id not in ids or not item.command or settled:
+            continue
+        assert task.acceptance
+        checked = await checker.prove(
+            item, task.acceptance, task.commit, since=task.merged, probe=probe
+        )
+        if not probe and (earlier := task.items[item.id].check):
+            checked = checked.model_copy(update={"doubt": earlier.doubt})
+        await context.append([context.draft(checked)], unrevised)
+
+
+async def unresolved(context: Context) -> Failure | None:
+    task, shop = context.task, await context.workshop()
+    if not task.conflicts:
+        return None
+    paths = await shop.repository.unresolved(task.commit, task.conflicts)
+    return conflict(paths) if paths else None
+
+
+def conflict(paths: Collection[str]) -> Failure:
+    return Failure(
+        reason=MERGE_CONFLICT,
+        detail=f"Another task changed {', '.join(paths)} too. Both versions are now in the working "
+        "copy: combine them so that both tasks work, and remove the conflict markers.",
+    )
+
+
+def task_builders(context: Context) -> list[str]:
+    """The org nodes that write files: by their work graph, or by their role until they have one."""
+    flow = context.task.flow
+    assert flow and isinstance(flow.org.graph, OrgGraph)
+    by_role = builders(flow.org.graph, context.library)
+    return [
+        node
+        for node in flow.org.nodes
+        if (
+            "builder" in flow.work[node].plan.kinds.values()
+            if node in flow.work
+            else node in by_role
+        )
+    ]

@@ -1,0 +1,161 @@
+"""Once every task has passed the gate: the goal's own checks, the review, and delivery."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field
+
+from glassfirm.acceptance import verdicts
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.delivery.deliver import deliver_accepted
+from glassfirm.engine.attempt.briefs import changes_to_read
+from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.judge import keep_passing
+from glassfirm.planning.tasks import repair_tasks
+from glassfirm.records.companies import GuardRetired, GuardsKept
+from glassfirm.records.controls import Reworked
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import (
+    PASS_SCORE,
+    Delivered,
+    GoalAccepted,
+    GoalBlocked,
+    GoalFailed,
+    GuardsChanged,
+    GuardsRun,
+    Prose,
+    Review,
+    Reviewed,
+    RoundOpened,
+)
+from glassfirm.records.items import Check
+from glassfirm.records.schedules import FixProposed
+from glassfirm.records.suites import Before
+from glassfirm.state.goal import GoalState
+from glassfirm.tools.tool import Result, Tool, Verdict
+
+
+class ReviewSubmission(Record):
+    score: Annotated[int, Field(ge=0, le=100)]
+    comments: Prose
+    rework: Annotated[tuple[int, ...], Field(description="the tasks' numbers")] | None = None
+
+
+async def run_guards(context: Context) -> list[Draft]:
+    goal = context.goal
+    guards = await _in_force(context)
+    failing, judged = await keep_passing(context, guards, goal.commit, goal.base, "goal")
+    return [Draft(GuardsRun(commit=goal.commit, failing=failing, judged=tuple(judged)))]
+
+
+async def review(context: Context) -> list[Draft]:
+    """A failing check is never put to the reviewer, so no score can rescue it."""
+    goal = context.goal
+    if goal.only_asks:  # a judge has just held each answer against the files
+        return [Draft(GoalAccepted(commit=goal.commit))]
+    if failing := await _binding_failures(context):
+        reason = f"These checks fail: {'; '.join(check.title for check in failing)}"
+        return next_round(goal, reason, repair_tasks(goal, failing, context.library))
+    if goal.request.quick:
+        return await _accept(context)
+    tasks = {task.plan.seq: task for task in goal.tasks.values()}
+
+    async def submit(call: ReviewSubmission) -> Result:
+        rework = tuple(dict.fromkeys(call.rework or ())) if call.score < PASS_SCORE else ()
+        if call.score < PASS_SCORE and not (rework and set(rework) <= tasks.keys()):
+            known = ", ".join(map(str, tasks))
+            raise Invalid(f"Below {PASS_SCORE}, name the tasks to rework, out of: {known}.")
+        card = Review(round=goal.round, score=call.score, comments=call.comments, rework=rework)
+        return Result(
+            "Recorded.", drafts=(Draft(Reviewed(review=card)),), verdict=Verdict(call.comments)
+        )
+
+    outcome = await attempt(
+        seat_for(context, "ceo"),
+        "review",
+        [Tool("submit_review", "Submit the review.", ReviewSubmission, submit, tries=SUBMIT_TRIES)],
+        diff=await changes_to_read(context, goal.base, goal.commit),
+    )
+    reviewed = next((draft.data for draft in outcome.ending.drafts), None)
+    if not isinstance(reviewed, Reviewed):
+        reason = f"{outcome.complaint}\nResume to try again, perhaps with a stronger model."
+        return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
+    card = reviewed.review
+    if not card.rework:
+        return outcome.drafts() + await _accept(context)
+    reworks = (
+        Draft(Reworked(nodes=(tasks[seq].writer,), note=card.comments), tasks[seq].id, source="ceo")
+        for seq in card.rework
+    )
+    reason = f"The review scored {card.score}, below {PASS_SCORE}"
+    return outcome.drafts() + next_round(goal, reason, reworks)
+
+
+async def deliver_goal(context: Context) -> list[Draft]:
+    goal, shop = context.goal, await context.workshop()
+    delivery = await deliver_accepted(shop, goal)
+    if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
+        changes = await shop.repository.changes(goal.base, goal.commit)
+        delivery = delivery.model_copy(update={"paths": tuple(change.path for change in changes)})
+    return [Draft(Delivered(delivery=delivery))]
+
+
+async def _in_force(context: Context) -> list[Check]:
+    """Another goal may have retired one of the earlier checks meanwhile."""
+    goal = context.goal
+    kept = {*(await context.company()).guards, *goal.checks.revised}
+    return [check for check in goal.guards if not check.from_goal or check.id in kept]
+
+
+async def _binding_failures(context: Context) -> list[Check]:
+    """Breaking an earlier goal's check may be right though nobody foresaw it: a person decides."""
+    goal = context.goal
+    outputs = goal.guards_run.failing if goal.guards_run else {}
+    failing = [check for check in await _in_force(context) if check.id in outputs]
+    broken = [c for c in failing if c.from_goal and c.id not in goal.checks.revised]
+    if not broken:
+        return failing
+    ids = tuple(check.id for check in broken)
+    title = f"Retire a check of an earlier goal, which this goal breaks: {broken[0].title}"
+    if len(broken) > 1:
+        title = f"Retire {len(broken)} checks of earlier goals, which this goal breaks"
+    parts = [f"{c.title}\n$ {c.command}\n{outputs[c.id]}" for c in broken]
+    detail = "\n\n".join(["Reject, to have the work repaired.", *parts])
+    if not (await context.ask("guard", goal.again(" ".join(ids)), title, detail)).approve:
+        return failing
+    await context.record(GuardsChanged(retired=ids))
+    return [check for check in failing if check not in broken]
+
+
+def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draft]:
+    if goal.round >= goal.last_round:
+        return [Draft(GoalFailed(reason=f"{reason}. That was the last round ({goal.round})."))]
+    return [Draft(RoundOpened(round=goal.round + 1, reason=reason)), *work]
+
+
+async def _accept(context: Context) -> list[Draft]:
+    goal = context.goal
+    if goal.origin:
+        # Its checks are about one run, so they do not bind the goals that come after it.
+        ending = FixProposed if goal.origin.repair else GoalAccepted
+        return [Draft(ending(commit=goal.commit))]
+    proven = [check for _, check in verdicts.proven_checks(goal)]
+    proven += [check for check in goal.guards if not check.from_goal]
+    kept = [check.lasting(goal.id) for check in proven]
+    kept += [c.lasting(c.from_goal) for c in goal.guards if c.id in goal.checks.revised]
+    gone = sorted({*goal.checks.retired, *goal.checks.revised})
+    if kept or gone:
+        await context.tell_company(
+            *(GuardRetired(guard_id=id) for id in gone),
+            GuardsKept(guards=tuple(map(_to_keep, kept))),
+        )
+    return [Draft(GoalAccepted(commit=goal.commit))]
+
+
+def _to_keep(check: Check) -> Check:
+    """A later goal sees for itself what passes. It only needs to know what the person left."""
+    left = check.before.known if check.before and check.owner == "person" else ()
+    return check.model_copy(update={"before": Before(known=left) if left else None})

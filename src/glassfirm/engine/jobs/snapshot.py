@@ -1,0 +1,69 @@
+"""Reading a goal's folder: its snapshot, and its `glassfirm.toml`."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import native
+from glassfirm.engine.context import Context
+from glassfirm.engine.goal_workspace import folder_of, repository_of
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalFailed, ProjectRead, Snapshotted
+from glassfirm.sandbox.project import FILE_NAME, Project
+from glassfirm.state.corrections import take_in
+from glassfirm.workspace.size import oversized
+
+Consents = Mapping[str, tuple[str, str]]
+"""By title: the detail, and what an approval covers."""
+
+
+async def snapshot(context: Context) -> list[Draft]:
+    services, company = context.services, await context.company()
+    folder = folder_of(services, company)
+    if company.dir is None:
+        folder.mkdir(parents=True, exist_ok=True)
+    project, consents = await _load(context, folder)
+    if why := await oversized(folder):
+        consents = {f"Work in {folder}": (why, str(folder)), **consents}
+    if refusal := await refused(context, consents):
+        return [Draft(GoalFailed(reason=refusal))]
+    home, origin = services.settings.home, context.goal.origin
+    exclude = [folder / native(path) for path in origin.left_out] if origin else []
+    exclude += [] if folder.is_relative_to(home) else [home]
+    base = await repository_of(services, company.id).snapshot(folder, exclude)
+    settings = project.model_dump(mode="json")
+    return [Draft(Snapshotted(base=base, project=settings, sandbox=services.sandbox.name))]
+
+
+async def read_project(context: Context) -> list[Draft]:
+    """Take in a `glassfirm.toml` that was corrected while the goal was under way."""
+    project, consents = await _load(context, folder_of(context.services, await context.company()))
+    if refusal := await refused(context, consents):
+        raise Invalid(f"{refusal} Change {FILE_NAME}, or resume to be asked again.")
+    return take_in(context.goal, ProjectRead(project=project.model_dump(mode="json")))
+
+
+async def refused(context: Context, consents: Consents) -> str | None:
+    """Ask for each. A person who said no is asked again once they have resumed."""
+    for title, (detail, subject) in consents.items():
+        about = context.goal.again(subject)
+        if not (await context.ask("project", about, title, detail, subject=subject)).approve:
+            return f"A person did not allow this: {title}."
+    return None
+
+
+async def _load(context: Context, folder: Path) -> tuple[Project, Consents]:
+    if not folder.is_dir():
+        raise Invalid(f"The company's folder {folder} is gone. Put it back, then resume.")
+    project = await asyncio.to_thread(Project.load, folder)
+    consents = {}
+    if outside := "\n".join(project.outside(folder)):
+        if (await context.company()).dir is None:
+            # Only agents write here, and the owner need not be someone who may open this machine.
+            raise Invalid(f"{folder / FILE_NAME} may not reach outside its folder:\n{outside}")
+        consents[f"Let {FILE_NAME} reach outside the folder"] = (outside, outside)
+    if project.setup and context.services.sandbox.name is None:
+        commands = "\n".join(project.setup)
+        consents["Run the project's setup without a sandbox"] = (commands, f"bare\n{commands}")
+    return project, consents

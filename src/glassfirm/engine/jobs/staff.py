@@ -1,0 +1,153 @@
+"""Planning a company's org graph and filling in its new roles.
+
+A company does this in its own stream. A goal that was asked to plan its company does the same
+in the goal's, so that the person's checks come first, and its budget and controls apply.
+"""
+
+import asyncio
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from glassfirm.base.frozen import Record
+from glassfirm.engine.attempt.run import attempt, attempt_id, seat_for
+from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
+from glassfirm.engine.context import Context
+from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
+from glassfirm.planning import roster
+from glassfirm.planning.staffing import check_org_graph, set_graph
+from glassfirm.records.companies import OrgGraphSet, PlanningFailed, RoleFilled
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalBlocked, GraphAdopted, Prose, Words
+from glassfirm.state.goal import GoalState
+from glassfirm.tools.tool import Result, Tool, Verdict
+
+PLANNER, CREATOR = "orggraph-planning", "agent-creator"
+_NOT_READY = {
+    "none": "has no org graph",
+    "failed": "has no org graph, because its planning failed",
+    "broken": "has a broken org graph",
+}
+
+
+class OrgGraphSubmission(Record):
+    nodes: Annotated[tuple[OrgNodeOrName, ...], Field(max_length=MAX_NODES)]
+    edges: Edges = ()
+    rationale: Prose = ""
+
+
+class RoleSearch(Record):
+    words: Words
+
+
+class AgentSubmission(Record):
+    description: Words
+    instructions: Words
+
+
+async def staff(context: Context) -> list[Draft]:
+    """One step toward a graph for this goal. The job stays due until it has one."""
+    company, begun = await context.company(), context.state.attempts.open
+    # The company's commit comes before the goal's. After a crash between them, the attempt is
+    # still open, and hands the same thing in again from its transcript.
+    if company.planned_by == context.stream and attempt_id(context, PLANNER) in begun:
+        return await plan_org(context)
+    for role in company.roster:
+        if attempt_id(context, CREATOR, role) in begun:
+            return await _fill(context, role)
+    if company.usable and not company.unfilled:
+        return [Draft(GraphAdopted(graph=company.graph))]
+    if company.usable and company.planned_by:
+        return await fill_role(context)
+    if company.usable or company.status == "planning":
+        reason = "It waits for the company to be planned and staffed."
+        return [Draft(GoalBlocked(obstacle="staffing", reason=reason))]
+    if context.goal.request.plan_company and not company.nodes:
+        return await plan_org(context)
+    reason = f"The company {_NOT_READY[company.status]}. Replan it, or give it a graph by hand."
+    reason = f"{reason} {company.status_reason or ''}".strip()
+    return [Draft(GoalBlocked(obstacle="company", reason=reason))]
+
+
+async def plan_org(context: Context) -> list[Draft]:
+    library, state = context.library, context.state
+    goal = state if isinstance(state, GoalState) else None
+
+    company, roles = await context.company(), await asyncio.to_thread(library.roles)
+    labels = {role.id: role.reports_to for role in roles}
+
+    async def find(call: RoleSearch) -> Result:
+        return Result(roster.search(roles, company.roster, call.words))
+
+    async def submit(call: OrgGraphSubmission) -> Result:
+        nodes = (
+            node.model_copy(update={"reports_to": node.reports_to or labels.get(node.name)})
+            for node in call.nodes
+        )
+        graph = OrgGraph(nodes=tuple(nodes), edges=call.edges)
+        check_org_graph(graph, library)
+        change = OrgGraphSet(graph=graph, rationale=call.rationale, goal_id=goal and goal.id)
+        drafts = set_graph(await context.company(), library, change)
+        return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.rationale))
+
+    described = "Submit the company's org graph."
+    tools: list[Tool[Any]] = [
+        Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES),
+        Tool("find_roles", "Search the roles for hire.", RoleSearch, find),
+    ]
+    seat = seat_for(context, PLANNER)
+    await seat.load_model()  # its window decides how many roles are listed
+    aim = f"{goal.request.title}\n{goal.request.description}" if goal else company.goal
+    listing = roster.listing(roles, company.roster, aim or company.description, seat.window)
+    if len(listing.described) < len(roles):
+        searching = seat.agent.model_copy(update={"tools": ("find_roles", *seat.agent.tools)})
+        seat = seat_for(context, searching)
+    outcome = await attempt(
+        seat,
+        "org-graph",
+        tools,
+        aim=goal.request if goal else None,
+        templates=library.org_templates(),
+        roles=listing,
+    )
+    if outcome.verdict:
+        return outcome.closing() + await _for_company(context, list(outcome.ending.drafts))
+    drafts = await _for_company(context, [Draft(PlanningFailed(reason=outcome.complaint))])
+    if goal:
+        advice = "Resume to try again, or start the goal anew on a template (--org dev)."
+        reason = f"{outcome.complaint}\n{advice}"
+        drafts.append(Draft(GoalBlocked(obstacle="company", reason=reason)))
+    return outcome.closing() + drafts
+
+
+async def fill_role(context: Context) -> list[Draft]:
+    unfilled = (await context.company()).unfilled
+    return await _fill(context, unfilled[0]) if unfilled else []
+
+
+async def _fill(context: Context, role: str) -> list[Draft]:
+    library = context.library
+
+    async def submit(call: AgentSubmission) -> Result:
+        await asyncio.to_thread(library.save_role, role, call.description, call.instructions)
+        return Result("Saved.", verdict=Verdict(f"{role}: {call.description}"))
+
+    outcome = await attempt(
+        seat_for(context, CREATOR, role),
+        "role",
+        [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
+        role=role,
+        aim=context.state.request if isinstance(context.state, GoalState) else None,
+        base=library.agent("base"),
+    )
+    filled = RoleFilled(role=role, problem=None if outcome.verdict else outcome.complaint)
+    return outcome.closing() + await _for_company(context, [Draft(filled)])
+
+
+async def _for_company(context: Context, drafts: list[Draft]) -> list[Draft]:
+    """In a goal's stream they are appended to the company's now, and nothing is left to return."""
+    if not isinstance(context.state, GoalState):
+        return drafts
+    await context.tell_company(*(draft.data for draft in drafts))
+    await context.services.tell_goals(context.company_id, but=context.stream)
+    return []

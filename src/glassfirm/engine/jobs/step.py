@@ -1,0 +1,104 @@
+"""Running one node of a work graph."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+
+from glassfirm.acceptance import document
+from glassfirm.base.errors import Invalid
+from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.toolbox import finish_tool
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.answer import answer
+from glassfirm.engine.jobs.build import build
+from glassfirm.engine.jobs.items import benchmark
+from glassfirm.engine.jobs.judge import triage, validate
+from glassfirm.engine.jobs.report import Report, claimed, feedback, work_run
+from glassfirm.graph.routing import INFRA_FLAKE, Failure
+from glassfirm.graph.shape import WorkNode
+from glassfirm.records.events import Draft
+from glassfirm.records.tasks import MISSING_OUTPUT, MISSING_REQUIRED_INPUT, AgentKind, StepFinished
+from glassfirm.state.task import TaskState
+from glassfirm.tools.tool import Result, Verdict
+
+FLAKE_BACKOFF = 0.5
+"""Seconds before the first rerun; four times as long before each further one."""
+
+
+async def run_step(context: Context) -> list[Draft]:
+    job, flow = context.job, context.task.flow
+    assert flow and job.node and job.step
+    node, run = _node(context), work_run(context).nodes[job.step]
+    if run.feedback and run.feedback.reason == INFRA_FLAKE:
+        await asyncio.sleep(FLAKE_BACKOFF * 4 ** (run.excuses.count(INFRA_FLAKE) - 1))
+    if missing := _missing_inputs(context.task, node):
+        detail = f"It requires {', '.join(missing)}, which nothing has produced."
+        report = Report(failure=Failure(reason=MISSING_REQUIRED_INPUT, detail=detail))
+    else:
+        plan = flow.work[job.node].plan
+        agent = context.library.role(node.agent or job.node).working_in(plan.template)
+        work = answer if context.task.plan.kind == "question" else _WORK[plan.kinds[job.step]]
+        report = await work(seat_for(context, agent))
+    failure = report.failure
+    # acceptance.md comes with the report's own events, so it is not on record yet.
+    if not failure and (missing := [n for n in _unwritten(context) if n != document.NAME]):
+        failure = Failure(reason=MISSING_OUTPUT, detail=f"It did not write {', '.join(missing)}.")
+    if failure:
+        failure = failure.model_copy(update={"fingerprint": context.task.fingerprint})
+    finished = StepFinished(step=job.step, summary=report.summary, failure=failure)
+    return [*report.drafts, context.draft(finished)]
+
+
+async def advise(seat: Seat) -> Report:
+    context = seat.context
+
+    async def succeed(verdict: Verdict) -> Result:
+        if missing := _unwritten(context):
+            raise Invalid(f"First save {', '.join(missing)} with write_artifact.")
+        return Result("Recorded.", verdict=verdict)
+
+    produces = _node(context).produces
+    outcome = await attempt(
+        seat, "advise", [finish_tool(seat, succeed)], produces=produces, feedback=feedback(context)
+    )
+    if outcome.verdict is None and produces:
+        return Report.of(outcome, None)  # it is judged by its documents
+    return Report.of(outcome, claimed(outcome))
+
+
+_WORK: Mapping[AgentKind, Callable[[Seat], Awaitable[Report]]] = {
+    "builder": build,
+    "benchmark": benchmark,
+    "validator": validate,
+    "triager": triage,
+    "adviser": advise,
+}
+
+
+def _node(context: Context) -> WorkNode:
+    flow, job = context.task.flow, context.job
+    assert flow and job.node and job.step
+    return flow.work[job.node].plan.graph.node(job.step)
+
+
+def _unwritten(context: Context) -> list[str]:
+    return [
+        name for name in _node(context).produces if name not in document.artifacts(context.task)
+    ]
+
+
+def _missing_inputs(task: TaskState, node: WorkNode) -> list[str]:
+    """Skipping a node waives its artifacts, and one with no work graph yet could have made any."""
+    flow = task.flow
+    assert flow
+    skipped = {name for name, run in flow.org.nodes.items() if run.skipped}
+    if skipped - flow.work.keys():
+        return []
+    waived = {
+        name
+        for role, work in flow.work.items()
+        for step in work.plan.graph.nodes
+        if role in skipped or work.run.nodes[step.name].skipped
+        for name in step.produces
+    }
+    return [name for name in node.requires if name not in {*document.artifacts(task), *waived}]

@@ -1,0 +1,1 @@
+"""Agents, briefs, templates and demos."""

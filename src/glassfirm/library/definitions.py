@@ -1,0 +1,223 @@
+"""An agent's definition: the text of an `agent.md`, and the agent that it amounts to."""
+
+import hashlib
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.frozen import Record
+from glassfirm.library.sources import known_keys
+from glassfirm.records.tasks import AgentKind
+
+TOOL_NAMES = (
+    "read_file",
+    "list_files",
+    "search_files",
+    "write_file",
+    "edit_file",
+    "run_command",
+    "view_page",
+    "web_fetch",
+    "write_artifact",
+    "ask_human",
+    "finish",
+    "report_item",
+    "submit_org_graph",
+    "submit_agent",
+    "submit_tasks",
+    "submit_work_graph",
+    "submit_acceptance",
+    "submit_review",
+)
+
+# The engine calls these agents by id, and waits for this submission.
+_SUBMISSIONS = {
+    "agent-creator": "submit_agent",
+    "ceo": "submit_review",
+    "goal-benchmark": "submit_acceptance",
+    "innovator": "submit_agent",
+    "orggraph-planning": "submit_org_graph",
+    "task-planning": "submit_tasks",
+    "workgraph-planning": "submit_work_graph",
+}
+_KEYS = (
+    "name",
+    "description",
+    "inherits",
+    "tools",
+    "skills",
+    "mcp",
+    "workGraphs",
+    "triage",
+    "itemsOnly",
+    "advises",
+    "reportsTo",
+)
+_ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
+
+_WRITING = ("write_file", "edit_file")
+
+Scope = Literal["public", "company"]
+
+
+class Agent(Record):
+    id: str
+    name: str
+    description: str
+    instructions: str
+    """The system prompt, with whatever is inherited first."""
+    tools: tuple[str, ...]
+    skills: tuple[str, ...] = ()
+    mcp: tuple[str, ...] = ()
+    """Each is a server, or `server/tool`."""
+    work_graphs: tuple[str, ...]
+    """The role's work templates. The first is the fallback."""
+    triage: bool = False
+    items_only: bool = False
+    """A validator that is asked only when some item needs a judgement."""
+    advises: bool = False
+    """A builder that only advises where its work graph is `solo`."""
+    reports_to: str | None = None
+    """A label, which routes nothing."""
+    scope: Scope
+    path: str
+    version: str
+
+    @property
+    def kind(self) -> AgentKind:
+        return _kind(self.tools, triage=self.triage)
+
+    def working_in(self, work_graph: object) -> "Agent":
+        """The agent as it is where a node has this work graph, or the template of this id."""
+        if not (self.advises and isinstance(work_graph, str) and work_graph.lower() == "solo"):
+            return self
+        tools = dict.fromkeys(tool for tool in self.tools if tool not in _WRITING)
+        return self.model_copy(update={"tools": tuple({"write_artifact": None} | tools)})
+
+
+def _split(value: object) -> object:
+    return re.findall(r"[^\s,;，、]+", value) if isinstance(value, str) else value
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip().lower() for name in names))
+
+
+def _servers_in_lower_case(grants: tuple[str, ...]) -> tuple[str, ...]:
+    parts = (grant.strip().partition("/") for grant in grants)
+    return tuple(dict.fromkeys(server.lower() + slash + tool for server, slash, tool in parts))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
+Grants = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_servers_in_lower_case)]
+Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
+
+
+class Definition(Record):
+    """What one file says. None is a setting that it leaves open."""
+
+    name: Line | None = None
+    description: Line | None = None
+    inherits: Annotated[Line, AfterValidator(str.lower)] | None = None
+    tools: Names | None = None
+    skills: Names | None = None
+    mcp: Grants | None = None
+    work_graphs: Names | None = None
+    triage: bool | None = None
+    items_only: bool | None = None
+    advises: bool | None = None
+    reports_to: Annotated[Line, Field(max_length=100)] | None = None
+    instructions: str = ""
+
+    def inheriting(self, parent: "Definition") -> "Definition":
+        instructions = f"{parent.instructions}\n\n{self.instructions}".strip()
+        own = {"name": self.name, "reports_to": self.reports_to, "instructions": instructions}
+        return self.filled_from(parent).model_copy(update=own)
+
+    def filled_from(self, other: "Definition") -> "Definition":
+        return other.model_copy(update=self.model_dump(by_alias=False, exclude_none=True))
+
+    def text(self) -> str:
+        settings = self.model_dump(mode="json", exclude_none=True, exclude={"instructions"})
+        head = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
+        return f"---\n{head}---\n\n{self.instructions.strip()}\n"
+
+    def agent(self, id: str, scope: Scope, path: Path) -> Agent:
+        if not _ID.fullmatch(id):
+            raise Invalid(f"Name its folder with a-z, digits and hyphens: {id!r} is not an id.")
+        if not self.description:
+            raise Invalid("It has no description. Say in one sentence what the agent does.")
+        if not self.instructions:
+            raise Invalid("It has no instructions. Write them below the frontmatter.")
+        tools, triage = _usable(id, self.tools or ()), bool(self.triage)
+        if (self.skills or "web_fetch" in tools) and "read_file" not in tools:
+            tools = ("read_file", *tools)  # a skill's text and a long page are read with it
+        usual = "build" if _kind(tools, triage=triage) == "builder" else "solo"
+        return Agent(
+            id=id,
+            name=self.name or id,
+            description=self.description,
+            instructions=self.instructions,
+            tools=tools,
+            skills=self.skills or (),
+            mcp=self.mcp or (),
+            work_graphs=self.work_graphs or (usual,),
+            triage=triage,
+            items_only=bool(self.items_only),
+            advises=bool(self.advises),
+            reports_to=self.reports_to or None,
+            scope=scope,
+            path=str(path),
+            version=hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12],
+        )
+
+
+def front_matter(text: str) -> tuple[object, str]:
+    """The settings at the top of a Markdown file, and the text below them."""
+    handler, start = YAMLHandler(), text.lstrip()
+    if not handler.detect(start):
+        raise Invalid("It has no frontmatter. Start it with ---, a description line, and ---.")
+    try:
+        head, body = handler.split(start)
+    except ValueError:
+        raise Invalid("Its frontmatter is not closed. End it with a line of ---.") from None
+    # Blank lines are put back so that YAML's errors give the file's own line numbers.
+    blank = "\n" * text.count("\n", 0, len(text) - len(start))
+    return yaml.safe_load(blank + head) or {}, body.strip()
+
+
+@lru_cache(maxsize=2048)
+def parse_definition(text: str) -> Definition:
+    head, body = front_matter(text)
+    definition = Definition.model_validate({**known_keys(head, _KEYS), "instructions": body})
+    if unknown := [tool for tool in definition.tools or () if tool not in TOOL_NAMES]:
+        raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
+    return definition
+
+
+def _usable(id: str, tools: tuple[str, ...]) -> tuple[str, ...]:
+    """The tools, with exactly one way to end an attempt."""
+    submission = _SUBMISSIONS.get(id, "submit_acceptance")
+    if id in _SUBMISSIONS and submission not in tools:
+        raise Invalid(f"{id} gives its result with {submission}. Add that to its tools.")
+    if foreign := [tool for tool in tools if tool.startswith("submit_") and tool != submission]:
+        raise Invalid(f"The engine takes no {foreign[0]} from {id}. Remove that from its tools.")
+    if submission in tools:
+        return tuple(tool for tool in tools if tool != "finish")
+    return tools if "finish" in tools else (*tools, "finish")
+
+
+def _kind(tools: tuple[str, ...], *, triage: bool) -> AgentKind:
+    if triage:
+        return "triager"
+    if "submit_acceptance" in tools:
+        return "benchmark"
+    if any(tool in tools for tool in _WRITING):
+        return "builder"
+    return "validator" if "report_item" in tools else "adviser"

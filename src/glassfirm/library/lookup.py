@@ -1,0 +1,296 @@
+"""The library: which file an agent's or a template's id means.
+
+Files are read on every call, so that a new one is offered without a restart. Only the parsing is
+cached, by content. An id is matched against a folder's listing and never joined to a path, so no
+id leads out of its folder.
+"""
+
+import os
+from collections.abc import Collection, Mapping
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.graph.rules import role_name_problem
+from glassfirm.graph.shape import Graph, OrgGraph, WorkGraph
+from glassfirm.library.definitions import TOOL_NAMES, Agent, Definition, Scope, parse_definition
+from glassfirm.library.sources import MAX_BYTES, BrokenFile, blaming, entries, only, read
+from glassfirm.library.templates import (
+    SUFFIXES,
+    OrgTemplate,
+    WorkTemplate,
+    parse_org_template,
+    parse_work_template,
+    template_id,
+)
+
+__all__ = ["SHIPPED", "TOOL_NAMES", "Agent", "Library", "OrgTemplate", "WorkTemplate"]
+
+SHIPPED = Path(__file__).parent.parent / "library"
+BASE = "base"
+
+
+@dataclass(frozen=True)
+class _Source:
+    id: str
+    path: Path
+    scope: Scope
+    draft: str | None = None
+    """The text of a file that is not written yet."""
+
+    @property
+    def text(self) -> str:
+        with blaming(self.path):
+            return read(self.path) if self.draft is None else self.draft
+
+
+class Library:
+    def __init__(self, home: Path, company_id: str | None = None) -> None:
+        self._roots = (home, SHIPPED)
+        self._folders: dict[Path, Scope] = {root / "agents": "public" for root in self._roots}
+        self._company: Path | None = None
+        self._pinned: Agent | None = None
+        self._draft: _Source | None = None
+        if company_id is not None:
+            if company_id in ("", ".", "..") or set(company_id) & set("/\\\0"):
+                raise Invalid(f"{company_id!r} is not a company's id.")
+            self._company = home / "companies" / company_id / "agents"
+            self._folders = {self._company: "company", **self._folders}
+
+    @property
+    def places(self) -> Mapping[Path, Scope]:
+        """The folders of agents. The first that has an id decides what it means."""
+        return self._folders
+
+    def pinning(self, agent: Agent) -> "Library":
+        """The library with this agent under its id, whatever the files say."""
+        library = copy(self)
+        library._pinned = agent
+        return library
+
+    def drafting(self, id: str, text: str, scope: Scope) -> "Library":
+        """The library as it would be with this `agent.md` saved."""
+        library = copy(self)
+        library._draft = _Source(id, self._place(id, scope), scope, text)
+        return library
+
+    def find(self, id: str) -> Agent | None:
+        if self._pinned and self._pinned.id == id.lower():
+            return self._pinned
+        source = self._source(id)
+        if source is None:
+            return None
+        with blaming(source.path):
+            return self._resolve(source).agent(source.id, source.scope, source.path)
+
+    def agent(self, id: str) -> Agent:
+        if agent := self.find(id):
+            return agent
+        raise NotFound(f"There is no agent {id!r}. `glassfirm agent list` shows those that exist.")
+
+    def role(self, id: str) -> Agent:
+        """The role's definition, or `base` standing in until it has one."""
+        if agent := self.find(id):
+            return agent
+        _require_role_name(id)
+        return self.agent(BASE).model_copy(update={"id": id, "name": id, "scope": "company"})
+
+    def agents(self) -> list[Agent]:
+        return [agent for id in self._agent_ids() if (agent := self.find(id))]
+
+    def roles(self) -> list[Agent]:
+        """The agents for hire."""
+        ids = (id for id in self._agent_ids() if role_name_problem(id) is None)
+        return [agent for id in ids if (agent := self.find(id))]
+
+    def org_template(self, id: str) -> OrgTemplate:
+        path = self._template_path("org", id)
+        with blaming(path):
+            template = parse_org_template(path, read(path))
+            self.check_references(template.graph)
+        return template
+
+    def work_template(self, id: str) -> WorkTemplate:
+        path = self._template_path("work", id)
+        with blaming(path):
+            template = parse_work_template(path, read(path))
+            self.check_references(template.graph)
+        return template
+
+    def org_templates(self) -> list[OrgTemplate]:
+        return [self.org_template(id) for id in self._template_paths("org")]
+
+    def work_templates(self) -> list[WorkTemplate]:
+        return [self.work_template(id) for id in self._template_paths("work")]
+
+    def check_references(self, graph: Graph) -> None:
+        """Refuse a graph that names an unknown agent or work template. Roles may be new."""
+        if isinstance(graph, OrgGraph):
+            for pinned in (node.work_graph for node in graph.nodes):
+                if isinstance(pinned, WorkGraph):
+                    self.check_references(pinned)
+                elif pinned:
+                    self.work_template(pinned)
+            return
+        for node in graph.nodes:
+            # The rules know the infrastructure agents by their exact ids.
+            if node.agent and not (node.agent == node.agent.lower() and self.find(node.agent)):
+                raise Invalid(
+                    f"The step {node.step} names the unknown agent {node.agent!r}. "
+                    f"The agents are {', '.join(self._agent_ids())}."
+                )
+
+    def verify(self) -> None:
+        """Load everything, so that a broken file is found before any spending."""
+        self.agents()
+        self.work_templates()
+        self.org_templates()
+
+    def text(self, id: str) -> str:
+        """The agent's own file."""
+        source = self._source(self.agent(id).id)
+        assert source
+        return source.text
+
+    def own_instructions(self, id: str) -> str:
+        """Those that `role_text` replaces. The rest are inherited."""
+        source = self._source(id)
+        assert source
+        own = _parse(source)
+        # The company's copy of a file that adds to its namesake will add to that file in turn.
+        return "" if source.scope == "public" and own.inherits == id else own.instructions
+
+    def role_text(self, id: str, description: str, instructions: str) -> str:
+        """The company's own `agent.md` for a role with these instructions.
+
+        A new role inherits `base`. One that exists keeps its settings, so that new instructions
+        never turn a validator into a builder.
+        """
+        _require_role_name(id)
+        if not description.strip() or not instructions.strip():
+            raise Invalid("A role needs both a description and instructions.")
+        settings = _parse(source) if (source := self._source(id)) else Definition(inherits=BASE)
+        written = Definition(description=_text(description), instructions=_text(instructions))
+        return written.filled_from(settings).text()
+
+    def save_role(self, id: str, description: str, instructions: str) -> Agent:
+        return self.save(id, self.role_text(id, description, instructions), "company")
+
+    def preview(self, id: str, text: str, scope: Scope) -> Agent:
+        """The agent that this `agent.md` would amount to, or else what is wrong with it."""
+        if len(text.encode()) > MAX_BYTES:
+            raise Invalid(f"The definition of {id} is over {MAX_BYTES:,} bytes. Shorten it.")
+        try:
+            return self.drafting(id, text, scope).agent(id)
+        except BrokenFile as error:
+            cause = str(error).removeprefix(str(BrokenFile(self._place(id, scope), "")))
+            raise Invalid(f"The definition of {id} cannot be used. {cause}") from None
+
+    def save(self, id: str, text: str, scope: Scope) -> Agent:
+        """Write a definition, if it is sound. A shipped one is replaced, and never overwritten."""
+        agent = self.preview(id, text, scope)
+        replace_file(Path(agent.path), text.encode())
+        return agent
+
+    def _place(self, id: str, scope: Scope) -> Path:
+        folder = self._company if scope == "company" else self._roots[0] / "agents"
+        if folder is None:
+            raise Invalid(f"Name the company that {id} is saved for.")
+        if id not in self._agent_ids():
+            _require_role_name(id)
+        files = [file for path in named(folder, id) for file in _agent_files(path)]
+        return only(files) if files else next(iter(named(folder, id)), folder / id) / "agent.md"
+
+    def _agent_ids(self) -> list[str]:
+        found = (path for folder in self._folders for path in entries(folder, _agent_files))
+        return sorted({path.name.lower() for path in found})
+
+    def _source(self, id: str, below: _Source | None = None) -> _Source | None:
+        """The first definition of an id, or the one that `below` replaces."""
+        id, folders = id.lower(), list(self._folders)
+        start = folders.index(below.path.parent.parent) + 1 if below else 0
+        for folder in folders[start:]:
+            if (draft := self._draft) and (draft.id, draft.path.parent.parent) == (id, folder):
+                return draft
+            if files := [file for path in named(folder, id) for file in _agent_files(path)]:
+                return _Source(id, only(files), self._folders[folder])
+        return None
+
+    def _resolve(self, source: _Source, heirs: Collection[_Source] = ()) -> Definition:
+        """A definition with what it leaves open filled in."""
+        with blaming(source.path):
+            if source in heirs:
+                circle = " -> ".join(step.id for step in (*heirs, source))
+                raise Invalid(f"It inherits from itself: {circle}.")
+            own, heirs = _parse(source), (*heirs, source)
+            for template in own.work_graphs or ():
+                self._template_path("work", template)
+            replaced = self._source(source.id, below=source)
+            if own.inherits:
+                parent = replaced if own.inherits == source.id else self._source(own.inherits)
+                if parent is None:
+                    raise Invalid(f"It inherits {own.inherits!r}, but there is no such agent.")
+                return own.inheriting(self._resolve(parent, heirs))
+            if replaced:
+                return own.filled_from(self._resolve(replaced, heirs))
+            if own.tools is None:
+                return own.model_copy(update={"tools": self.agent(BASE).tools})
+            return own
+
+    def _template_paths(self, level: str) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for root in self._roots:
+            here: dict[str, list[Path]] = {}
+            for path in entries(root / f"{level}-graphs", _is_template):
+                here.setdefault(template_id(path), []).append(path)
+            found = here | found
+        return dict(sorted(found.items()))
+
+    def _template_path(self, level: str, id: str) -> Path:
+        paths = self._template_paths(level)
+        if id.lower() not in paths:
+            raise Invalid(f"There is no {level} template {id!r}. Use one of {', '.join(paths)}.")
+        return only(paths[id.lower()])
+
+
+def named(folder: Path, name: str) -> list[Path]:
+    """The folders in it that have this name, in any letter case. It may hold hundreds."""
+    with blaming(folder):
+        names = os.listdir(folder) if folder.is_dir() and not name.startswith((".", "~")) else []
+    found = (folder / each for each in names if each.lower() == name)
+    return sorted(path for path in found if path.is_dir())
+
+
+def _agent_files(folder: Path) -> list[Path]:
+    return entries(folder, lambda path: path.name.lower() == "agent.md" and path.is_file())
+
+
+def _is_template(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.is_file()
+
+
+def _parse(source: _Source) -> Definition:
+    with blaming(source.path):
+        return parse_definition(source.text)
+
+
+def _require_role_name(id: str) -> None:
+    if problem := role_name_problem(id):
+        raise Invalid(problem)
+
+
+def _text(written: str) -> str:
+    """A model can write half of a surrogate pair, which no file can hold."""
+    return written.encode(errors="replace").decode()
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, also after a crash."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+    os.replace(draft.name, path)

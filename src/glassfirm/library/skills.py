@@ -1,0 +1,104 @@
+"""Skills in the Agent Skills format: a folder with a `SKILL.md`, and whatever files that needs."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.locks import key
+from glassfirm.library.definitions import front_matter
+from glassfirm.library.sources import blaming, entries, only, read
+
+FILE = "SKILL.md"
+MAX_DESCRIPTION = 1024
+MAX_FILES = 2000
+MAX_BYTES = 50 * 2**20
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    """Its folder's, in lower case."""
+    description: str
+    reference: bool
+    """The file only points to instructions that are kept elsewhere."""
+    files: dict[str, Path]
+
+
+def find_skill(name: str, roots: Sequence[Path]) -> Skill:
+    """From the first root that has it. The name is matched, and never joined to a path."""
+    for root in roots:
+        named = entries(root / "skills", lambda path: path.name.lower() == name)
+        if found := [file for folder in named for file in entries(folder, _is_skill_file)]:
+            with blaming(path := only(found)):
+                return _skill(name, path)
+    raise Invalid(f"There is no skill {name}. Put it at skills/{name}/{FILE} in the data folder.")
+
+
+def gather(skills: Sequence[Skill], cache: Path) -> Path:
+    """A folder with a copy of these skills and no others, which is never changed."""
+    files = {f"{skill.name}/{name}": path for skill in skills for name, path in skill.files.items()}
+    stamps = [(name, path, path.stat().st_ctime_ns) for name, path in files.items()]
+    folder = cache / key(stamps)
+    if not folder.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=cache) as draft:
+            for name, path in files.items():
+                copy = Path(draft, "skills", name)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
+                copy.chmod(0o555)  # archives and Windows lose the mark of a script
+            with suppress(OSError):  # a parallel attempt got there first
+                Path(draft, "skills").rename(folder)
+    return folder
+
+
+def summary(text: str) -> tuple[str, bool]:
+    """The description in a SKILL.md, and whether the file is only a reference."""
+    head, _ = front_matter(text)
+    settings = {str(k).lower(): v for k, v in head.items()} if isinstance(head, dict) else {}
+    description = settings.get("description")
+    if not isinstance(description, str) or not description.strip():
+        raise Invalid("It has no description. Say what the skill does, and when to use it.")
+    return " ".join(description.split())[:MAX_DESCRIPTION], is_reference(settings)
+
+
+def is_reference(settings: Mapping[str, object]) -> bool:
+    match settings.get("metadata"):
+        case {"sources": [*sources]}:
+            return any(isinstance(s, dict) and s.get("usage") == "referenced" for s in sources)
+    return False
+
+
+def check_size(files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_BYTES:
+        raise Invalid(f"A skill has at most {MAX_FILES:,} files and {MAX_BYTES >> 20} MiB.")
+
+
+def _is_skill_file(path: Path) -> bool:
+    return path.name.lower() == FILE.lower() and path.is_file()
+
+
+def _skill(name: str, path: Path) -> Skill:
+    files = _files(path.parent.resolve())
+    if path.name not in files:
+        raise Invalid("It is a link that leads out of its folder. Link the whole folder instead.")
+    files[FILE] = files.pop(path.name)
+    return Skill(name, *summary(read(path)), files)
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    """Hidden files, which may hold keys, stay out. So do links that lead elsewhere."""
+    files, size = {}, 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if path.is_file() and path.resolve().is_relative_to(folder):
+                files[path.relative_to(folder).as_posix()] = path
+                size += path.stat().st_size
+            check_size(len(files), size)
+    return files

@@ -1,0 +1,84 @@
+"""Finding and reading the library's files, as people save them."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
+
+from glassfirm.base.errors import Invalid, explain
+
+MAX_BYTES = 1_000_000
+
+
+class BrokenFile(Invalid):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"Fix or remove {path}: {cause}")
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn whatever is wrong with a file into one error that names it."""
+    try:
+        yield
+    except BrokenFile:
+        raise
+    except ValidationError as error:
+        raise BrokenFile(path, explain(error)) from error
+    except UnicodeDecodeError as error:
+        raise BrokenFile(path, "It is not UTF-8 text. Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise BrokenFile(path, "It is nested too deeply.") from error
+    except OSError as error:
+        raise BrokenFile(path, f"It cannot be read ({error.strerror}).") from error
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        advice = "Indent with spaces, and put text that has a colon in quotes."
+        raise BrokenFile(path, f"Bad YAML{line}: {error.problem}. {advice}") from error
+    except (Invalid, ValueError, yaml.YAMLError) as error:
+        raise BrokenFile(path, str(error)) from error
+
+
+def read(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise Invalid(f"It is larger than {MAX_BYTES:,} bytes.")
+    return path.read_text(encoding="utf-8-sig")
+
+
+def entries(folder: Path, wanted: Callable[[Path], object]) -> list[Path]:
+    """What a folder holds, without the hidden and lock files that editors and systems leave."""
+    with blaming(folder):
+        found = sorted(folder.iterdir()) if folder.is_dir() else []
+        return [path for path in found if not path.name.startswith((".", "~")) and wanted(path)]
+
+
+def only(paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise BrokenFile(paths[1], f"It has the same id as {paths[0]}. Keep one of them.")
+    return paths[0]
+
+
+def known_keys(data: object, known: Collection[str]) -> dict[str, object]:
+    """The settings that we know, in any letter case.
+
+    Other keys are left to other programs, but a misspelt one would silently change the meaning.
+    """
+    if not isinstance(data, dict):
+        raise Invalid(f"Expected keys with values, such as {', '.join(known)}.")
+    spelling = {_plain(key): key for key in known}
+    found: dict[str, object] = {}
+    for key, value in data.items():
+        plain = _plain(str(key))
+        if plain in spelling:
+            if value is not None:
+                found[to_snake(spelling[plain])] = value
+        elif close := get_close_matches(plain, spelling, n=1, cutoff=0.8):
+            raise Invalid(f"Unknown key {key!r}. Did you mean {spelling[close[0]]}?")
+    return found
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("_", "").replace("-", "")

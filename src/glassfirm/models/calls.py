@@ -1,0 +1,264 @@
+"""One reply from a model: a slot, the request, its retries and the fallbacks."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+
+from glassfirm.base.errors import Invalid
+from glassfirm.models import schema_mode
+from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint, resolve
+from glassfirm.models.failures import Cause, Failure, ModelUnavailable
+from glassfirm.models.image_fallback import Sight
+from glassfirm.models.model_test import Probe, probe
+from glassfirm.models.retries import FINAL, detail_of, unavailable, wait_after
+from glassfirm.models.script import load_script
+from glassfirm.models.scripted import Scripted
+from glassfirm.models.slots import Slots
+from glassfirm.models.spend import cost_of, listed_window, usage_of
+from glassfirm.models.stream import Stream
+from glassfirm.models.types import Conversation, Emit, Provider, Tokens, compact, storable
+from glassfirm.records.transcript import ModelReplied, ModelRetried, Part, Thinking, ToolCall
+from glassfirm.records.usage import Usage
+from glassfirm.settings import NO_MODEL, Settings
+
+RETRIES_BEFORE_FALLBACK = 2
+
+Admit = Callable[[], Awaitable[None]]
+
+
+class Models:
+    """A process has one, used from one event loop."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._slots = Slots(settings.max_model_calls)
+        self._endpoints: dict[str, Endpoint] = {}
+        self._providers: dict[str, Provider] = {}
+        self._opening = asyncio.Lock()
+        self._down: set[str] = set()
+        """Models that a fallback had to stand in for. Each gets one try until it answers again."""
+        self._replaced: list[Provider] = []
+        self._sight = Sight()
+
+    def configure(self, settings: Settings) -> None:
+        """Take up other settings. Calls in flight finish with the providers that they have."""
+        self._replaced += self._providers.values()
+        self._settings, self._endpoints, self._providers, self._down = settings, {}, {}, set()
+        self._sight = Sight()
+
+    def choose(
+        self, agent: str, model: str | None = None, agent_models: Mapping[str, str] = {}
+    ) -> str:
+        """The goal's choice for this agent, its model, then the same two from the settings."""
+        settings = self._settings
+        name = agent_models.get(agent) or model or settings.agent_models.get(agent)
+        if not (name := name or settings.model):
+            raise Invalid(NO_MODEL)
+        return name
+
+    def check(self, name: str) -> None:
+        """Refuse a model, or a fallback of it, that cannot work. Contacts nothing."""
+        for endpoint in self._chain(name):
+            endpoint.require_key()
+
+    async def load(self, name: str) -> None:
+        """Load the model's libraries and prices in a thread, so that no later call has to wait."""
+        self.check(name)
+        for endpoint in self._chain(name):
+            try:
+                await self._provider(endpoint)
+            except Failure as failure:
+                raise Invalid(str(unavailable(failure, endpoint, 1))) from None
+
+    def priced(self, name: str) -> bool:
+        """Whether every reply will have a cost, also one from a fallback."""
+        sample = Tokens(input=1000, output=1000)
+        return all(cost_of(endpoint, sample) is not None for endpoint in self._chain(name))
+
+    def scripted(self, name: str) -> bool:
+        return any(endpoint.provider == SCRIPTED for endpoint in self._chain(name))
+
+    def context_window(self, name: str) -> int | None:
+        endpoint = self._endpoint(name)
+        return endpoint.context_window or listed_window(endpoint)
+
+    def slot(self, name: str, priority: int) -> AbstractAsyncContextManager[None]:
+        """A turn to call this model, for a request that is sent from elsewhere."""
+        return self._slots.taken(name, self._endpoint(name).concurrency, priority)
+
+    async def reply(
+        self,
+        name: str,
+        conversation: Conversation,
+        emit: Emit,
+        *,
+        priority: int = 0,
+        admit: Admit | None = None,
+    ) -> ModelReplied:
+        """Raises `ModelUnavailable` when there is none to be had. Cancel to abort the request.
+
+        `admit` runs before each request, once it has its slot, and may raise to prevent it.
+        """
+        try:
+            self.check(name)
+        except Invalid as error:
+            raise ModelUnavailable(str(error)) from None
+        endpoint, *fallbacks = self._chain(name)
+        retries = self._settings.model_retries
+        causes: list[Cause] = []
+        while True:
+            try:
+                replied = await self._request(endpoint, conversation, emit, priority, admit)
+            except Failure as failure:
+                patience = 0 if endpoint.name in self._down else RETRIES_BEFORE_FALLBACK
+                wait = wait_after(failure, causes, min(retries, patience) if fallbacks else retries)
+                causes.append(failure.cause)
+                if wait is None and (failure.cause in FINAL or not fallbacks):
+                    raise unavailable(failure, endpoint, len(causes)) from None
+                emit(
+                    ModelRetried(
+                        model=endpoint.name,
+                        error=detail_of(failure, endpoint),
+                        wait_seconds=wait or 0,
+                        next_model=fallbacks[0].name if wait is None else None,
+                        usage=failure.usage,
+                    )
+                )
+            else:
+                self._down.discard(endpoint.name)
+                return replied
+            if wait is None:
+                self._down.add(endpoint.name)
+                endpoint, causes = fallbacks.pop(0), []
+            else:
+                await asyncio.sleep(wait)
+
+    async def probe(self, name: str) -> Probe:
+        """Ask for one real tool call, and say which tool mode works."""
+        try:
+            self.check(name)
+        except Invalid as error:
+            return Probe(ok=False, tool_mode=None, message=str(error))
+
+        async def ask(endpoint: Endpoint, conversation: Conversation) -> ModelReplied:
+            return await self._request(endpoint, conversation, lambda _: None, priority=0)
+
+        return await probe(self._endpoint(name), ask)
+
+    async def aclose(self) -> None:
+        self.configure(self._settings)
+        while self._replaced:
+            await self._replaced.pop().aclose()
+
+    async def _request(
+        self,
+        endpoint: Endpoint,
+        conversation: Conversation,
+        emit: Emit,
+        priority: int,
+        admit: Admit | None = None,
+    ) -> ModelReplied:
+        provider = await self._provider(endpoint)
+        conversation = self._sight.fitted(endpoint.name, conversation)
+        sent, schema = conversation, None
+        if endpoint.tool_mode == "schema":
+            sent, schema = schema_mode.rewritten(conversation)
+            sent = replace(sent, pictures=conversation.pictures)
+        stream = Stream(emit, text_as="tool_call" if schema else "text")
+
+        def usage() -> Usage:
+            return usage_of(endpoint, sent, stream.tokens, "".join(stream.pieces))
+
+        async with self._slots.taken(endpoint.name, endpoint.concurrency, priority):
+            if admit:
+                await admit()
+            started = time.monotonic()
+            try:
+                async with stream.watched(self._settings.model_idle_timeout):
+                    answer = await provider.ask(sent, stream, schema)
+                    if not answer.cut and not any(map(_says_something, answer.parts)):
+                        raise Failure("empty", "the reply was empty")
+            except Failure as failure:
+                if stream.tokens or stream.pieces or failure.cause == "empty":
+                    failure.usage = usage()
+                self._sight.explain(endpoint.name, sent, failure)
+                raise
+        parts = schema_mode.with_calls(answer.parts) if schema else answer.parts
+        return ModelReplied(
+            model=endpoint.name,
+            parts=_recordable(parts, conversation),
+            usage=usage(),
+            seconds=round(time.monotonic() - started, 3),
+            cut=answer.cut,
+        )
+
+    async def _provider(self, endpoint: Endpoint) -> Provider:
+        if endpoint.name not in self._providers:
+            async with self._opening:
+                if endpoint.name not in self._providers:
+                    self._providers[endpoint.name] = await asyncio.to_thread(_open, endpoint)
+        return self._providers[endpoint.name]
+
+    def _endpoint(self, name: str) -> Endpoint:
+        if name not in self._endpoints:
+            endpoint = resolve(name, self._settings)
+            if endpoint.provider == SCRIPTED:
+                price = load_script(endpoint.model).price
+                endpoint = replace(endpoint, price=endpoint.price or price)
+            self._endpoints[name] = endpoint
+        return self._endpoints[name]
+
+    def _chain(self, name: str) -> list[Endpoint]:
+        """The model and its own fallbacks; theirs are not followed."""
+        names = dict.fromkeys([name, *self._endpoint(name).fallbacks])
+        return [self._endpoint(each) for each in names]
+
+
+def _open(endpoint: Endpoint) -> Provider:
+    """Runs in a thread, because these imports take up to seconds."""
+    if endpoint.provider == SCRIPTED:
+        return Scripted(endpoint.model)
+    if endpoint.provider == COMPATIBLE:
+        from glassfirm.models.compatible import Compatible
+
+        return Compatible(endpoint)
+    from glassfirm.models.hosted import Hosted
+
+    listed_window(endpoint)  # Loads the price list too.
+    return Hosted(endpoint)
+
+
+def _says_something(part: Part) -> bool:
+    return isinstance(part, ToolCall) or (
+        not isinstance(part, Thinking) and part.text.strip() != ""
+    )
+
+
+def _recordable(parts: Sequence[Part], conversation: Conversation) -> tuple[Part, ...]:
+    """With text that can be stored, and an id for each call that no other call has."""
+    used = {
+        call.id
+        for message in conversation.messages
+        if isinstance(message, ModelReplied)
+        for call in message.calls
+    }
+    result: list[Part] = []
+    for part in parts:
+        if isinstance(part, ToolCall):
+            call_id = storable(part.id)
+            while not call_id or call_id in used:
+                # Random, as compaction hides earlier ids. Mistral's models need nine characters.
+                call_id = f"c{secrets.token_hex(4)}"
+            used.add(call_id)
+            texts = {"id": call_id, "name": part.name, "arguments": part.arguments}
+        else:
+            texts = {"text": part.text}
+        changes = {key: storable(text) for key, text in texts.items()}
+        if part.provider:
+            changes["provider"] = json.loads(storable(compact(part.provider)))
+        result.append(part.model_copy(update=changes))
+    return tuple(result)

@@ -1,0 +1,44 @@
+"""Pictures and models that take none. Nothing says which those are, but for their refusal."""
+
+import re
+from dataclasses import replace
+
+from glassfirm.models.failures import Failure
+from glassfirm.models.types import Conversation
+from glassfirm.records.transcript import ToolFinished
+
+UNSEEN = (
+    "You were not shown the picture: your model does not take it. Do not guess what is in it. "
+    "If the work depends on it, say so."
+)
+_ABOUT_PICTURES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
+
+
+class Sight:
+    """A refusal counts for the pictures that were sent, so one odd picture blinds no model."""
+
+    def __init__(self) -> None:
+        self._refused: set[tuple[str, str]] = set()
+
+    def fitted(self, model: str, conversation: Conversation) -> Conversation:
+        """With a note in place of each picture that this model has refused."""
+        unseen = {at for at, p in conversation.pictures.items() if (model, p.id) in self._refused}
+        if not unseen:
+            return conversation
+        messages = [
+            message.model_copy(update={"text": UNSEEN})
+            if at in unseen and isinstance(message, ToolFinished)
+            else message
+            for at, message in enumerate(conversation.messages)
+        ]
+        pictures = {at: each for at, each in conversation.pictures.items() if at not in unseen}
+        return replace(conversation, messages=messages, pictures=pictures)
+
+    def explain(self, model: str, sent: Conversation, failure: Failure) -> None:
+        """Turn a refusal of pictures into a failure that is retried at once, without them."""
+        # llama.cpp says it with a 500, and OpenRouter with a 404.
+        named = failure.cause in ("server", "unknown") and _ABOUT_PICTURES.search(failure.detail)
+        if sent.pictures and (named or failure.cause == "rejected"):
+            self._refused |= {(model, picture.id) for picture in sent.pictures.values()}
+            failure.cause = "adapted"
+            failure.detail = f"it does not take the picture, and is told so ({failure.detail})"

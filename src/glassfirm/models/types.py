@@ -1,0 +1,109 @@
+"""What a provider is given, and what it gives back."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import quote
+
+from pydantic_core import from_json
+
+from glassfirm.records.transcript import (
+    Message,
+    ModelReplied,
+    ModelRetried,
+    ModelStreamed,
+    Part,
+    ToolSpec,
+)
+
+if TYPE_CHECKING:
+    from glassfirm.models.stream import Stream
+
+Emit = Callable[[ModelStreamed | ModelRetried], None]
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Picture:
+    id: str
+    name: str
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
+class Conversation:
+    instructions: str
+    brief: str
+    messages: Sequence[Message] = ()
+    tools: Sequence[ToolSpec] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """X-Glassfirm-Agent and its like, which say who is asking."""
+    pictures: Mapping[int, Picture] = field(default_factory=dict)
+    """By the index of the tool result that each belongs to."""
+
+    def pictures_after(self, index: int) -> list[Picture]:
+        """Nothing may come between a reply's results, so their pictures follow the last message."""
+        if not self.pictures or any(map(_is_heard, self.messages[index + 1 : index + 2])):
+            return []
+        heard = takewhile(lambda at: _is_heard(self.messages[at]), range(index, -1, -1))
+        return [self.pictures[at] for at in sorted(heard) if at in self.pictures]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The headers, with whatever a header cannot hold percent-encoded."""
+        return {key: quote(storable(value), safe="/:@") for key, value in self.headers.items()}
+
+
+def _is_heard(message: Message) -> bool:
+    return not isinstance(message, ModelReplied)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """As the provider counted them. `input` includes those read from or written to its cache."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    cache_written: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    parts: Sequence[Part]
+    cut: bool = False
+
+
+class Provider(Protocol):
+    async def ask(
+        self, conversation: Conversation, stream: "Stream", schema: Schema | None = None
+    ) -> Answer:
+        """Make one request, and never retry it. Fails only by raising `Failure`.
+
+        Text and token counts go to `stream` as they arrive. With `schema`, the text must match it.
+        """
+
+    async def aclose(self) -> None: ...
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def storable(text: str) -> str:
+    """Join surrogate pairs that arrived in two pieces, and replace lone surrogates."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def sendable(arguments: str) -> str:
+    """A call's arguments as a JSON object, since servers refuse a history with anything else."""
+    try:
+        if isinstance(from_json(arguments, allow_inf_nan=False), dict):
+            return arguments
+    except ValueError:
+        pass
+    return compact({"INVALID_JSON": arguments[:500]}) if arguments.strip() else "{}"

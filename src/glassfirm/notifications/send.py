@@ -1,0 +1,153 @@
+"""One notification on the wire: as Standard Webhooks has it, or as Slack or Feishu want it."""
+
+import base64
+import hmac
+import html
+import json
+import re
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from glassfirm.base.frozen import Record
+from glassfirm.notifications.webhooks import Webhook
+
+TIMEOUT = 15
+_HEADLINES = {
+    "goal.waiting": "A goal needs a person",
+    "goal.completed": "A goal has completed",
+    "goal.failed": "A goal has failed",
+    "test": "A test from Glassfirm",
+}
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FULL_WIDTH = str.maketrans("<>", "＜＞")
+_ANSWER_BYTES = 4096
+
+
+class Subject(Record):
+    goal_id: str
+    company_id: str
+    title: str
+    reason: str
+    request_id: str | None = None
+    schedule: str | None = None
+    scripted: bool = False
+    link: str
+
+
+class Message(Record):
+    id: str
+    """The same in every try."""
+    type: str
+    timestamp: datetime
+    data: Subject
+
+
+@dataclass(frozen=True)
+class Trouble:
+    problem: str
+    """Without the address or the answer's text, either of which may hold a secret."""
+    wait: float = 0
+    final: bool = False
+
+
+async def post(webhook: Webhook, message: Message) -> Trouble | None:
+    import aiohttp
+
+    body, headers = _request(webhook, message, int(time.time()))
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT), trust_env=True) as http,
+            http.post(
+                webhook.url.get_secret_value(), data=body, headers=headers, allow_redirects=False
+            ) as response,
+        ):
+            status, after = response.status, response.headers.get("Retry-After", "")
+            if not 200 <= status < 300:
+                wait = float(after) if re.fullmatch("[0-9]{1,5}", after) else 0
+                return Trouble(f"It answered with the status {status}.", wait, final=status == 410)
+            if webhook.format != "feishu":
+                return None
+            answer = b""
+            while chunk := await response.content.read(_ANSWER_BYTES - len(answer)):
+                answer += chunk
+            return _feishu_refusal(answer)
+    except TimeoutError:
+        return Trouble(f"It did not answer within {TIMEOUT} seconds.")
+    except (aiohttp.ClientError, ValueError) as error:
+        return Trouble(f"It could not be reached ({type(error).__name__}).")
+
+
+def _request(webhook: Webhook, message: Message, now: int) -> tuple[bytes, dict[str, str]]:
+    headers = {"Content-Type": "application/json; charset=utf-8"}
+    if webhook.format == "slack":
+        return json.dumps(_slack(message)).encode(), headers
+    if webhook.format == "feishu":
+        card = _feishu(message)
+        if webhook.secret:
+            # Feishu signs an empty message, with the time as part of the key.
+            key = f"{now}\n{webhook.secret.get_secret_value()}".encode()
+            card |= {"timestamp": str(now), "sign": _signature(key, b"")}
+        return json.dumps(card, ensure_ascii=False).encode(), headers
+    body = message.model_dump_json().encode()
+    signature = _signature(webhook.key, f"{message.id}.{now}.".encode() + body)
+    signed = {"id": message.id, "timestamp": str(now), "signature": f"v1,{signature}"}
+    return body, headers | {f"webhook-{name}": value for name, value in signed.items()}
+
+
+def _signature(key: bytes, content: bytes) -> str:
+    return base64.b64encode(hmac.digest(key, content, "sha256")).decode()
+
+
+def _headline(message: Message) -> str:
+    return _HEADLINES[message.type] + " (scripted)" * message.data.scripted
+
+
+def _text(message: Message) -> str:
+    """With look-alikes for the brackets that both chats write mentions and links in."""
+    text = f"{message.data.title}\n{message.data.reason}".strip()
+    return _CONTROLS.sub("", text).translate(_FULL_WIDTH) or "-"
+
+
+def _slack(message: Message) -> dict[str, Any]:
+    link = f"<{html.escape(message.data.link, quote=False)}|Open it in Glassfirm>"
+    return {
+        "text": _headline(message),
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": [
+            {"type": "header", "text": {"type": "plain_text", "text": _headline(message)}},
+            {
+                "type": "section",
+                "text": {"type": "plain_text", "text": _text(message), "emoji": False},
+            },
+            {"type": "section", "text": {"type": "mrkdwn", "text": link, "verbatim": True}},
+        ],
+    }
+
+
+def _feishu(message: Message) -> dict[str, Any]:
+    def plain(text: str) -> dict[str, str]:
+        return {"tag": "plain_text", "content": text}
+
+    button = {"tag": "button", "text": plain("Open it in Glassfirm"), "url": message.data.link}
+    return {
+        "msg_type": "interactive",
+        "card": {
+            "header": {"title": plain(_headline(message))},
+            "elements": [
+                {"tag": "div", "text": plain(_text(message))},
+                {"tag": "action", "actions": [button]},
+            ],
+        },
+    }
+
+
+def _feishu_refusal(answer: bytes) -> Trouble | None:
+    """It refuses with the status 200, and a code other than 0."""
+    try:
+        code = int(json.loads(answer)["code"])
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return Trouble("Its answer was not Feishu's.")
+    return Trouble(f"Feishu refused it with the code {code}.") if code else None

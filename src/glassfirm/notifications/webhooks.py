@@ -1,0 +1,106 @@
+"""`webhooks.toml` in the data folder: where notifications go. No message here may quote a value."""
+
+import base64
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from glassfirm.base.errors import Invalid, explain
+from glassfirm.records.companies import Slug
+from glassfirm.settings import Address, Key, Names
+
+FILE = "webhooks.toml"
+_ENCODED = "whsec_"
+
+
+def _endpoint(url: SecretStr) -> SecretStr:
+    try:
+        parts = urlsplit(url.get_secret_value())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError("should be an address that starts with http:// or https://")
+    return url
+
+
+def _without_secrets(link: str) -> str:
+    if "#" in link or "?" in link:
+        raise ValueError("should be the control room's plain address, with no # or ? part")
+    return link
+
+
+class Webhook(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    url: Annotated[Key, AfterValidator(_endpoint)]
+    format: Annotated[
+        Literal["json", "slack", "feishu"], BeforeValidator(lambda name: str(name).strip().lower())
+    ] = "json"
+    secret: Key | None = None
+    companies: Names | None = None
+    """By default all."""
+
+    @property
+    def key(self) -> bytes:
+        """As Standard Webhooks has it: after `whsec_` comes base64."""
+        text = self.secret.get_secret_value() if self.secret else ""
+        if text.startswith(_ENCODED):
+            return base64.b64decode(text.removeprefix(_ENCODED) + "==")
+        return text.encode()
+
+    @model_validator(mode="after")
+    def _signed(self) -> Self:
+        if self.format == "json" and len(self.key) < 16:
+            raise ValueError("needs a secret of at least 16 bytes, to sign with")
+        return self
+
+
+class Webhooks(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    link: Annotated[Address, AfterValidator(_without_secrets)] | None = None
+    """The control room's address, as the people who are notified reach it."""
+    webhooks: dict[Slug, Webhook] = {}
+
+    @classmethod
+    def load(cls, home: Path) -> "Webhooks":
+        """Blocks. It is read for each use, so a change needs no restart."""
+        path = home / FILE
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        except FileNotFoundError:
+            return cls()
+        except OSError as error:
+            raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise Invalid(f"{path} is not valid TOML: {error}.") from None
+        except ValidationError as error:
+            raise Invalid(f"{path}: {explain(error).replace('Value error, ', '')}.") from None
+
+    def of(self, company_id: str) -> tuple[str, ...]:
+        return tuple(
+            name
+            for name, webhook in self.webhooks.items()
+            if webhook.companies is None or company_id in webhook.companies
+        )
+
+    def address(self, home: Path) -> str:
+        """Blocks."""
+        try:
+            return self.link or (home / "server.url").read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return "http://127.0.0.1:7400"

@@ -1,0 +1,120 @@
+"""Changes to a company's org graph and roster."""
+
+from collections.abc import Collection, Iterator
+
+from pydantic import ValidationError
+
+from glassfirm.base.errors import Invalid, NotFound, explain
+from glassfirm.graph.rules import BrokenGraph, Violation, role_name_problem, violations
+from glassfirm.graph.shape import (
+    MAX_EDGES,
+    MAX_NODES,
+    Edge,
+    OrgGraph,
+    WorkGraph,
+    forward,
+    in_order,
+    names,
+)
+from glassfirm.library.lookup import Library
+from glassfirm.library.sources import BrokenFile
+from glassfirm.records.companies import Fired, GraphPatch, Hired, OrgGraphSet
+from glassfirm.records.events import Draft
+from glassfirm.state.company import CompanyState
+
+MAX_PINNED_STEPS = 1000
+
+
+def org_graph_violations(graph: OrgGraph, library: Library) -> list[Violation]:
+    """Every rule that it breaks, and every agent or template that it names in vain."""
+    pinned = [node.work_graph for node in graph.nodes if isinstance(node.work_graph, WorkGraph)]
+    edges = len(graph.edges) + sum(len(work.edges) for work in pinned)
+    _limit("edges, with those of work graphs", edges, MAX_EDGES)
+    _limit("nodes of work graphs", sum(len(work.nodes) for work in pinned), MAX_PINNED_STEPS)
+    found = violations(graph)
+    for node in graph.nodes:
+        try:
+            library.check_references(OrgGraph(nodes=(node,)))
+        except BrokenFile:
+            raise
+        except Invalid as error:
+            message = f"In the work graph of {node.name}: {error}"
+            found.append(Violation(rule="well_formed", message=message, nodes=(node.name,)))
+    return found
+
+
+def check_org_graph(graph: OrgGraph, library: Library) -> None:
+    if found := org_graph_violations(graph, library):
+        raise BrokenGraph(found)
+
+
+def set_graph(company: CompanyState | None, library: Library, change: OrgGraphSet) -> list[Draft]:
+    """A checked graph, and its roles hired in the order in which work reaches them."""
+    roster = company.roster if company else ()
+    roles = in_order(names(change.graph), forward(change.graph))
+    return [Draft(change), *(draft for role in roles for draft in hire(roster, library, role))]
+
+
+def patched(company: CompanyState, patch: GraphPatch) -> OrgGraphSet:
+    """The company's graph with these changes, not yet checked."""
+    _limit("removeNodes", len(patch.remove_nodes), MAX_NODES)
+    _limit("removeEdges", len(patch.remove_edges), MAX_EDGES)
+    graph = company.graph
+    meant = _meant(graph, patch)
+    if problems := list(_missing(graph, patch, meant)):
+        raise BrokenGraph([Violation(rule="well_formed", message=words) for words in problems])
+    gone, cut = set(patch.remove_nodes), {edge for edges in meant for edge in edges}
+    edges = [e for e in graph.edges if e not in cut and not {e.source, e.target} & gone]
+    nodes = [node for node in graph.nodes if node.name not in gone]
+    try:
+        graph = OrgGraph(nodes=(*nodes, *patch.add_nodes), edges=(*edges, *patch.add_edges))
+    except ValidationError as error:
+        raise Invalid(f"The graph would be too large: {explain(error)}.") from None
+    return OrgGraphSet(graph=graph, rationale=company.rationale)
+
+
+def hire(roster: Collection[str], library: Library, role: str) -> list[Draft]:
+    if role in roster:
+        return []
+    if problem := role_name_problem(role):
+        raise BrokenGraph([Violation(rule="role_name", message=problem, nodes=(role,))])
+    return [Draft(Hired(role=role, new=library.find(role) is None))]
+
+
+def fire(company: CompanyState, role: str) -> list[Draft]:
+    if role not in company.roster:
+        if any(node.name == role for node in company.nodes):
+            return []
+        raise NotFound(f"The company does not employ {role}.")
+    if role_name_problem(role):
+        raise Invalid(f"roleName: {role} plans the company's graph, and cannot be fired.")
+    return [Draft(Fired(role=role))]
+
+
+def _limit(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise Invalid(f"{what}: {count:,} are over the limit of {limit:,}.")
+
+
+def _meant(graph: OrgGraph, patch: GraphPatch) -> list[list[Edge]]:
+    """For each of `removeEdges`, the edges that agree with the fields that it gives."""
+    between: dict[tuple[str, str], list[Edge]] = {}
+    for edge in graph.edges:
+        between.setdefault((edge.source, edge.target), []).append(edge)
+    return [
+        [
+            edge
+            for edge in between.get((pattern.source, pattern.target), ())
+            if all(getattr(edge, key) == getattr(pattern, key) for key in pattern.model_fields_set)
+        ]
+        for pattern in patch.remove_edges
+    ]
+
+
+def _missing(graph: OrgGraph, patch: GraphPatch, meant: list[list[Edge]]) -> Iterator[str]:
+    for name in patch.remove_nodes:
+        if name not in names(graph):
+            yield f"There is no node {name} to remove."
+    for pattern, edges in zip(patch.remove_edges, meant, strict=True):
+        if not edges:
+            yield f"There is no edge {pattern.source} -> {pattern.target} like that to remove."

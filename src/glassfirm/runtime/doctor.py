@@ -1,0 +1,73 @@
+"""Trying everything that a goal depends on, and saying what to do about what fails."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from glassfirm.base.errors import GlassfirmError
+from glassfirm.base.frozen import Record
+from glassfirm.engine.attempt.outside import try_out
+from glassfirm.engine.services import Services
+from glassfirm.sandbox.browser import USAGE, browser_problem
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import Bench
+
+
+class Finding(Record):
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    message: str
+
+
+async def examine(services: Services) -> AsyncIterator[Finding]:
+    home, sandbox = services.settings.home, services.sandbox
+    yield Finding(name="data", status="ok", message=str(home))
+    if git := shutil.which("git"):
+        yield Finding(name="git", status="ok", message=git)
+    else:
+        yield Finding(name="git", status="problem", message="Install git, and put it on PATH.")
+    no_browser = await browser_problem(sandbox, afresh=True)
+    if sandbox.name:
+        yield Finding(
+            name="sandbox", status="ok", message=" ".join([f"{sandbox.name}.", *sandbox.problems])
+        )
+        with TemporaryDirectory(dir=home) as name:
+            bench = Bench(sandbox, Project(), Path(name, "project"), Path(name, "cache"))
+            programs = (await bench.programs()).removesuffix(f". {USAGE}")
+            yield Finding(name="programs", status="ok", message=programs)
+    else:
+        words = "None works, so each command needs your approval. Install bubblewrap."
+        yield Finding(
+            name="sandbox", status="warning", message=" ".join([words, *sandbox.problems])
+        )
+    if no_browser:
+        words = f"Web pages cannot be checked in a browser. {no_browser}"
+        yield Finding(name="browser", status="warning", message=words)
+    else:
+        yield Finding(name="browser", status="ok", message="browser-check drives Chromium.")
+    try:
+        await asyncio.to_thread(services.library().verify)
+        yield Finding(name="library", status="ok", message="Every agent and template loads.")
+    except GlassfirmError as error:
+        yield Finding(name="library", status="problem", message=str(error))
+    behind = set()
+    for outside, table in services.settings.outside.items():
+        try:
+            yield Finding(name="outside", status="ok", message=await try_out(services, outside))
+            behind.add(table.model)
+        except GlassfirmError as error:
+            yield Finding(name="outside", status="problem", message=str(error))
+    try:
+        models = sorted(behind | await services.models_of(None, {}))
+    except GlassfirmError as error:
+        yield Finding(name="model", status="problem", message=str(error))
+        return
+    for model in models:
+        probe = await services.models.probe(model)
+        yield Finding(name="model", status="ok" if probe.ok else "problem", message=probe.message)
+        if not services.models.priced(model):
+            words = f"{model} has no known price, so only tokens and time limit its goals."
+            yield Finding(name="price", status="warning", message=words)

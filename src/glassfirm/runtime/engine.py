@@ -1,0 +1,212 @@
+"""Starting and ending the engine in a process, and its rounds in between."""
+
+import asyncio
+import gc
+import logging
+import os
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from glassfirm.actions.companies import Companies
+from glassfirm.actions.deleting import Deleting
+from glassfirm.actions.goals import Goals
+from glassfirm.actions.results import Results
+from glassfirm.base.errors import Invalid
+from glassfirm.engine.driver import drive, halt_unattended
+from glassfirm.engine.services import Services
+from glassfirm.journal import Journal
+from glassfirm.journal.database import check, connect, explained, is_outage
+from glassfirm.journal.projection import upgrade
+from glassfirm.journal.workers import BEAT, Workers, new_worker_id
+from glassfirm.models import Models
+from glassfirm.notifications.notifier import Notifier
+from glassfirm.runtime.dispatch import Dispatcher
+from glassfirm.runtime.logs import hide_in_logs, log_events
+from glassfirm.runtime.workers import Membership, joined
+from glassfirm.sandbox import Sandbox, find_sandbox
+from glassfirm.schedules.service import Schedules
+from glassfirm.settings import Settings, with_saved_model
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 5.0
+_CATCH_UP_SECONDS = 60.0
+"""How soon a tick or a notification that went astray is made up for."""
+_CHOICE = "model.chosen"
+"""A file that changes whenever a model is chosen, for the other workers to notice."""
+_OTLP_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+
+
+class Engine:
+    """Everything that the API can ask for. A process has at most one."""
+
+    def __init__(self, settings: Settings, journal: Journal, sandbox: Sandbox, work: bool) -> None:
+        self._dispatcher = dispatcher = Dispatcher(
+            journal.database, journal.worker, self._drive, work=work and settings.work
+        )
+        self.services = services = Services(
+            settings, journal, Models(settings), sandbox, dispatcher, journal.worker, not work
+        )
+        self.journal = journal
+        self.companies = Companies(services)
+        self.goals = Goals(services)
+        self.results = Results(services)
+        self.schedules = Schedules(services)
+        self.deleting = Deleting(services)
+        self.workers = Workers(journal.database)
+        self.grace = settings.drain_timeout
+        """Seconds that calls in flight get to finish when the engine ends."""
+        self._choice = self._last_choice()
+        self._choosing = asyncio.Lock()
+
+    @classmethod
+    @asynccontextmanager
+    async def running(
+        cls, settings: Settings, *, work: bool = True, lasting: bool = True
+    ) -> AsyncIterator["Engine"]:
+        """The caller makes sure that no other process runs an engine on the same SQLite file.
+
+        Without `work` it answers questions and records controls, but starts nothing.
+        One that is not `lasting` serves a single command, so it runs no schedule.
+        """
+        if not (settings.work or settings.database_url):
+            raise Invalid("GLASSFIRM_WORK: on SQLite there is no other worker, so it must be true.")
+        await asyncio.to_thread(check, settings)
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        sandbox = await find_sandbox(settings.sandbox, [settings.home])
+        worker = new_worker_id()
+        database = connect(settings, worker)
+        async with AsyncExitStack() as stack:
+            stack.callback(database.dispose)
+            with explained(database):
+                await asyncio.to_thread(upgrade, database)
+                engine = cls(settings, Journal(database, worker), sandbox, work)
+                await engine._start(stack, lasting=lasting)
+            yield engine
+
+    async def drain(self) -> None:
+        """Start nothing more, and end what runs once it has had its `grace`."""
+        self.services.draining = True
+        await asyncio.gather(self._dispatcher.drain(self.grace), self._retire())
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Take up a model that was just saved, here and in every other worker."""
+        self._take_up(settings)
+        if settings.database_url:
+            self._choice = secrets.token_hex(8)
+            (settings.home / _CHOICE).write_text(self._choice, encoding="utf-8")
+
+    async def _start(self, stack: AsyncExitStack, *, lasting: bool) -> None:
+        """`stack` ends each part, in the reverse order."""
+        services, dispatcher = self.services, self._dispatcher
+        notifier, ticking = Notifier(services), lasting and dispatcher.taking
+        self.journal.observers += [log_events, notifier.observe]
+        if not services.draining:
+            self._trace(stack)
+        membership = await stack.enter_async_context(
+            joined(services.settings, self.journal, dispatcher.wake, work=dispatcher.taking)
+        )
+        stack.push_async_callback(self.journal.close)
+        stack.push_async_callback(services.models.aclose)
+        stack.push_async_callback(dispatcher.close)
+        stack.push_async_callback(notifier.close)
+        stack.push_async_callback(self.schedules.close)
+        await dispatcher.start(ticking=ticking)
+        await services.tell_goals(None)
+        rounds = [
+            _repeat(self._sweep, _SWEEP_SECONDS),
+            _repeat(self._halt, _SWEEP_SECONDS, dispatcher.stirred),
+        ]
+        if services.settings.database_url:
+            rounds.append(_repeat(lambda: self._watch(membership), BEAT))
+        if not services.draining:
+            rounds.append(_repeat(notifier.sweep, _CATCH_UP_SECONDS))
+        if ticking:
+            rounds.append(_repeat(self.schedules.sweep, _CATCH_UP_SECONDS))
+        for each in rounds:
+            stack.callback(asyncio.create_task(each).cancel)
+        stack.push_async_callback(self.drain)
+        # What is loaded by now lives as long as the process, and need not be looked through again.
+        gc.freeze()
+        gc.set_threshold(10_000)
+
+    def _trace(self, stack: AsyncExitStack) -> None:
+        settings = self.services.settings
+        if not (settings.otlp_endpoint or any(map(os.environ.get, _OTLP_VARIABLES))):
+            return
+        try:
+            from glassfirm.runtime.traces import Traces
+        except ModuleNotFoundError:
+            missing = "Traces need the extra `otel`: pip install '.[otel]' in Glassfirm's folder."
+            if settings.otlp_endpoint:
+                raise Invalid(f"GLASSFIRM_OTLP_ENDPOINT: {missing}") from None
+            log.warning(missing)  # the standard variables may be meant for other programs
+            return
+        traces = Traces(lambda: self.services.settings, self.services.worker)
+        self.journal.observers.append(traces.observe)
+        stack.push_async_callback(asyncio.to_thread, traces.close)
+
+    async def _drive(self, stream: str) -> None:
+        await self._follow_choice()
+        await drive(self.services, stream)
+
+    async def _watch(self, membership: Membership) -> None:
+        await self._follow_choice()
+        if await asyncio.to_thread(membership.evict):
+            await asyncio.to_thread(self._dispatcher.recover)
+
+    async def _sweep(self) -> None:
+        """The first one picks up whatever the last process left."""
+        if self._dispatcher.taking:
+            await self._dispatcher.sweep()
+        await self.deleting.sweep()
+
+    async def _halt(self) -> None:
+        if not self._dispatcher.taking:
+            await halt_unattended(self.services)
+
+    async def _retire(self) -> None:
+        with suppress(SQLAlchemyError):
+            await asyncio.to_thread(self.workers.retire, self.services.worker)
+
+    async def _follow_choice(self) -> None:
+        if not self.services.settings.database_url:
+            return
+        async with self._choosing:
+            if (choice := await asyncio.to_thread(self._last_choice)) != self._choice:
+                self._choice = choice
+                try:
+                    self._take_up(await asyncio.to_thread(with_saved_model, self.services.settings))
+                except Invalid as error:
+                    log.error("Could not take up the model that was chosen: %s", error)
+
+    def _last_choice(self) -> str:
+        with suppress(FileNotFoundError):
+            return (self.services.settings.home / _CHOICE).read_text(encoding="utf-8")
+        return ""
+
+    def _take_up(self, settings: Settings) -> None:
+        """Calls in flight finish with the models that they began with."""
+        hide_in_logs(settings)
+        self.services.settings = settings
+        self.services.models.configure(settings)
+
+
+async def _repeat(
+    chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None = None
+) -> None:
+    """Now, and then after each pause or cue."""
+    cue = cue or asyncio.Event()
+    while True:
+        cue.clear()
+        try:
+            await chore()
+        except Exception as error:
+            if not is_outage(error):  # which is logged where it is first met
+                log.exception("A round of the engine failed")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await cue.wait()

@@ -1,0 +1,187 @@
+"""OpenTelemetry spans, by the GenAI conventions, made from the events that this process commits.
+
+Ids are derived from the journal's own, so a goal is one trace however many workers it passes
+through. No prompt, reply, argument or output is sent.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime, timedelta
+from importlib.metadata import version
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from opentelemetry.sdk.trace.id_generator import IdGenerator
+
+from glassfirm.base.errors import Invalid
+from glassfirm.models.endpoints import COMPATIBLE, resolve
+from glassfirm.records.events import Event
+from glassfirm.records.goals import GoalStatusChanged
+from glassfirm.records.transcript import (
+    AttemptFinished,
+    ModelFailed,
+    ModelReplied,
+    ModelRetried,
+    ToolFinished,
+)
+from glassfirm.records.usage import Usage
+from glassfirm.settings import Settings
+from glassfirm.state.agenda import State
+from glassfirm.state.goal import GoalState
+
+Attributes = Mapping[str, str | int | float | None]
+
+_PROVIDERS = {
+    COMPATIBLE: "openai",
+    "openai-chat": "openai",
+    "openai-responses": "openai",
+    "google": "gcp.gemini",
+}
+"""Where the conventions have another name than ours."""
+
+
+class _Ids(IdGenerator):
+    """The SDK takes a span's ids only by asking for them."""
+
+    trace_id = span_id = 0
+
+    def generate_trace_id(self) -> int:
+        return self.trace_id
+
+    def generate_span_id(self) -> int:
+        return self.span_id
+
+
+class Traces:
+    def __init__(self, settings: Callable[[], Settings], worker: str) -> None:
+        self._settings, self._ids = settings, _Ids()
+        service = {
+            "service.name": os.environ.get("OTEL_SERVICE_NAME") or "glassfirm",
+            "service.version": version("glassfirm"),
+            "service.instance.id": worker,
+        }
+        self._provider = TracerProvider(
+            resource=Resource.create(service), id_generator=self._ids, shutdown_on_exit=False
+        )
+        endpoint = settings().otlp_endpoint
+        endpoint = endpoint and f"{endpoint.removesuffix('/v1/traces')}/v1/traces"
+        self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint)))
+        self._tracer = self._provider.get_tracer("glassfirm")
+
+    def close(self) -> None:
+        """Send what is left. Blocks."""
+        self._provider.shutdown()
+
+    def observe(self, state: State, events: Sequence[Event]) -> None:
+        for event in events:
+            match data := event.data:
+                case ModelReplied():
+                    began = event.at - timedelta(seconds=data.seconds)
+                    self._chat(state, event, began, data.model, data.usage, None)
+                case ModelRetried() | ModelFailed():
+                    self._chat(state, event, event.at, data.model, data.usage, data.type)
+                case ToolFinished():
+                    began = event.at - timedelta(seconds=data.seconds)
+                    about: Attributes = {
+                        "gen_ai.tool.name": data.name,
+                        "gen_ai.tool.call.id": data.call_id,
+                        "gen_ai.tool.type": "function",
+                        "error.type": "tool_error" if data.error else None,
+                    }
+                    self._span(state, event, "execute_tool", data.name, began, about)
+                case AttemptFinished() if attempt := state.attempts.ended.get(
+                    event.attempt_id or ""
+                ):
+                    agent = attempt.start.agent
+                    about = {
+                        "gen_ai.agent.name": agent,
+                        "error.type": "fail" if data.status == "fail" else None,
+                    }
+                    self._span(state, event, "invoke_agent", agent, attempt.started_at, about)
+                case GoalStatusChanged(status="completed" | "failed"):
+                    about = {
+                        "gen_ai.workflow.name": "goal",
+                        "error.type": "failed" if data.status == "failed" else None,
+                    }
+                    self._span(state, event, "invoke_workflow", "goal", state.created_at, about)
+
+    def _chat(
+        self,
+        state: State,
+        event: Event,
+        began: datetime,
+        name: str,
+        usage: Usage | None,
+        error: str | None,
+    ) -> None:
+        try:
+            endpoint = resolve(name, self._settings())
+            provider, model = _PROVIDERS.get(endpoint.provider, endpoint.provider), endpoint.model
+        except Invalid:  # the settings have changed since the call began
+            provider, model = None, name
+        about: Attributes = {
+            "gen_ai.provider.name": provider,
+            "gen_ai.request.model": model,
+            "gen_ai.agent.name": event.source,
+            "gen_ai.usage.input_tokens": usage.input_tokens if usage else None,
+            "gen_ai.usage.output_tokens": usage.output_tokens if usage else None,
+            "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens if usage else None,
+            "glassfirm.cost_usd": usage.cost_usd if usage else None,
+            "error.type": error,
+        }
+        self._span(state, event, "chat", model, began, about)
+
+    def _span(
+        self,
+        state: State,
+        event: Event,
+        operation: str,
+        subject: str,
+        began: datetime,
+        about: Attributes,
+    ) -> None:
+        goal = state if isinstance(state, GoalState) else None
+        stream, attempt = f"{state.id} {state.created_at}", event.attempt_id
+        # Each span's own name and its parent's. A company's planning has no span above its agents.
+        own, parent = {
+            "invoke_workflow": ("goal", None),
+            "invoke_agent": (attempt, "goal" if goal else None),
+        }.get(operation, (str(event.seq), attempt))
+        self._ids.trace_id, self._ids.span_id = _id(stream, 16), _id(f"{stream} {own}", 8)
+        context = Context()
+        if parent:
+            flags = trace.TraceFlags(trace.TraceFlags.SAMPLED)
+            above = trace.SpanContext(self._ids.trace_id, _id(f"{stream} {parent}", 8), True, flags)
+            context = trace.set_span_in_context(trace.NonRecordingSpan(above), context)
+        attributes = {
+            "gen_ai.operation.name": operation,
+            "gen_ai.conversation.id": attempt and f"{state.id}/{attempt}",
+            "glassfirm.planning.id": goal.company_id if goal else state.id,
+            "glassfirm.goal.id": goal.id if goal else None,
+            "glassfirm.task.id": event.task_id,
+            "glassfirm.node": event.node,
+            **about,
+        }
+        span = self._tracer.start_span(
+            f"{operation} {subject}",
+            context,
+            trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL,
+            {name: value for name, value in attributes.items() if value is not None},
+            start_time=_nanoseconds(began),
+        )
+        if about["error.type"]:
+            span.set_status(trace.StatusCode.ERROR)
+        span.end(_nanoseconds(event.at))
+
+
+def _id(name: str, size: int) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:size])
+
+
+def _nanoseconds(at: datetime) -> int:
+    return round(at.timestamp() * 1e6) * 1000

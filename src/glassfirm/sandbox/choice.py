@@ -1,0 +1,127 @@
+"""Finding a back end that really confines, by trying it."""
+
+import importlib.util
+import selectors
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from glassfirm.base.file_names import portable
+from glassfirm.base.locks import in_thread
+from glassfirm.sandbox import back_ends
+from glassfirm.sandbox.running import BackEnd, Grant, Sandbox, own_python
+from glassfirm.sandbox.toolchains import find_toolchains
+
+Preference = Literal["auto", "bubblewrap", "nono", "none"]
+
+# It aims only at files and sockets that the self-test has made for it.
+_PROBE = """
+import _socket as s, sys
+root, tcp, udp = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+def attempt(name, action):
+    try:
+        action()
+        print(name)
+    except OSError:
+        pass
+def loopback():
+    server = s.socket()
+    server.bind(("127.0.0.1", 0))
+    server.listen()
+    s.socket().connect(server.getsockname())
+attempt("works", lambda: open("made", "wb").write(open(root + "/shown/open", "rb").read()))
+attempt("loopback", loopback)
+attempt("read a hidden file", lambda: open(root + "/shown/hidden/secret", "rb").read())
+attempt("read a file outside its folders", lambda: open(root + "/secret", "rb").read())
+attempt("write a read-only file", lambda: open(root + "/shown/open", "ab"))
+attempt("reach a unix socket", lambda: s.socket(s.AF_UNIX).connect(root + "/s"))
+attempt("", lambda: s.socket().connect(("127.0.0.1", tcp)))
+attempt("", lambda: s.socket(type=s.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp)))
+print("ended")
+"""
+
+
+async def find_sandbox(preference: Preference, hidden: Sequence[Path]) -> Sandbox:
+    """The first back end that passes its self-test. No command can read `hidden`."""
+    private = tuple(path.resolve() for path in hidden)
+    tools = await in_thread(find_toolchains, private)
+    bare = Sandbox(None, (), True, private, tools, back_ends.bare)
+    if preference == "none":
+        return replace(bare, problems=("The sandbox is turned off in the settings.",))
+    problems: list[str] = []
+    for name in ("bubblewrap", "nono") if preference == "auto" else (preference,):
+        problem = "it is not installed. Install " + (
+            "the system package bubblewrap" if name == "bubblewrap" else "nono-py with pip"
+        )
+        for back_end in _installed(name):
+            sandbox = replace(bare, name=name, back_end=back_end, problems=tuple(problems))
+            try:
+                return replace(sandbox, loopback=await self_test(sandbox))
+            except (Unsafe, OSError) as error:
+                problem = str(error)
+        problems.append(f"{name}: {problem}.")
+    return replace(bare, problems=tuple(problems))
+
+
+def _installed(name: str) -> list[BackEnd]:
+    if name == "bubblewrap":
+        program = shutil.which("bwrap")
+        return [partial(back_ends.bubblewrap, program)] if program else []
+    package = importlib.util.find_spec("nono_py")
+    if not package or not package.origin:
+        return []
+    return [
+        partial(back_ends.nono, library, namespaces)
+        for library in Path(package.origin).parent.glob("_nono_py*.so")
+        for namespaces in ((True, False) if sys.platform == "linux" else (False,))
+    ]
+
+
+class Unsafe(Exception):
+    """A back end does not start, or does not confine."""
+
+
+async def self_test(sandbox: Sandbox) -> bool:
+    """Raises `Unsafe`, or says whether a command can talk to itself over loopback."""
+    with ExitStack() as stack:
+        # In /tmp, because a unix socket's path must be short.
+        made = tempfile.TemporaryDirectory(prefix="glassfirm-", dir="/tmp")
+        root = Path(stack.enter_context(made)).resolve()
+        for name in ("copy/file", "secret", "shown/open", "shown/hidden/secret"):
+            (root / name).parent.mkdir(exist_ok=True)
+            (root / name).write_bytes(b"probe")
+        unix = stack.enter_context(socket.socket(socket.AF_UNIX))
+        unix.bind(str(root / "s"))
+        unix.listen()
+        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        udp.bind(("127.0.0.1", 0))
+
+        python, installation = own_python()
+        grant = Grant(
+            root / "copy", root / "copy", readable=[root / "shown", python, *installation]
+        )
+        words = [portable(python), "-I", "-S", "-c", _PROBE, portable(root)]
+        words += (str(listener.getsockname()[1]) for listener in (tcp, udp))
+        tried = replace(sandbox, hidden=(*sandbox.hidden, root / "shown" / "hidden"))
+        ran = await tried.run(shlex.join(words), grant, timeout=30)
+
+        said = set(ran.output.splitlines())
+        if ran.exit_code or not {"works", "ended"} <= said:
+            raise Unsafe(f"it does not start here ({ran.output.strip()[-300:]})")
+        leaks = sorted(line for line in said if line.startswith(("read ", "write ", "reach ")))
+        with selectors.DefaultSelector() as arrivals:
+            arrivals.register(tcp, selectors.EVENT_READ, "reach the network by TCP")
+            arrivals.register(udp, selectors.EVENT_READ, "reach the network by UDP")
+            leaks += sorted(arrival.data for arrival, _ in arrivals.select(0))
+        if leaks:
+            raise Unsafe(f"in its self-test a command could {', '.join(leaks)}")
+        return "loopback" in said

@@ -1,0 +1,294 @@
+"""Running one manifest's install, once for each state of it, in a folder of its own."""
+
+import os
+import shlex
+import stat
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from glassfirm.base.file_names import native
+from glassfirm.base.frozen import Record
+from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.sandbox import Grant, Ran, Sandbox
+from glassfirm.sandbox.consent import Consent, Need
+from glassfirm.sandbox.dependencies import failures
+from glassfirm.sandbox.dependencies.listing import Listing, join
+from glassfirm.sandbox.dependencies.manifest import Manifest, Step
+from glassfirm.sandbox.dependencies.proxy import Proxy
+from glassfirm.sandbox.dependencies.registries import Registries
+from glassfirm.workspace import confined
+
+STEP_SECONDS = 1800.0
+_RETRY_SECONDS = 120
+_KEPT, _KEPT_SECONDS = 8, 2 * 3600
+_DONE = "installed.json"
+_BUILT = (".py", ".pyi", ".so", ".dylib")
+
+NODE_VARIABLES = {
+    # Only real folders can be lent, and these tools would find fault with lent ones.
+    "YARN_NODE_LINKER": "node-modules",
+    "pnpm_config_verify_deps_before_run": "false",
+    "COREPACK_ENABLE_NETWORK": "0",
+}
+
+
+class Products(Record):
+    made: tuple[str, ...] = ()
+    """The environments, and the modules that the project's own build wrote."""
+    notes: tuple[str, ...] = ()
+    """What the optional steps left undone."""
+    hosts: tuple[str, ...] = ()
+    """Those that the person allowed for it."""
+
+
+@dataclass(frozen=True)
+class Installed:
+    root: Path
+    products: Products
+
+    @property
+    def tree(self) -> Path:
+        return self.root / "project"
+
+    @property
+    def tools(self) -> Path:
+        """Holds the package manager, if the person does not have it."""
+        return self.root / "tools"
+
+
+@dataclass(frozen=True)
+class _Failed:
+    ran: Ran
+    refused: tuple[str, ...] = ()
+    optional: bool = False
+    """Whether the install can do without the step that failed."""
+
+
+class Installs:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        cache: Path,
+        registries: Registries,
+        variables: Mapping[str, str],
+        prepare: Callable[[Grant], Grant],
+    ) -> None:
+        """`prepare` adds the project's mounts to the grant of an install."""
+        self._sandbox, self._registries = sandbox, registries
+        self._variables, self._prepare = variables, prepare
+        self._cache, self.downloads = cache / "installs", cache / "downloads"
+        self._failed: dict[str, tuple[float, Ran]] = {}
+        """Each recent failure, with the time until which it stands."""
+
+    def cached(self, name: str) -> Installed | None:
+        done = self._cache / name / _DONE
+        with suppress(FileNotFoundError):
+            os.utime(done)
+            return Installed(done.parent, Products.model_validate_json(done.read_bytes()))
+        return None
+
+    async def allowed(self, consent: Consent, what: str = "") -> bool:
+        """Whether packages may be fetched. `what` names the manifest that needs it first."""
+        detail = (
+            "Installs reach only the registries that your package managers are set to use, and "
+            "get none of your credentials. The answer holds for this company."
+        )
+        if not await consent(Need("Install packages from their registries", f"{what}{detail}")):
+            return False
+        if self._sandbox.bridges:
+            return True
+        detail = (
+            f"Here {self._sandbox.name} cannot limit a command to the registries, so an install "
+            "and its packages' scripts would have the whole network. With bubblewrap they do not."
+        )
+        return await consent(Need("Install with the whole network", detail, "the whole network"))
+
+    async def install(
+        self, name: str, manifest: Manifest, sources: Listing, consent: Consent
+    ) -> Installed | Ran | None:
+        """None if it is not allowed. No lock is held while a person is asked."""
+        # A file that was missing, or the network, may be there the next time.
+        attempt = key(name, sources.under(""))
+        if not await self._may_run(name, manifest, consent):
+            return None
+        answers: dict[str, bool] = {}
+        while True:
+            # These share one cache of downloads, which is also what is lent.
+            turn = name if manifest.ecosystem in ("python", "node") else manifest.ecosystem
+            async with locked(self._cache / f"{turn}.lock"):
+                if known := self.cached(name) or self._recent_failure(attempt):
+                    return known
+                result = await self._attempt(self._cache / name, manifest, sources, answers)
+            if isinstance(result, Installed):
+                await in_thread(self._drop_old)
+                return result
+            unasked = [host for host in result.refused if host not in answers]
+            for host in unasked:
+                answers[host] = await consent(_need_for(host, manifest))
+            if not result.optional and not any(answers[host] for host in unasked):
+                self._failed[attempt] = time.monotonic() + _RETRY_SECONDS, result.ran
+                return result.ran
+
+    def _recent_failure(self, attempt: str) -> Ran | None:
+        until, failure = self._failed.get(attempt, (0.0, None))
+        return failure if time.monotonic() < until else None
+
+    async def _may_run(self, name: str, manifest: Manifest, consent: Consent) -> bool:
+        first = f"{manifest.manager} is to install what {manifest.label} declares. "
+        if not manifest.offline and not await self.allowed(consent, _printable(first)):
+            return False
+        if self._sandbox.name:
+            return True
+        detail = (
+            f"{first}No sandbox works here, so the scripts of the project and of its packages "
+            f"would run with all your rights.\nPackages: {', '.join(manifest.packages)}"
+        )
+        subject = f"without a sandbox: {name}"
+        title = "Install without a sandbox"
+        return await consent(Need(title, _printable(detail), subject, unconfined=True))
+
+    async def _attempt(
+        self, root: Path, manifest: Manifest, sources: Listing, answers: Mapping[str, bool]
+    ) -> Installed | _Failed:
+        installed = Installed(root, Products())
+        approved = tuple(host for host, allowed in answers.items() if allowed)
+        notes = []
+        try:
+            grant = await in_thread(self._lay_out, installed, manifest, sources)
+            async with self._reaching(grant, manifest, approved) as (grant, proxy):
+                for step in manifest.steps:
+                    ran = await self._run(step, manifest, grant)
+                    refused = tuple(proxy.refused)
+                    # An optional step may yet succeed, with a host that nobody was asked about.
+                    if ran.exit_code and (not step.optional or set(refused) - answers.keys()):
+                        ran = failures.failed_install(manifest, ran, refused, proxy.unreachable)
+                        return _Failed(ran, refused, step.optional)
+                    if ran.exit_code and step.provides:
+                        notes.append(failures.left_out(step.provides, ran))
+                    proxy.refused.clear()
+            made = await in_thread(_made, installed, manifest, sources)
+            products = Products(made=made, notes=tuple(notes), hosts=approved)
+            await in_thread(confined.write, root, _DONE, products.model_dump_json().encode())
+            return Installed(root, products)
+        except OSError as error:
+            return _Failed(failures.failed_install(manifest, Ran(1, str(error), 0), (), {}))
+        finally:
+            await in_thread(confined.remove, root / "home" if (root / _DONE).exists() else root)
+
+    async def _run(self, step: Step, manifest: Manifest, grant: Grant) -> Ran:
+        command = f"cd ./{shlex.quote(manifest.folder)} || exit\n{step.command}"
+        ran = await self._sandbox.run(command, grant, STEP_SECONDS, self._variables.values())
+        return replace(ran, output=ran.output.replace(f"{grant.cwd}/", ""))
+
+    @asynccontextmanager
+    async def _reaching(
+        self, grant: Grant, manifest: Manifest, approved: Collection[str]
+    ) -> AsyncIterator[tuple[Grant, Proxy]]:
+        if manifest.offline:
+            yield replace(grant, env={**grant.env, "npm_config_offline": "true"}), Proxy()
+            return
+        managers, maven = {manifest.manager: manifest.packages}, self.downloads / "maven"
+        async with self._registries.reaching(grant, managers, approved, maven) as reached:
+            yield reached
+
+    def _lay_out(self, installed: Installed, manifest: Manifest, sources: Listing) -> Grant:
+        confined.remove(installed.root)
+        home, downloads = installed.root / "home", self.downloads / manifest.ecosystem
+        for folder in (installed.tree, installed.tools / "bin", home / ".cargo", downloads):
+            folder.mkdir(parents=True, exist_ok=True)
+        _copy_sources(sources, installed.tree)
+        if manifest.ecosystem == "cargo":
+            for name in ("registry", "git"):
+                (downloads / name).mkdir(exist_ok=True)
+                (home / ".cargo" / name).symlink_to(downloads / name)
+        path = [installed.tools / "bin", *self._sandbox.toolchains.path]
+        env = {
+            "PATH": os.pathsep.join(map(str, path)),
+            "PROJECT": str(installed.tree),
+            "TOOLS": str(installed.tools),
+            **_variables_for(manifest, downloads),
+            **self._variables,
+        }
+        writable = [installed.tools, downloads]
+        return self._prepare(Grant(installed.tree, home, writable=writable, env=env))
+
+    def _drop_old(self) -> None:
+        with suppress(FileNotFoundError):  # another worker is at it too
+            used = sorted((p.stat().st_mtime, p) for p in self._cache.glob(f"*/{_DONE}"))
+            for when, done in used[:-_KEPT]:
+                if time.time() - when > _KEPT_SECONDS:
+                    done.unlink()
+                    confined.remove(done.parent)
+
+
+def _need_for(host: str, manifest: Manifest) -> Need:
+    detail = (
+        f"Installing what {manifest.label} declares needs {host}. It is not a registry that your "
+        "package managers are set to use; the project or one of its packages names it."
+    )
+    return Need(f"Let installs reach {host}", _printable(detail), host)
+
+
+def _printable(text: str) -> str:
+    """A name in a project must not be able to redraw the question that it is shown in."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def _variables_for(manifest: Manifest, downloads: Path) -> dict[str, str]:
+    """Files are copied out of the shared cache, so that no later install can change them."""
+    if manifest.ecosystem == "python":
+        return {
+            "PIP_CACHE_DIR": str(downloads / "pip"),
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PIP_NO_INPUT": "1",
+            "UV_CACHE_DIR": str(downloads / "uv"),
+            "UV_LINK_MODE": "copy",
+            "UV_COMPILE_BYTECODE": "1",  # once it is read-only, each run would compile it anew
+            "POETRY_CACHE_DIR": str(downloads / "poetry"),
+            "POETRY_VIRTUALENVS_IN_PROJECT": "1",
+            "POETRY_NO_INTERACTION": "1",
+            "POETRY_KEYRING_ENABLED": "0",
+        }
+    if manifest.ecosystem == "node":
+        pnpm = {"store_dir": str(downloads / "pnpm"), "package_import_method": "clone-or-copy"}
+        prefixes = ("npm", "pnpm") if manifest.manager == "pnpm" else ()
+        return {
+            **NODE_VARIABLES,
+            **{f"{prefix}_config_{name}": pnpm[name] for prefix in prefixes for name in pnpm},
+            "npm_config_cache": str(downloads / "npm"),
+            "XDG_CACHE_HOME": str(downloads / "other"),
+            "YARN_GLOBAL_FOLDER": str(downloads / "yarn"),
+        }
+    return {"GOMODCACHE": str(downloads)} if manifest.ecosystem == "go" else {}
+
+
+def _copy_sources(sources: Listing, tree: Path) -> None:
+    for name in sources.under(""):
+        about, target = confined.status(sources.root, name), tree / native(name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if link := confined.link_target(sources.root, name):
+            os.symlink(link, target)
+        elif about and stat.S_ISREG(about.st_mode):
+            with suppress(FileNotFoundError, PermissionError):  # a command may be at work there
+                target.write_bytes(confined.read(sources.root, name))
+                target.chmod(0o755 if about.st_mode & stat.S_IXUSR else 0o644)
+
+
+def _made(installed: Installed, manifest: Manifest, sources: Listing) -> tuple[str, ...]:
+    """What is to be lent."""
+    after = Listing(installed.tree)
+    if manifest.ecosystem == "node":
+        return tuple(name for name in after.environments if name.endswith("node_modules"))
+    venv = join(manifest.folder, ".venv")
+    if manifest.ecosystem != "python" or venv not in after.environments:
+        return ()
+    built = (
+        name
+        for name in after.under(manifest.folder)
+        if name.endswith(_BUILT) and not sources.has(name)
+        if name.rpartition("/")[0] in sources.folders
+    )
+    return (venv, *built)

@@ -1,0 +1,110 @@
+"""A program in the sandbox that we talk to for as long as it runs, and that can call us back.
+
+A sandbox without network has a loopback of its own. A socket that listens there is made inside and
+handed out, so the program reaches whatever we serve on it, and nothing else.
+"""
+
+import asyncio
+import shlex
+import socket
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from glassfirm.base.file_names import portable
+from glassfirm.base.locks import in_thread, to_the_end
+from glassfirm.base.output import Capture
+from glassfirm.sandbox.running import Grant, Sandbox, own_python, supervise
+
+URL = "{url}"
+"""Stands for the listening socket's address, in the program's arguments and variables."""
+MAX_LINE = 16 * 2**20
+_NOISE = 20_000
+
+_DOOR = f"""
+import _signal, _socket as s, os, sys
+door, out = s.socket(), s.socket(fileno=os.dup(0))
+door.bind(("127.0.0.1", 0))
+door.listen(128)
+out.sendmsg([b"."], [(s.SOL_SOCKET, s.SCM_RIGHTS, door.fileno().to_bytes(4, sys.byteorder))])
+def filled(text):
+    return text.replace({URL!r}, "http://127.0.0.1:%d" % door.getsockname()[1])
+for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+    _signal.signal(number, _signal.SIG_DFL)
+env = {{name: filled(value) for name, value in os.environ.items()}}
+try:
+    os.execve(sys.argv[1], [*map(filled, sys.argv[1:])], env)
+except OSError as error:
+    sys.exit("%s: %s" % (sys.argv[1], error.strerror))
+"""
+
+
+@dataclass(frozen=True)
+class Peer:
+    input: asyncio.StreamWriter
+    output: asyncio.StreamReader
+    door: socket.socket | None
+    """None if the sandbox did not get as far as making it; `noise` then says why."""
+    noise: Capture
+    """Its standard error."""
+    exit: "asyncio.Task[int]"
+
+
+@asynccontextmanager
+async def peer(
+    sandbox: Sandbox, argv: Sequence[str], grant: Grant, secrets: Iterable[bytes] = ()
+) -> AsyncIterator[Peer]:
+    """When the context ends, or this process dies, nothing that the program started is left."""
+    python, installation = own_python()
+    grant = replace(grant, readable=[*grant.readable, python, *installation])
+    command = shlex.join(["exec", portable(python), "-I", "-S", "-c", _DOOR, *argv])
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        order = await in_thread(sandbox.order, command, grant, theirs.fileno())
+        supervisor = await supervise(
+            stderr=asyncio.subprocess.PIPE, pass_fds=[theirs.fileno()], limit=MAX_LINE
+        )
+        theirs.close()
+        lifeline, output, errors = supervisor.stdin, supervisor.stdout, supervisor.stderr
+        assert lifeline and output and errors
+        noise = Capture(secrets, _NOISE)
+
+        async def hear_out() -> int:
+            while chunk := await errors.read(1 << 16):
+                noise.add(chunk)
+            return await supervisor.wait()
+
+        async def end() -> None:
+            # `wait` returns only once the pipes have been read to their end.
+            while await output.read(1 << 20):
+                pass
+            await hearing
+
+        hearing, door, writer = asyncio.create_task(hear_out()), None, None
+        try:
+            lifeline.write(order)
+            door = await _received(ours)
+            _, writer = await asyncio.open_unix_connection(sock=ours)
+            yield Peer(writer, output, door, noise, hearing)
+        finally:
+            lifeline.close()
+            if writer:
+                writer.transport.abort()
+            if door:
+                door.close()
+            await to_the_end(end())
+
+
+async def _received(channel: socket.socket) -> socket.socket | None:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(channel, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(channel)
+    _, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
+    if not descriptors:
+        return None
+    door = socket.socket(fileno=descriptors[0])
+    door.set_inheritable(False)
+    return door

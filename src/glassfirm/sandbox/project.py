@@ -1,0 +1,132 @@
+"""A project's own settings: `glassfirm.toml`."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError
+
+from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.file_names import in_git, native, portable
+from glassfirm.base.frozen import Record
+from glassfirm.records.goals import Words
+
+FILE_NAME = "glassfirm.toml"
+MAX_SIZE = 1_000_000
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    if not isinstance(value, list | tuple):
+        raise ValueError("must be a string or a list of strings")
+    return value
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("must be only the name of a variable; its value comes from your shell")
+    if name in ("HOME", "PATH", "TMPDIR", "CHECKS", "SCREENSHOTS") or name.startswith("GLASSFIRM_"):
+        raise ValueError(f"{name} is Glassfirm's own and cannot be passed on")
+    return name
+
+
+def _mountable(path: str) -> str:
+    if os.path.normpath(path) == "." or in_git(path):
+        raise ValueError("must not be the project's folder itself, or in .git")
+    return path
+
+
+def _service(given: object) -> str:
+    """A port on this machine, in one spelling. `localhost:5432` and a bare port are the same."""
+    found = re.fullmatch(
+        r"(?:(?:127\.0\.0\.1|localhost)?:)?([0-9]{1,5})", str(given).strip().lower()
+    )
+    if not found or not 0 < int(found[1]) < 65536:
+        raise ValueError('must be a port on this machine, such as "127.0.0.1:5432"')
+    return f"127.0.0.1:{int(found[1])}"
+
+
+class Project(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    setup: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    """Commands that install the dependencies."""
+    setup_network: bool = True
+    checks: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    guards: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    """Commands of which whatever passes at a goal's start must pass at its end."""
+    services: Annotated[
+        tuple[Annotated[str, BeforeValidator(_service)], ...], BeforeValidator(_listed)
+    ] = ()
+    """Servers on this machine's loopback that commands and checks may reach."""
+    mounts: Annotated[
+        tuple[Annotated[Words, AfterValidator(_mountable)], ...], BeforeValidator(_listed)
+    ] = ()
+    """Paths that commands may read."""
+    env: Annotated[
+        tuple[Annotated[Words, AfterValidator(_variable)], ...], BeforeValidator(_listed)
+    ] = ()
+    """The names of the variables that commands are given."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "Project":
+        path = folder / FILE_NAME
+        if not os.path.lexists(path):
+            return cls()
+        try:
+            if not path.is_file() or path.stat().st_size > MAX_SIZE:
+                raise Invalid(f"{path} must be a file of at most {MAX_SIZE:,} bytes.")
+            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise Invalid(f"{path} is not valid TOML: {error}.") from None
+        keys = {re.sub("[_-]", "", name): name for name in cls.model_fields}
+        settings = {}
+        for given, value in table.items():
+            name = keys.get(re.sub("[_-]", "", given.lower()))
+            if name is None:
+                known = ", ".join(cls.model_fields)
+                raise Invalid(f"{path}: {given!r} is not a setting. The settings are {known}.")
+            if name in settings:
+                raise Invalid(f"{path}: {name} is given twice. Keep one.")
+            settings[name] = value
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            raise Invalid(f"{path}: {explain(error)}.") from None
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(int(service.rpartition(":")[2]) for service in self.services))
+
+    def mounted(self, folder: Path) -> list[Path]:
+        """The mounts as absolute paths, with their links not yet followed."""
+        folder = folder.resolve()
+        return [
+            Path(os.path.normpath(folder / os.path.expanduser(native(mount))))
+            for mount in self.mounts
+        ]
+
+    def outside(self, folder: Path) -> tuple[str, ...]:
+        """What reaches beyond the folder, and so needs the person's consent."""
+        real = (Path(os.path.realpath(mount)) for mount in self.mounted(folder))
+        lines = [
+            *(
+                f"read {portable(path)}"
+                for path in real
+                if not path.is_relative_to(folder.resolve())
+            ),
+            *(f"use the environment variable {name}" for name in self.env),
+            *(f"connect to 127.0.0.1:{port} on this machine" for port in self.ports),
+            *(f"use the network for setup: {line}" for line in self.setup if self.setup_network),
+        ]
+        # A cloned file must not be able to redraw the question that it is shown in.
+        return tuple(
+            "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines
+        )

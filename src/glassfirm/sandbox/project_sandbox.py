@@ -1,0 +1,215 @@
+"""The sandbox as it is set up for one person's folder."""
+
+import os
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from types import MappingProxyType
+
+from glassfirm.base.file_names import portable
+from glassfirm.base.locks import in_thread, key
+from glassfirm.sandbox import Grant, Ran, Sandbox, mounts, programs
+from glassfirm.sandbox.access import Grants
+from glassfirm.sandbox.browser import USAGE, browser_problem
+from glassfirm.sandbox.consent import Consent, unasked
+from glassfirm.sandbox.dependencies import failures, provisions
+from glassfirm.sandbox.dependencies.discovery import DEPTH, find_manifests
+from glassfirm.sandbox.dependencies.failures import Lack
+from glassfirm.sandbox.dependencies.installs import Installs
+from glassfirm.sandbox.dependencies.listing import Listing
+from glassfirm.sandbox.dependencies.registries import Registries
+from glassfirm.sandbox.dependencies.resolution import Resolution, Resolver, survey
+from glassfirm.sandbox.programs import missing_program
+from glassfirm.sandbox.project import FILE_NAME, Project
+from glassfirm.sandbox.setups import Setup, Setups
+
+__all__ = ["Bench", "BenchGrant", "Ran", "missing_program"]
+
+SETUP_SECONDS = 1800.0
+
+
+@dataclass(frozen=True)
+class BenchGrant(Grant):
+    """A grant, and what its command could not have."""
+
+    lack: Lack = field(default_factory=Lack)
+    refused: list[str] = field(default_factory=list)
+    """The hosts that it has tried to reach besides the package registries."""
+
+    @classmethod
+    def of(cls, grant: Grant) -> "BenchGrant":
+        if isinstance(grant, BenchGrant):
+            return grant
+        return cls(**{each.name: getattr(grant, each.name) for each in fields(Grant)})
+
+
+class Bench:
+    """Takes for granted that the person has agreed to `project.outside(folder)`."""
+
+    def __init__(self, sandbox: Sandbox, project: Project, folder: Path, cache: Path) -> None:
+        self.sandbox, self.project = sandbox, project
+        self.folder, self._cache = folder.resolve(), cache.resolve()
+        variables = {name: os.environ[name] for name in project.env if name in os.environ}
+        self.secrets = list(variables.values())
+        """The values of the variables that the project asks for."""
+        self._grants = Grants(sandbox, project, self.folder, self._cache, variables)
+        self._registries = Registries(sandbox, variables, self._grants.may_show)
+        self._installs = Installs(
+            sandbox, self._cache, self._registries, variables, self._grants.with_mounts
+        )
+        self._resolver = Resolver(
+            sandbox, self.folder, self._installs, (project.mounts, project.env)
+        )
+        self._setups = Setups(
+            project,
+            self.folder,
+            self._cache / "setups" / key(portable(self.folder)),
+            sandbox.hidden,
+            self._run_setup,
+        )
+        self._survey = programs.Survey()
+
+    async def run(
+        self,
+        command: str,
+        copy: Path,
+        *,
+        checks: Path | None = None,
+        screenshots: Path | None = None,
+        network: bool = False,
+        timeout: float = 120.0,
+        read_only: Mapping[str, Path] = MappingProxyType({}),
+        consent: Consent = unasked,
+    ) -> Ran:
+        """Run a command in the root of `copy`, after the install or setup if one is due.
+
+        It runs even if the install fails, so that it can repair the manifest. The result then
+        tells of that, and is a failure if the manifest is not as in the person's folder.
+        """
+        readable = {**read_only, **({"CHECKS": checks} if checks else {})}
+        writable = {"SCREENSHOTS": screenshots} if screenshots else {}
+        grant = await self.grant(copy, network, readable, writable, consent)
+        if isinstance(grant, Ran):
+            return grant
+        return grant.lack.judge(await self.sandbox.run(command, grant, timeout, self.secrets))
+
+    async def grant(
+        self,
+        copy: Path,
+        network: bool,
+        readable: Mapping[str, Path],
+        writable: Mapping[str, Path],
+        consent: Consent = unasked,
+    ) -> BenchGrant | Ran:
+        """What a command in `copy` gets, with these folders by variable; or the failed setup.
+
+        If a manifest fails to install, there is a grant all the same. Its `lack` says why.
+        """
+        copy = copy.resolve()
+        setup = await self._setups.for_copy(copy) if self.project.setup else None
+        if isinstance(setup, Ran):
+            return setup
+        resolution = await self._resolve(copy, consent)
+        grant = await self._grants.for_copy(resolution, setup, readable, writable)
+        if network:
+            grant = await self._registries.with_network(self._going_online(grant))
+        return replace(BenchGrant.of(grant), lack=resolution.lack)
+
+    async def install(self, copy: Path, consent: Consent = unasked) -> Ran | None:
+        """Make sure that the copy's dependencies are installed. Returns the failure, if any."""
+        if self.project.setup:
+            setup = await self._setups.for_copy(copy.resolve())
+            return setup if isinstance(setup, Ran) else None
+        return (await self._resolve(copy.resolve(), consent)).failure
+
+    async def may_install(self, consent: Consent) -> bool:
+        """Whether the package registries may be reached."""
+        return await self._installs.allowed(consent)
+
+    @asynccontextmanager
+    async def registries(self, grant: Grant, consent: Consent) -> AsyncIterator[BenchGrant]:
+        """The same grant, with the package registries in reach if that is allowed."""
+        if grant.network or not await self.may_install(consent):
+            yield BenchGrant.of(grant)
+            return
+        sources = (await self._resolve(grant.cwd, None)).sources
+        managers: dict[str, list[str]] = {
+            name: [] for name in self._registries.installed_managers()
+        }
+        approved: list[str] = []
+        for source in sources:
+            if source.manifest.manager:
+                managers.setdefault(source.manifest.manager, []).extend(source.manifest.packages)
+            if source.installed:
+                approved += source.installed.products.hosts
+        online = self._going_online(grant)
+        async with self._registries.reaching(online, managers, approved) as (reached, proxy):
+            yield replace(BenchGrant.of(reached), refused=proxy.refused)
+
+    def has_manifest(self, copy: Path) -> bool:
+        return bool(find_manifests(Listing(copy.resolve())))
+
+    def about(self, copy: Path) -> str:
+        """For agents' briefs: the manifests, what installs them, and the named services."""
+        said = []
+        if self.project.setup:
+            said.append(f"In this project the `setup` in {FILE_NAME} does the installing.")
+        elif found := find_manifests(Listing(copy.resolve(), DEPTH + 1)):
+            listed = "; ".join(f"{each.label} ({each.manager or 'unreadable'})" for each in found)
+            said.append(
+                f"The goal began with {listed}. Where there is a lock file, keep it in step: add "
+                "packages with that package manager, in a command with `packages`."
+            )
+        if self.project.services:
+            said.append(f"Commands and checks can reach {', '.join(self.project.services)}.")
+        return " ".join(said)
+
+    def hint(self, ran: Ran, grant: Grant | None = None) -> str | None:
+        """What to add to a failed command's output, if the way on is known."""
+        if ran.exit_code == 0:
+            return None
+        if self.sandbox.name and self.sandbox.bridges:
+            if hint := failures.service_hint(ran, self.project.ports):
+                return hint
+        elif self.sandbox.name and self.project.services and failures.could_not_connect(ran):
+            return f"{self.sandbox.name} cannot pass `services` on here. Install bubblewrap."
+        lack = BenchGrant.of(grant).lack if grant else Lack()
+        lines = [*lack.notes, None if lack.failure else failures.dependency_hint(ran)]
+        return "\n".join(filter(None, lines)) or None
+
+    async def programs(self) -> str:
+        """One line for prompts: the common programs that really run here, with their versions."""
+        installed = await in_thread(mounts.installed, self.folder)
+        own = installed or self.project.setup or self.project.mounts
+        survey = self._survey if own else programs.shared_survey(self.sandbox)
+        summary = await survey.summary(self.sandbox.toolchains.path, self._run_survey)
+        return summary if await browser_problem(self.sandbox) else f"{summary}. {USAGE}"
+
+    async def _run_survey(self) -> Ran:
+        setup = await self._setups.for_copy(self.folder) if self.project.setup else None
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._cache) as empty:
+            ready = setup if isinstance(setup, Setup) else None
+            found = await in_thread(survey, Path(empty), self.folder)
+            grant = await self._grants.for_copy(found, ready, {}, {})
+            return await self.sandbox.run(programs.SURVEY, grant, timeout=20)
+
+    async def _run_setup(self, command: str, setup: Setup) -> Ran:
+        grant = await in_thread(self._grants.for_setup, setup)
+        if self.project.setup_network:
+            grant = await self._registries.with_network(grant)
+        return await self.sandbox.run(command, grant, SETUP_SECONDS, self.secrets)
+
+    async def _resolve(self, copy: Path, consent: Consent | None) -> Resolution:
+        if self.project.setup:
+            return await in_thread(survey, copy, self.folder)
+        return await self._resolver.resolve(copy, consent)
+
+    def _going_online(self, grant: Grant) -> Grant:
+        env = provisions.online(grant.env)
+        if not self.project.setup:
+            self._grants.annex(grant.cwd).going_online()
+            env = provisions.for_installing(env, grant.home)
+        return replace(grant, env=env)

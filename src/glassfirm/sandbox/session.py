@@ -1,0 +1,185 @@
+"""One sandbox for many commands, which share its loopback, its processes and its /tmp."""
+
+import asyncio
+import marshal
+import os
+import shlex
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from glassfirm.base.file_names import portable
+from glassfirm.base.locks import in_thread, to_the_end
+from glassfirm.base.output import Capture
+from glassfirm.sandbox.running import Grant, Sandbox, own_python, supervise
+
+KILLED = 137
+
+_KEEPER = Path(__file__).with_name("keeper.py")
+_PATIENCE = 5.0
+
+
+class Output:
+    """A pipe that is read all the time, so that no writer has to wait."""
+
+    def __init__(self, secrets: Sequence[bytes]) -> None:
+        self._reading, self.writing = os.pipe()
+        os.set_blocking(self._reading, False)
+        self._secrets, self._capture, self._open = secrets, Capture(secrets), True
+        self.size = 0
+        """The bytes so far."""
+        asyncio.get_running_loop().add_reader(self._reading, self._read)
+
+    def take(self) -> str:
+        """What has been written since the last call."""
+        self._read()
+        capture, self._capture = self._capture, Capture(self._secrets)
+        return capture.text()
+
+    def close(self) -> None:
+        self._read()
+        self._stop_reading()
+
+    def _read(self) -> None:
+        with suppress(BlockingIOError):
+            if self._open and (chunk := os.read(self._reading, 1 << 20)):
+                self.size += len(chunk)
+                self._capture.add(chunk)
+            else:
+                self._stop_reading()
+
+    def _stop_reading(self) -> None:
+        if self._open:
+            self._open = False
+            asyncio.get_running_loop().remove_reader(self._reading)
+            os.close(self._reading)
+
+
+class Process:
+    """A command in a session, together with all that it starts."""
+
+    def __init__(
+        self, output: Output, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self.output, self._writer = output, writer
+        self.pid: int | None = None
+        """Sending SIGTERM to it, in the session, ends all of the command."""
+        self.exit: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        """Done when the shell has ended. What it started may still run."""
+        self.gone = asyncio.create_task(self._follow(reader))
+        """Done when nothing of it runs any more."""
+
+    async def _follow(self, reader: asyncio.StreamReader) -> None:
+        try:
+            with suppress(ValueError, OSError):  # a keeper that is ended says no more
+                self.pid = int(await reader.readline())
+                self.exit.set_result(int(await reader.readline()))
+                await reader.read(1)
+        finally:
+            self._writer.transport.abort()
+            self.output.close()
+            if not self.exit.done():
+                self.exit.set_result(KILLED)
+
+    def ask_to_end(self) -> None:
+        with suppress(OSError):
+            if not self.gone.done():
+                self._writer.write_eof()
+
+
+class Session:
+    """When it is closed, or this process dies, nothing that its commands started is left."""
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        grant: Grant,
+        supervisor: asyncio.subprocess.Process,
+        control: socket.socket,
+        noise: Output,
+    ) -> None:
+        self._sandbox, self._supervisor, self._control = sandbox, supervisor, control
+        self.noise = noise
+        """What the sandbox itself says, such as why it does not start."""
+        self._processes: list[Process] = []
+        self._reach = _reach(grant)
+        self._held = ExitStack()
+        # While these are open, no folder that is made in their place can get the same inode.
+        for path in (*grant.writable, *grant.readable):
+            with suppress(OSError):
+                self._held.callback(os.close, os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+
+    @classmethod
+    async def open(cls, sandbox: Sandbox, grant: Grant) -> "Session":
+        python, installation = own_python()
+        own = [python, *installation, _KEEPER.parent]
+        first = replace(grant, readable=[*grant.readable, *own], env={})
+        command = shlex.join(["exec", portable(python), "-I", "-S", "-B", portable(_KEEPER)])
+        with ExitStack() as always, ExitStack() as on_failure:
+            ours, theirs = socket.socketpair()
+            noise = Output(())
+            always.enter_context(theirs)
+            always.callback(os.close, noise.writing)
+            on_failure.enter_context(ours)
+            order = await in_thread(sandbox.order, command, first, theirs.fileno())
+            supervisor = await supervise(
+                stdout=noise.writing, stderr=noise.writing, pass_fds=[theirs.fileno()]
+            )
+            assert supervisor.stdin
+            supervisor.stdin.write(order)
+            on_failure.pop_all()
+        return cls(sandbox, grant, supervisor, ours, noise)
+
+    def serves(self, grant: Grant) -> bool:
+        """Whether it still runs, and reaches exactly what this grant does."""
+        return self._supervisor.returncode is None and self._reach == _reach(grant)
+
+    async def start(self, command: str, grant: Grant, secrets: Sequence[str] = ()) -> Process:
+        """The grant gives the variables. What can be reached was settled by `open`."""
+        sandbox = self._sandbox
+        order = (sandbox.shell(command), sandbox.variables(grant), bytes(grant.cwd))
+        ours, theirs = socket.socketpair()
+        output = Output([os.fsencode(secret) for secret in secrets])
+        # If the session has died, the channel is closed unread, and the process counts as killed.
+        with theirs, suppress(OSError):
+            socket.send_fds(self._control, [b"."], [theirs.fileno(), output.writing])
+        os.close(output.writing)
+        reader, writer = await asyncio.open_unix_connection(sock=ours)
+        writer.write(marshal.dumps(order))
+        process = Process(output, reader, writer)
+        self._processes = [*(each for each in self._processes if not each.gone.done()), process]
+        return process
+
+    async def end(self, process: Process) -> None:
+        """A keeper that does not obey, because a command has stopped it, costs the session."""
+        process.ask_to_end()
+        await asyncio.wait([process.gone], timeout=_PATIENCE)
+        if not process.gone.done():
+            await self.close()
+
+    async def close(self) -> None:
+        await to_the_end(self._close())
+
+    async def _close(self) -> None:
+        for process in self._processes:
+            process.ask_to_end()
+        assert self._supervisor.stdin
+        self._supervisor.stdin.close()
+        await self._supervisor.wait()
+        self._control.close()
+        self._held.close()
+        self.noise.close()
+        if self._processes:
+            await asyncio.wait([process.gone for process in self._processes], timeout=_PATIENCE)
+
+
+def _reach(grant: Grant) -> object:
+    """Folders count by inode too: a sandbox goes on showing one that has been replaced."""
+
+    def identify(paths: Sequence[Path]) -> dict[Path, int | None]:
+        return {path: path.stat().st_ino if os.path.exists(path) else None for path in paths}
+
+    writable = identify([grant.cwd, grant.home, *grant.writable])
+    return writable, identify(grant.readable), grant.network, set(grant.ports)

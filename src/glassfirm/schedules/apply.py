@@ -1,0 +1,92 @@
+"""The end of a repair: a person approves, their command applies, and their probe decides."""
+
+import asyncio
+import time
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.output import clip
+from glassfirm.delivery.deliver import hand_over
+from glassfirm.engine.context import Context
+from glassfirm.engine.jobs.review import next_round
+from glassfirm.records.controls import Answered, Reworked
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import Delivered, GoalAccepted, GoalFailed
+from glassfirm.records.schedules import ApplyEnded, ApplyStarted, CommandRun, Probe, ProbeRan
+from glassfirm.schedules.probes import CANNOT_START, WHERE, run_own, secrets_of, transcript
+from glassfirm.state.goal import GoalState
+
+_SHOWN_DIFF = 200_000
+_PROBE_PAUSE = 1.0
+
+
+async def apply_fix(context: Context) -> list[Draft]:
+    goal = context.goal
+    probe = goal.origin.repair if goal.origin else None
+    assert probe and probe.apply
+    accepted = [Draft(GoalAccepted(commit=goal.commit))]
+    secrets_of(probe)  # before anyone is asked, or anything is written
+    if (applied := goal.fix.result) is None:
+        if goal.fix.cut_off and not (await _probe(context, probe)).exit_code:
+            return accepted
+        answer = await _ask(context, probe.apply)
+        if not answer.approve and not answer.message.strip():
+            return [Draft(GoalFailed(reason="A person rejected the fix."))]
+        if not answer.approve:
+            return _send_back(goal, "A person rejected the fix", answer.message)
+        applied = await _apply(context, probe, probe.apply)
+    if applied.exit_code in CANNOT_START:
+        said = transcript(probe.apply, applied)
+        return [Draft(GoalFailed(reason=f"The apply command cannot run. {WHERE}\n{said}"))]
+    if applied.exit_code:
+        return _send_back(goal, "Applying the fix failed", transcript(probe.apply, applied))
+    if (probed := await _probe(context, probe)).exit_code:
+        reason = "The fix was applied, and the probe still fails"
+        return _send_back(goal, reason, transcript(probe.command, probed))
+    return accepted
+
+
+async def _ask(context: Context, command: str) -> Answered:
+    goal, shop = context.goal, await context.workshop()
+    diff = await shop.repository.diff(goal.delivered or goal.base, goal.commit)
+    lines = [f"Approving writes the changes below to {shop.folder}, and then runs:", f"$ {command}"]
+    title = "Apply the fix"
+    if goal.fix.cut_off:
+        title = "Run the apply command again"
+        lines[0] = "It was cut off, so what it did is unknown, and the probe still fails."
+        diff = await shop.repository.diff(goal.base, goal.commit)
+    if len(diff) > _SHOWN_DIFF:
+        lines.append(f"Not all of it fits here. Read it with: glassfirm goal diff {goal.id}")
+    detail = "\n".join([*lines, "", clip(diff, _SHOWN_DIFF) or "No file changes."])
+    return await context.ask("apply", (goal.round, goal.commit, goal.fix.applies), title, detail)
+
+
+async def _apply(context: Context, probe: Probe, command: str) -> CommandRun:
+    shop = await context.workshop()
+    context.checkpoint()
+    delivery = await hand_over(shop, context.goal, context.goal.commit)
+    if delivery.problem:
+        raise Invalid(f"The fix was not applied. {delivery.problem}")
+    unproven = Delivered(delivery=delivery.model_copy(update={"proven": False}))
+    # On record first, which uses up the approval: after a crash it takes a new one.
+    await context.record(unproven, ApplyStarted(command=command))
+    run = await run_own(context.services, probe, command, probe.apply_timeout, shop.folder)
+    await context.record(ApplyEnded(run=run))
+    return run
+
+
+async def _probe(context: Context, probe: Probe) -> CommandRun:
+    """A service takes a while to come back, so it is tried until `settle` is over."""
+    folder, deadline = (await context.workshop()).folder, time.monotonic() + probe.settle
+    while True:
+        context.checkpoint()
+        run = await run_own(context.services, probe, probe.command, probe.timeout, folder)
+        if not run.exit_code or time.monotonic() >= deadline:
+            await context.record(ProbeRan(command=probe.command, run=run))
+            return run
+        await asyncio.sleep(_PROBE_PAUSE)
+
+
+def _send_back(goal: GoalState, reason: str, detail: str) -> list[Draft]:
+    task = max(goal.tasks.values(), key=lambda task: task.plan.seq)
+    note = f"{reason}. Correct the fix, so that it deals with this:\n{detail}"
+    return next_round(goal, reason, [Draft(Reworked(nodes=(task.writer,), note=note), task.id)])

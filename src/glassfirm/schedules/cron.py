@@ -1,0 +1,79 @@
+"""The times of a schedule, read by the same library as DBOS reads them with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
+from itertools import islice, takewhile
+from zoneinfo import ZoneInfo, available_timezones
+
+from croniter import CroniterError, croniter
+
+from glassfirm.base.errors import Invalid
+from glassfirm.records.schedules import Schedule
+
+MAX_MISSED = 1000
+"""Missed ticks are counted up to here."""
+_ALIASES = ("@hourly", "@daily", "@weekly", "@monthly", "@yearly")
+_RANDOM = re.compile(r"\b[rh]\b")
+
+
+@dataclass(frozen=True)
+class Tick:
+    at: datetime
+    missed: int = 0
+
+
+def with_checked_times(schedule: Schedule) -> Schedule:
+    """The same, spelt plainly. Reads the list of time zones from disk."""
+    zones = {name.lower(): name for name in available_timezones()}
+    if (zone := zones.get(schedule.timezone.lower())) is None:
+        close = get_close_matches(schedule.timezone.lower(), zones, n=1)
+        hint = f"Did you mean {zones[close[0]]}?" if close else "Give one such as Asia/Shanghai."
+        raise Invalid(f"timezone: there is no time zone {schedule.timezone!r}. {hint}")
+    fields = schedule.cron.lower().split()
+    cron = " ".join(fields)
+    plain = schedule.model_copy(update={"cron": cron, "timezone": zone})
+    readable = (len(fields) in (5, 6) or cron in _ALIASES) and not _RANDOM.search(cron)
+    if not (readable and croniter.is_valid(cron, second_at_beginning=True)):
+        raise Invalid(
+            f"cron: cannot read {schedule.cron!r}. Give the minute, hour, day, month and weekday, "
+            "such as '0 9 * * mon'."
+        )
+    if next_tick(plain, datetime.now(UTC)) is None:
+        raise Invalid(f"cron: {schedule.cron!r} names a day that never comes.")
+    return plain
+
+
+def next_tick(schedule: Schedule, after: datetime) -> datetime | None:
+    return next(_ticks(schedule, after), None)
+
+
+def latest_tick(schedule: Schedule, after: datetime, now: datetime) -> Tick | None:
+    """The last one since `after` that has come."""
+
+    def come(start: datetime) -> Iterator[datetime]:
+        return takewhile(lambda tick: tick <= now, _ticks(schedule, start))
+
+    ticks = list(islice(come(after), MAX_MISSED + 1))
+    if len(ticks) <= MAX_MISSED:
+        return Tick(ticks[-1], len(ticks) - 1) if ticks else None
+    span = timedelta(seconds=1)
+    while not (ticks := list(come(now - span))):
+        span *= 2
+    return Tick(ticks[-1], MAX_MISSED)
+
+
+def _ticks(schedule: Schedule, after: datetime) -> Iterator[datetime]:
+    zone, fields = ZoneInfo(schedule.timezone), schedule.cron.split()
+    all_day = fields[-4].startswith("*") if len(fields) > 1 else schedule.cron == "@hourly"
+    times = croniter(schedule.cron, after.astimezone(zone), second_at_beginning=True)
+    while True:
+        try:
+            tick: datetime = times.get_next(datetime).astimezone(UTC)
+        except CroniterError:
+            return
+        # When the clocks go back, 02:30 comes twice. "Daily at 02:30" means once.
+        if all_day or not tick.astimezone(zone).fold:
+            yield tick

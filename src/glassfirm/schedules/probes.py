@@ -1,0 +1,78 @@
+"""Running the admin's probe and apply commands.
+
+They need the machine, so they run outside the sandbox. What keeps the agents' files from being run
+with those rights is where they start: in a new folder that holds only the schedule's own scripts.
+"""
+
+import base64
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.locks import in_thread
+from glassfirm.base.output import SHORTEST_SECRET, clip
+from glassfirm.engine.services import Services
+from glassfirm.records.schedules import CommandRun, Probe
+from glassfirm.sandbox import Grant, back_ends
+
+CANNOT_START = (126, 127)
+"""The shell's exit codes for a program that is not there, or cannot be run."""
+WHERE = "It starts in a folder that holds only the schedule's scripts."
+_KEPT_OUTPUT = 8000
+
+
+def secrets_of(probe: Probe) -> dict[str, str]:
+    secrets = {name: os.environ.get(name, "") for name in probe.secrets}
+    for name, value in secrets.items():
+        if len(value.strip()) < SHORTEST_SECRET:
+            problem = "is too short to be masked" if value.strip() else "is not set"
+            raise Invalid(
+                f"The secret {name} {problem}. Set it in the environment of every server and "
+                "worker, and start them again."
+            )
+    return secrets
+
+
+async def run_own(
+    services: Services, probe: Probe, command: str, timeout: float, folder: Path
+) -> CommandRun:
+    secrets = secrets_of(probe)
+    bare = replace(services.sandbox, name=None, back_end=back_ends.bare)
+
+    def prepare(start: Path) -> Grant:
+        for script in probe.scripts:
+            text = script.content.removeprefix("\ufeff").replace("\r\n", "\n")
+            (start / script.name).write_text(text, encoding="utf-8")
+            (start / script.name).chmod(0o700)
+        # A program that an agent has delivered must not stand in for one of the system's.
+        path = [
+            entry
+            for entry in os.get_exec_path()
+            if os.path.isabs(entry) and not Path(entry).resolve().is_relative_to(folder.resolve())
+        ]
+        env = secrets | {"PATH": os.pathsep.join(path), "FOLDER": str(folder)}
+        return Grant(start, Path.home(), env=env, network=True)
+
+    with TemporaryDirectory(prefix="glassfirm-probe-", ignore_cleanup_errors=True) as start:
+        grant = await in_thread(prepare, Path(start))
+        masked = {form for value in secrets.values() for form in _forms(value.strip())}
+        ran = await bare.run(command, grant, timeout, masked)
+    output = clip(ran.output.rstrip(), _KEPT_OUTPUT)
+    return CommandRun(exit_code=ran.exit_code, output=output, seconds=round(ran.seconds, 3))
+
+
+def transcript(command: str, run: CommandRun) -> str:
+    return "\n".join(filter(None, [f"$ {command}", run.output, f"[exit {run.exit_code}]"]))
+
+
+def _forms(secret: str) -> Iterator[str]:
+    """As programs print it: also line by line, in an address, in JSON and in base64."""
+    raw = os.fsencode(secret)
+    yield from (secret, quote(raw, safe=""), json.dumps(secret)[1:-1])
+    yield base64.b64encode(raw).decode().rstrip("=")
+    yield from (line.strip() for line in secret.splitlines())

@@ -1,0 +1,250 @@
+"""What people do to schedules, and keeping them: one run for each tick, whoever hears it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from glassfirm.actions.goals import Goals
+from glassfirm.base.errors import Forbidden, Invalid, NotFound, Refused
+from glassfirm.base.locks import in_thread, locked
+from glassfirm.engine.goal_workspace import repository_of
+from glassfirm.engine.services import Services
+from glassfirm.journal.database import is_outage
+from glassfirm.planning.plans import reusable_plan
+from glassfirm.records.events import ENGINE, Draft, user_source
+from glassfirm.records.payload import Payload
+from glassfirm.records.schedules import (
+    Run,
+    Schedule,
+    ScheduleDeleted,
+    SchedulePaused,
+    ScheduleRan,
+    ScheduleSet,
+    ScheduleView,
+    goal_like,
+    probe_goal,
+)
+from glassfirm.schedules.clock import Clock
+from glassfirm.schedules.cron import Tick, latest_tick, next_tick, with_checked_times
+from glassfirm.schedules.tallies import Tally, count_repeat, read_tally, tally_file
+from glassfirm.schedules.tick import Running, reread
+from glassfirm.state.company import CompanyState
+from glassfirm.state.schedules import ScheduleState
+
+log = logging.getLogger(__name__)
+
+MAX_SCHEDULES = 100
+
+
+class Schedules:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._looking: dict[tuple[str, str], asyncio.Task[None]] = {}
+        Clock.ring = self._ring
+
+    async def views(self, company_id: str) -> list[ScheduleView]:
+        company, now = await self._services.journal.company(company_id), datetime.now(UTC)
+
+        def view(state: ScheduleState) -> ScheduleView:
+            tally = read_tally(self._tally_file(company_id, state.schedule.name), state)
+            count = {"repeats": tally.repeats, "until": tally.until}
+            runs = [*state.runs[:-1], *(run.model_copy(update=count) for run in state.runs[-1:])]
+            return ScheduleView(
+                company_id=company_id,
+                schedule=state.schedule,
+                paused=state.paused,
+                next_at=None if state.paused else next_tick(state.schedule, now),
+                runs=tuple(reversed(runs)),
+            )
+
+        return await asyncio.to_thread(list, map(view, company.schedules.values()))
+
+    async def view(self, company_id: str, name: str) -> ScheduleView:
+        for view in await self.views(company_id):
+            if view.schedule.name == name:
+                return view
+        raise NotFound(f"There is no schedule {name}.")
+
+    async def save(
+        self, company_id: str, schedule: Schedule, user: str, *, new: bool, admin: bool
+    ) -> None:
+        """What would make every run fail is refused here."""
+
+        def allowed(company: CompanyState) -> None:
+            name = schedule.name
+            _may_change(admin, schedule, *([] if new else [_named(company, name).schedule]))
+            if new and name.lower() in map(str.lower, company.schedules):
+                raise Refused(f"name: there is a schedule {name} already.")
+            if new and len(company.schedules) >= MAX_SCHEDULES:
+                raise Refused(f"A company has at most {MAX_SCHEDULES} schedules. Delete one.")
+
+        company = await self._services.journal.company(company_id)
+        allowed(company)
+        event = await self._resolved(company, await asyncio.to_thread(with_checked_times, schedule))
+        await self._check(company, event.schedule)
+
+        def decide(now: CompanyState) -> list[Payload]:
+            allowed(now)
+            old = now.schedules.get(schedule.name)
+            return [] if old and old.schedule == event.schedule else [event]
+
+        await self._change(company_id, decide, user)
+
+    async def set_paused(self, company_id: str, name: str, user: str, *, paused: bool) -> None:
+        def decide(company: CompanyState) -> list[Payload]:
+            same = _named(company, name).paused == paused
+            return [] if same else [SchedulePaused(name=name, paused=paused)]
+
+        await self._change(company_id, decide, user)
+
+    async def delete(self, company_id: str, name: str, user: str, *, admin: bool) -> None:
+        def decide(company: CompanyState) -> list[Payload]:
+            _may_change(admin, _named(company, name).schedule)
+            return [ScheduleDeleted(name=name)]
+
+        await self._change(company_id, decide, user)
+
+    async def run_now(self, company_id: str, name: str, user: str) -> Run:
+        """Also while it is paused. A probe is waited for."""
+        _named(await self._services.journal.company(company_id), name)
+        async with self._turn(company_id, name):
+            company, state, tally = await self._read(company_id, name)
+            tick, by = Tick(datetime.now(UTC)), user_source(user)
+            return await self._run(Running(self._services, company, state, tick, by, True), tally)
+
+    async def sweep(self) -> None:
+        """Set the clock from the journal, and make up for the ticks that nobody heard."""
+        for key in await self._set_clock():
+            self._ring(*key)
+
+    async def close(self) -> None:
+        """A run that is cut off here is still owed, and is made at the next start."""
+        for task in self._looking.values():
+            task.cancel()
+        await asyncio.gather(*self._looking.values(), return_exceptions=True)
+
+    def _ring(self, company_id: str, name: str) -> None:
+        if (key := (company_id, name)) not in self._looking and not self._services.draining:
+            self._looking[key] = asyncio.create_task(self._look(*key))
+            self._looking[key].add_done_callback(lambda _: self._looking.pop(key))
+
+    async def _look(self, company_id: str, name: str) -> None:
+        try:
+            with suppress(NotFound):  # it was deleted
+                _named(await self._services.journal.company(company_id), name)
+                async with self._turn(company_id, name):
+                    company, state, tally = await self._read(company_id, name)
+                    if tick := await asyncio.to_thread(_owed, state, tally):
+                        await self._run(
+                            Running(self._services, company, state, tick, ENGINE), tally
+                        )
+        except Exception as error:
+            if not is_outage(error):
+                log.exception("The schedule %s of %s failed", name, company_id)
+
+    async def _run(self, running: Running, tally: Tally) -> Run:
+        company_id, name = running.company.id, running.schedule.name
+        run, runs = await running.run(), running.state.runs
+        if runs and not run.by_hand and _gist(run) == _gist(runs[-1]):
+            await in_thread(count_repeat, self._tally_file(company_id, name), tally, run.tick)
+            return run
+        ran = ScheduleRan(
+            name=name, run=run, previous_repeats=tally.repeats, previous_until=tally.until
+        )
+        await self._services.change_company(
+            company_id, lambda now: [Draft(ran)] if name in now.schedules else [], running.by
+        )
+        return run
+
+    async def _read(self, company_id: str, name: str) -> tuple[CompanyState, ScheduleState, Tally]:
+        company = await self._services.journal.company(company_id)
+        state, file = _named(company, name), self._tally_file(company_id, name)
+        return company, state, await asyncio.to_thread(read_tally, file, state)
+
+    def _turn(self, company_id: str, name: str) -> AbstractAsyncContextManager[int]:
+        return locked(self._tally_file(company_id, name).with_suffix(".lock"))
+
+    def _tally_file(self, company_id: str, name: str) -> Path:
+        return tally_file(self._services, company_id, name)
+
+    async def _change(
+        self, company_id: str, decide: Callable[[CompanyState], list[Payload]], user: str
+    ) -> None:
+        await self._services.change_company(
+            company_id, lambda company: [Draft(data) for data in decide(company)], user_source(user)
+        )
+        await self._set_clock(company_id)
+
+    async def _set_clock(self, company_id: str | None = None) -> list[tuple[str, str]]:
+        """For one company, or for all. In turns, or an older reading could undo a newer one."""
+        journal, wanted = self._services.journal, dict[tuple[str, str], Schedule]()
+        async with locked(self._services.settings.home / "locks" / "clock"):
+            everyone = () if company_id else await journal.read.companies()
+            for id in [company_id] if company_id else [c.id for c in everyone if c.schedules]:
+                with suppress(NotFound):
+                    known = (await journal.company(id)).schedules
+                    wanted |= {(id, name): s.schedule for name, s in known.items() if not s.paused}
+            await in_thread(Clock.set, wanted, company_id)
+        return list(wanted)
+
+    async def _resolved(self, company: CompanyState, schedule: Schedule) -> ScheduleSet:
+        """With its goal, and with the plan of `planFrom` copied, which may be deleted later."""
+        old, goal = company.schedules.get(schedule.name), schedule.goal
+        left_out: tuple[str, ...] = ()
+        if old and goal and goal.tasks and old.schedule.plan_from == schedule.plan_from:
+            left_out = old.left_out
+        elif schedule.plan_from:
+            source = await self._services.journal.goal(schedule.plan_from)
+            if source.company_id != company.id:
+                raise NotFound(f"There is no goal {schedule.plan_from}.")
+            goal = goal or goal_like(source.request)
+            goal = goal.model_copy(update={"tasks": reusable_plan(source)})
+            repository = repository_of(self._services, company.id)
+            changes = await repository.changes(source.base, source.commit)
+            left_out = tuple(change.path for change in changes if change.kind == "added")
+        elif schedule.probe and not goal:
+            goal = probe_goal(schedule.name)
+        return ScheduleSet(schedule=schedule.model_copy(update={"goal": goal}), left_out=left_out)
+
+    async def _check(self, company: CompanyState, schedule: Schedule) -> None:
+        goal, probe = schedule.goal, schedule.probe
+        if goal is None:
+            raise Invalid("Give a goal, an earlier goal to take the plan from, or a probe.")
+        if probe and schedule.overlap != "skip":
+            raise Invalid("overlap: a probe has one goal at a time, so it must be skip.")
+        if probe and probe.apply and goal.deliver == "none":
+            raise Invalid("goal.deliver: a fix is applied from the folder, so it must be folder.")
+        if schedule.only_if_changed and not schedule.input_paths:
+            raise Invalid("onlyIfChanged: there are no input files that could change.")
+        paths = [Path(path) for path in schedule.input_paths]
+        for names in ([p.name for p in paths], [s.name for s in probe.scripts] if probe else []):
+            if len({name.casefold() for name in names}) < len(names):
+                raise Invalid(f"Two of these files have the same name: {', '.join(names)}.")
+        for path in paths:
+            await reread(self._services, company, path)
+        await Goals(self._services).prepare(company.id, goal)
+
+
+def _named(company: CompanyState, name: str) -> ScheduleState:
+    if name not in company.schedules:
+        raise NotFound(f"There is no schedule {name}.")
+    return company.schedules[name]
+
+
+def _may_change(admin: bool, *schedules: Schedule) -> None:
+    if not admin and any(schedule.admins for schedule in schedules):
+        raise Forbidden("Only the admin may set or change a schedule with commands or paths.")
+
+
+def _owed(state: ScheduleState, tally: Tally) -> Tick | None:
+    """A run by hand stands in for no tick."""
+    timed = [run.until if run.by_hand else run.until or run.tick for run in state.runs]
+    done = max(filter(None, [state.since, tally.until, *timed]))
+    return None if state.paused else latest_tick(state.schedule, done, datetime.now(UTC))
+
+
+def _gist(run: Run) -> object:
+    return run.outcome, run.reason, run.goal_id

@@ -1,0 +1,85 @@
+"""What a tool is, and what it gives back."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from glassfirm.base.frozen import Record
+from glassfirm.records.events import Draft
+from glassfirm.records.transcript import ToolSpec
+
+A = TypeVar("A", bound=Record)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How an agent ends its attempt."""
+
+    summary: str = ""
+    fail_reason: str | None = None
+    keep: tuple[str, ...] = ()
+    """The ignored files and folders that a builder wants committed."""
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    error: bool = False
+    diff: str | None = None
+    picture: str | None = None
+    drafts: tuple[Draft, ...] = ()
+    """Committed together with the result."""
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    """`run` and `permit` raise `Invalid` for whatever the agent should hear and correct."""
+
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[A], Awaitable[Result]]
+    writes: bool = False
+    """Never run again after it was cut off."""
+    permit: Callable[[A, str], Awaitable[None]] | None = None
+    """Asks a person first, given the arguments and the call's id."""
+    tries: int | None = None
+    """For a tool that hands work in: the refusals in a row that end the attempt."""
+    parameters: dict[str, Any] | None = None
+    """The schema that the model is given, where it is not that of `arguments`."""
+
+    @property
+    def spec(self) -> ToolSpec:
+        schema = self.parameters or _schema(self.arguments)
+        return ToolSpec(name=self.name, description=self.description, parameters=schema)
+
+
+@cache
+def _schema(arguments: type[Record]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    lean: dict[str, Any] = _lean(schema, schema.get("$defs", {}))
+    lean.pop("description", None)
+    return lean
+
+
+_KEPT = {"type", "description", "enum", "required", "items", "anyOf", "minimum"}
+
+
+def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
+    """Without references, titles, nulls and length limits: it is sent with every request."""
+    if isinstance(schema, list):
+        return [_lean(each, definitions) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if reference := schema.get("$ref"):
+        return _lean(definitions[reference.rpartition("/")[2]], definitions)
+    options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    lean = {key: _lean(value, definitions) for key, value in schema.items() if key in _KEPT}
+    if len(options) == 1:
+        del lean["anyOf"]
+        return _lean(options[0], definitions) | lean
+    if "properties" in schema:
+        lean["properties"] = {k: _lean(v, definitions) for k, v in schema["properties"].items()}
+    return lean

@@ -1,0 +1,159 @@
+"""One page: fetched hop by hop from vetted addresses, and turned into text."""
+
+import asyncio
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from glassfirm.base.errors import Invalid
+from glassfirm.tools import documents
+from glassfirm.tools.documents.formats import folded
+from glassfirm.tools.settings import FILE, Web
+from glassfirm.tools.web.addresses import refused
+
+MAX_BODY = 10 * 2**20
+MAX_TEXT = 500_000
+MAX_REDIRECTS = 8
+MAX_URL = 4000
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_KINDS = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "application/pdf": "pdf",
+    f"{_OFFICE}.spreadsheetml.sheet": "workbook",
+    f"{_OFFICE}.wordprocessingml.document": "document",
+}
+_HEADERS = {"User-Agent": "glassfirm", "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8"}
+
+
+@dataclass(frozen=True)
+class Page:
+    url: URL
+    """After any redirects."""
+    media_type: str
+    charset: str | None
+    body: bytes
+
+
+def address(text: str, base: URL | None = None) -> URL:
+    try:
+        url = URL(text.strip())
+        url = (base.join(url) if base else url).with_fragment(None)
+        usable = url.scheme in ("http", "https") and url.host and url.port
+    except ValueError:
+        usable = False
+    if not usable or len(text) > MAX_URL:
+        raise Invalid(
+            f"{text[:200]!r} is not a web address. Give one that starts with http:// or https://, "
+            f"of at most {MAX_URL:,} characters."
+        )
+    if url.user or url.password:
+        raise Invalid("An address with a user or a password in it is not fetched.")
+    return url
+
+
+async def fetch(url: URL, web: Web) -> Page:
+    try:
+        async with asyncio.timeout(web.timeout):
+            for _ in range(MAX_REDIRECTS + 1):
+                if isinstance(answer := await _get(url, web), Page):
+                    return answer
+                url = answer
+    except TimeoutError:
+        raise Invalid(f"{url} gave no whole answer within {web.timeout:g} seconds.") from None
+    except (socket.gaierror, UnicodeError):
+        raise Invalid(f"The host {url.host} was not found. Check the address.") from None
+    except aiohttp.ClientConnectorCertificateError as error:
+        raise Invalid(f"{url.host} has a bad certificate: {error.certificate_error}") from None
+    except aiohttp.ClientConnectorError as error:
+        raise Invalid(f"{url} cannot be reached: {error.strerror}.") from None
+    except (aiohttp.ClientError, OSError) as error:
+        cause = " ".join(str(getattr(error, "message", error)).split())[:200]
+        raise Invalid(f"{url} gave a broken answer: {cause}") from None
+    raise Invalid(f"There were more than {MAX_REDIRECTS} redirects, the last to {url}.")
+
+
+async def text_of(page: Page) -> str:
+    kind, named = _KINDS.get(page.media_type), documents.kind_of(page.url.name)
+    if page.media_type == "application/octet-stream" and named in _KINDS.values():
+        kind = named
+    if kind:
+        text = await _rendered(page, kind)
+    else:
+        try:
+            text = page.body.decode(page.charset or "utf-8", "replace").removeprefix("\ufeff")
+        except (LookupError, UnicodeError):
+            raise Invalid(f"{page.url} is in the unknown encoding {page.charset!r}.") from None
+        if "\0" in text:
+            raise Invalid(f"{page.url} is not text, but {page.media_type}.")
+    if not text.strip():
+        raise Invalid(f"{page.url} has no text. It may need a browser to run its scripts.")
+    cut = f"\n[Only the first {MAX_TEXT:,} characters were kept.]" * (len(text) > MAX_TEXT)
+    return folded(text[:MAX_TEXT].rstrip()) + cut
+
+
+async def _rendered(page: Page, kind: str) -> str:
+    arguments = (str(page.url), page.charset or "") if kind == "html" else ()
+    with TemporaryDirectory(prefix="glassfirm-") as name:
+        folder = Path(name)
+        await asyncio.to_thread((folder / "body").write_bytes, page.body)
+        try:
+            parts = await documents.render(kind, folder / "body", folder, *arguments)
+        except Invalid as error:
+            raise Invalid(f"{page.url} cannot be read: {error}") from None
+        texts = []
+        for part in parts:
+            texts += [f"[{part.name}: {part.about}]"] * (kind != "html")
+            texts.append(await asyncio.to_thread((folder / part.name).read_text, "utf-8"))
+        return "\n".join(texts)
+
+
+@dataclass
+class _Vetted(AbstractResolver):
+    """The connection gets the addresses that were vetted, and no second answer from the DNS."""
+
+    addresses: list[ResolveResult]
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        return self.addresses
+
+    async def close(self) -> None:
+        """It holds nothing open."""
+
+
+async def _get(url: URL, web: Web) -> Page | URL:
+    """The page, or where it has moved to."""
+    assert url.raw_host and url.port
+    found = await aiohttp.ThreadedResolver().resolve(url.raw_host, url.port, socket.AF_UNSPEC)
+    if refused(url, (each["host"] for each in found), web.allow_private):
+        raise Invalid(
+            f"{url} is refused: {url.host} is not a public address. "
+            f"The admin can name it under allow_private in {FILE}."
+        )
+    async with (
+        aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(resolver=_Vetted(found)),
+            timeout=aiohttp.ClientTimeout(total=None),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        ) as session,
+        session.get(url, headers=_HEADERS, allow_redirects=False) as response,
+    ):
+        if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
+            return address(response.headers["Location"], url)
+        if not 200 <= response.status < 300:
+            raise Invalid(f"{url} answered HTTP {response.status}.")
+        body = bytearray()
+        async for chunk in response.content.iter_chunked(1 << 16):
+            body += chunk
+            if max(len(body), response.content_length or 0) > MAX_BODY:
+                raise Invalid(f"{url} is over the limit of {MAX_BODY // 2**20} MiB for a page.")
+        media_type = response.content_type.encode("ascii", "replace").decode()
+        return Page(url, media_type, response.charset, bytes(body))

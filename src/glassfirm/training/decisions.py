@@ -1,0 +1,179 @@
+"""The decisions of training: what is tried, which revision is kept, and who may be promoted."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from glassfirm.acceptance.submission import well_formed
+from glassfirm.base.errors import Invalid, Refused
+from glassfirm.graph.rules import role_name_problem
+from glassfirm.library.lookup import Agent
+from glassfirm.records.events import Draft
+from glassfirm.records.tasks import TaskAdded, TaskPlan
+from glassfirm.records.training import (
+    MAX_CASES,
+    PROMOTION_SCORE,
+    Candidate,
+    Case,
+    CaseCheck,
+    CaseFile,
+    Score,
+    TrialBegun,
+)
+from glassfirm.state.cases import tasks_of
+from glassfirm.state.company import CompanyState
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+from glassfirm.state.training import TrainingState
+from glassfirm.training.cases import digest_of
+
+
+def candidate_of(agent: Agent, text: str) -> Candidate:
+    return Candidate(version=agent.version, text=text, agent=agent.model_dump(mode="json"))
+
+
+def require_builder(agent: Agent) -> None:
+    if role_name_problem(agent.id) or agent.kind != "builder":
+        raise Refused(f"Cases are for roles that write files, and {agent.id} is not one.")
+
+
+def require_cases(agent: Agent, cases: Sequence[Case], *, to_train: bool) -> None:
+    require_builder(agent)
+    if not cases:
+        raise Refused(f"{agent.id} has no cases. Add some with `glassfirm agent case`.")
+    if to_train and len(cases) < 2:
+        raise Refused("Training takes at least 2 cases: one to learn from, and one to hold out.")
+    if len(cases) > MAX_CASES:
+        raise Refused(f"{agent.id} has {len(cases)} cases. The limit is {MAX_CASES}.")
+    for case in cases:
+        try:
+            well_formed(case.acceptance, ())
+        except Invalid as error:
+            raise Refused(f"The case {case.id}: {error}") from None
+
+
+def trial(goal: GoalState, candidate: Candidate, diff: str = "") -> Iterator[Draft]:
+    assert goal.training
+    yield Draft(TrialBegun(candidate=candidate, diff=diff))
+    for seq, case in zip(goal.training.next_seqs, goal.training.opened.cases, strict=True):
+        plan = TaskPlan(seq=seq, title=case.title, description=case.description)
+        yield Draft(TaskAdded(plan=plan, acceptance=case.acceptance), goal.task_id(seq))
+
+
+def score_of(goal: GoalState, model: str, at: datetime) -> Score:
+    """Of the last trial, once each of its cases is passed or lost."""
+    training = goal.training
+    assert training
+    last = training.trials[-1]
+    passes = {training.case_of(task).id: task.completed for task in tasks_of(goal, last)}
+    return Score(
+        agent=training.opened.agent,
+        version=last.candidate.version,
+        cases=digest_of(training.opened.cases),
+        passed=tuple(id for id, passed in passes.items() if passed),
+        failed=tuple(id for id, passed in passes.items() if not passed),
+        score=100 * sum(passes.values()) // len(passes),
+        model=model,
+        goal_id=goal.id,
+        at=at,
+    )
+
+
+def comparison(training: TrainingState, score: Score) -> tuple[bool, str]:
+    """Whether a revision beats the best definition so far, and the figures that say so."""
+    best, held = training.best.scored, training.held_out
+    assert best
+    old, new = set(best.score.passed), set(score.passed)
+    figures = (
+        f"It passed {len(new)} of {len(training.opened.cases)} cases against {len(old)}, and "
+        f"{len(new & held)} of the {len(held)} held out against {len(old & held)}."
+    )
+    return len(new) > len(old) and len(new & held) > len(old & held), figures
+
+
+def why_over(training: TrainingState) -> str | None:
+    """Why no further revision is tried, once the last trial has its score."""
+    best = training.best.scored
+    assert best
+    failed = set(best.score.failed)
+    if len(training.trials) > training.opened.revisions:
+        return ""
+    if not failed:
+        return "No case fails."
+    if not failed & training.held_out:
+        return "No held-out case fails, so no revision could be shown to help. Add more cases."
+    if not failed - training.held_out:
+        return "Only held-out cases fail, so innovator has nothing to learn from. Add more cases."
+    return None
+
+
+def conclusion(training: TrainingState, why: str) -> str:
+    first, best = training.trials[0].scored, training.best.scored
+    assert first and best
+    score, total = best.score, len(training.opened.cases)
+    words = f"{score.agent} scores {score.score}: {len(score.passed)} of {total} cases passed."
+    if best is not first:
+        words += f" A revision was kept; before it, the score was {first.score.score}."
+    elif training.opened.revisions:
+        words += " Its definition is unchanged."
+    return f"{words} {why}".strip()
+
+
+def present_score(company: CompanyState, agent: Agent, cases: Sequence[Case]) -> Score | None:
+    """The latest, and not the best, so that luck cannot be waited for and then kept."""
+    wanted = (agent.version, digest_of(cases))
+    return next((s for s in scores_of(company, agent.id) if (s.version, s.cases) == wanted), None)
+
+
+def scores_of(company: CompanyState, id: str) -> list[Score]:
+    return [score for score in reversed([*company.schooling.scores.values()]) if score.agent == id]
+
+
+def require_score(company: CompanyState, agent: Agent, cases: Sequence[Case]) -> None:
+    if agent.scope == "public":
+        raise Refused(f"{agent.id} is public already.")
+    require_builder(agent)
+    needs = f"Promotion takes a score of {PROMOTION_SCORE} or more."
+    score = present_score(company, agent, cases)
+    if score is None:
+        versions = {each.version for each in scores_of(company, agent.id)}
+        if agent.version in versions:
+            why = f"The cases of {agent.id} have changed since it was scored."
+        elif versions:
+            why = f"{agent.id} has changed since it was scored."
+        else:
+            why = f"{agent.id} has no score."
+        raise Refused(f"{needs} {why} Run `glassfirm agent benchmark {agent.id}`.")
+    if score.score < PROMOTION_SCORE:
+        failed = ", ".join(score.failed)
+        raise Refused(f"{needs} {agent.id} scores {score.score}. It failed: {failed}.")
+
+
+def case_from(goal: GoalState, task: TaskState) -> CaseFile:
+    """An accepted task as a case. It starts from the task's base."""
+    if goal.training:
+        raise Refused("That task is a case already.")
+    if not (task.completed and task.acceptance):
+        raise Refused("Only a task that has passed the gate can become a case.")
+    if task.reworks:
+        raise Refused("The task was reworked after it was merged, so its checks pass on its base.")
+    items = [state.item for state in task.items.values() if state.waiver is None]
+    if goal.request.inputs or any("SOURCES" in (item.command or "") for item in items):
+        raise Refused("The task needs its goal's inputs or sources, which a case does not have.")
+    if not any(item.command and not item.guard for item in items):
+        raise Refused("The task has no command that can fail, so it would prove nothing as a case.")
+    # A builder reads the goal and the task's documents too, and the checks may rest on either.
+    aim = f"{goal.request.title}\n\n{goal.request.description}".strip()
+    parts = [task.plan.description]
+    parts += [] if goal.request.quick else [f"This is part of a goal: {aim}"]
+    parts += [f"# Document {name}\n{content}" for name, content in task.artifacts.items()]
+    project = goal.snapshot.project if goal.snapshot else {}
+    return CaseFile(
+        title=task.plan.title,
+        description="\n\n".join(filter(None, parts))[:200_000],
+        checks=tuple(
+            CaseCheck(**{name: getattr(item, name) for name in CaseCheck.model_fields})
+            for item in items
+        ),
+        setup=task.acceptance.setup,
+        project=any(project.get(name) for name in ("setup", "mounts", "env")),
+    )

@@ -1,0 +1,155 @@
+"""Changing which definition an id means: an edit, a revision that is kept, or a promotion.
+
+One at a time on a server, because a company's definitions rest on the public ones.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from glassfirm.base.errors import Forbidden, Invalid, Refused
+from glassfirm.base.locks import in_thread, locked
+from glassfirm.engine.attempt import web
+from glassfirm.engine.goal_workspace import company_home
+from glassfirm.engine.services import Services
+from glassfirm.library.lookup import Agent, Library
+from glassfirm.library.skills import find_skill
+from glassfirm.library.sources import BrokenFile
+from glassfirm.records.events import Draft, user_source
+from glassfirm.records.training import Candidate, RoleChanged
+from glassfirm.training import versions
+from glassfirm.training.cases import Cases
+from glassfirm.training.decisions import require_score
+from glassfirm.training.profiles import Edit
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Editing:
+    services: Services
+
+    async def edit(
+        self, company_id: str | None, id: str, edit: Edit, user: str, *, admin: bool
+    ) -> None:
+        """In a company, a public agent gets a copy of its own, and no other company sees that."""
+        id, library = id.lower(), self.services.library(company_id)
+        text = edit.text.removeprefix("\ufeff").replace("\r\n", "\n") + "\n"
+
+        def save() -> Agent | None:
+            before = None
+            with suppress(BrokenFile):  # an edit may be what mends it
+                before = library.find(id) if company_id else library.agent(id)
+            after = library.preview(id, text, "company" if company_id else "public")
+            if before and (before.version, library.text(id)) == (after.version, text):
+                return None
+            if edit.version and before and edit.version != before.version:
+                raise Refused(f"{id} has changed since you opened it. Open it again.")
+            if not admin and (gained := _reach(after) - _reach(before)):
+                raise Forbidden(f"Only the admin may give an agent {', '.join(sorted(gained))}.")
+            if before:
+                versions.note(library, id)
+            library.save(id, text, after.scope)
+            versions.note(library, id, "edited", user)
+            return after
+
+        if (saved := await self._alone(save)) and company_id:
+            await self._tell(
+                company_id, RoleChanged(agent=id, change="edited", about=saved.version), user
+            )
+
+    async def keep(
+        self, company_id: str, id: str, old: Candidate, new: Candidate, goal_id: str
+    ) -> bool:
+        """False if someone has changed the role meanwhile: their change stays. Safe to repeat."""
+        library = self.services.library(company_id)
+
+        def save() -> bool:
+            if library.agent(id).version not in (old.version, new.version):
+                return False
+            if library.preview(id, new.text, "company").version != new.version:
+                return False
+            library.save(id, new.text, "company")
+            versions.note(library, id, "trained", goal_id)
+            return True
+
+        return await self._alone(save)
+
+    async def promote(self, company_id: str, id: str, user: str, *, replace: bool) -> None:
+        """Move the file to the public folder. Cases and earlier versions stay private."""
+        services, public = self.services, self.services.library()
+        company, library = await services.journal.company(company_id), services.library(company_id)
+        others = [c.id for c in await services.journal.read.companies() if c.id != company_id]
+
+        def move() -> Agent:
+            agent, text = library.agent(id), library.text(id)
+            require_score(company, agent, Cases(library, agent.id).all())
+            taken = public.find(agent.id)
+            if taken and taken.version != agent.version and not replace:
+                raise Refused(
+                    f"There is a public {agent.id} already, at {taken.path}, which other companies "
+                    "may use. To put this one in its place, promote it with --replace."
+                )
+            self._require_standalone(company_id, agent, text)
+            for other in others:
+                _require_unaffected(other, services.library(other), agent.id, text)
+            if taken:
+                versions.note(public, agent.id)
+            # Public first: after a crash between the two, the id means the same everywhere.
+            public.save(agent.id, text, "public")
+            versions.note(public, agent.id, "promoted", user)
+            Path(agent.path).unlink()
+            return agent
+
+        agent = await self._alone(move)
+        change = RoleChanged(agent=agent.id, change="promoted", about=agent.version)
+        await self._tell(company_id, change, user)
+
+    def _require_standalone(self, company_id: str, agent: Agent, text: str) -> None:
+        """What becomes public has to be what was scored."""
+        home, same = self.services.settings.home, False
+        with suppress(Invalid):
+            same = (
+                self.services.library().preview(agent.id, text, "public").version == agent.version
+            )
+        if not same:
+            raise Refused(
+                f"{agent.id} inherits from a definition that would not be there once it is public. "
+                "Write that part into its own file, and benchmark it again."
+            )
+        for name in agent.skills:
+            with suppress(Invalid):
+                find_skill(name, [company_home(self.services, company_id)])
+                raise Refused(
+                    f"{agent.id} uses the company's own skill {name}. "
+                    f"Move that to {home / 'skills'} first."
+                )
+
+    async def _alone(self, change: Callable[[], T]) -> T:
+        async with locked(self.services.settings.home / "locks" / "definitions"):
+            return await in_thread(change)
+
+    async def _tell(self, company_id: str, change: RoleChanged, user: str) -> None:
+        await self.services.change_company(company_id, lambda _: [Draft(change)], user_source(user))
+
+
+def _reach(agent: Agent | None) -> set[str]:
+    """What it can use outside the sandbox. Anyone can own a company, so this is the admin's."""
+    if agent is None:
+        return set()
+    return {f"the MCP grant {grant}" for grant in agent.mcp} | ({web.NAME} & set(agent.tools))
+
+
+def _require_unaffected(company_id: str, library: Library, id: str, text: str) -> None:
+    """A company's own role of that id stays its own, and must not take settings from this one."""
+    with suppress(BrokenFile):
+        own = library.find(id)
+        if own and own.scope == "company":
+            after = library.drafting(id, text, "public").agent(id)
+            if after.model_copy(update={"version": own.version}) != own:
+                raise Refused(
+                    f"The company {company_id} has its own {id}, which would take settings or "
+                    f"instructions from this one. Rename one of them, or complete {own.path}."
+                )

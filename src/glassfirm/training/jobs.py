@@ -1,0 +1,152 @@
+"""The jobs of a goal that benchmarks or trains a role. Its cases are built like any task."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from glassfirm.base.errors import Invalid
+from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
+from glassfirm.engine.context import Context
+from glassfirm.engine.goal_workspace import repository_of
+from glassfirm.engine.jobs import snapshot
+from glassfirm.engine.jobs.staff import AgentSubmission
+from glassfirm.engine.trials import case_workshop
+from glassfirm.library.lookup import Agent
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import BaselineRun, GoalAccepted, GoalFailed, Snapshotted
+from glassfirm.records.training import Case, RoleScored, TrainingEnded, TrialScored
+from glassfirm.sandbox.project import Project
+from glassfirm.state.cases import tasks_of
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import TaskState
+from glassfirm.state.training import TrainingState
+from glassfirm.tools.tool import Result, Tool, Verdict
+from glassfirm.training import decisions as rules
+from glassfirm.training import versions
+from glassfirm.training.case_service import empty_commit, vet
+from glassfirm.training.editing import Editing
+
+_SHOWN_FAILURES = 10
+_OVERTAKEN = "Someone changed the role meanwhile, and their change stays."
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A failed case, as innovator reads it."""
+
+    case: Case
+    reason: str
+    task: TaskState
+    summaries: list[str]
+    diff: str
+
+
+async def open_cases(context: Context) -> list[Draft]:
+    """The goal starts from nothing. The company's folder matters only for its settings."""
+    base = await empty_commit(repository_of(context.services, context.company_id))
+    if not any(case.project for case in _training(context).opened.cases):
+        project, sandbox = Project().model_dump(mode="json"), context.services.sandbox.name
+        return [Draft(Snapshotted(base=base, project=project, sandbox=sandbox))]
+    return [
+        Draft(data.model_copy(update={"base": base}) if isinstance(data, Snapshotted) else data)
+        for data in (draft.data for draft in await snapshot.snapshot(context))
+    ]
+
+
+async def vet_cases(context: Context) -> list[Draft]:
+    """Before any model call: a broken case or environment must not pass for a poor role."""
+    opened, checker = _training(context).opened, await context.checker()
+    problems = []
+    for case, base in zip(opened.cases, opened.bases, strict=True):
+        shop = case_workshop(context.services, context.company_id, case, await context.workshop())
+        if shop.bench.project.setup:
+            async with shop.repository.scratch(base) as copy:
+                if (ran := await shop.bench.run("true", copy)).exit_code:
+                    raise Invalid(f"The case {case.id}: {ran.output}")
+        try:
+            await vet(case, base, replace(checker, bench=shop.bench))
+        except Invalid as error:
+            problems.append(f"{error}\nIt is at {case.path}.")
+    if problems:
+        return [Draft(GoalFailed(reason="\n\n".join([*problems, "No model was called."])))]
+    ready = Draft(BaselineRun(guards=(), failing=()))
+    return [ready, *rules.trial(context.goal, opened.candidate)]
+
+
+async def score(context: Context) -> list[Draft]:
+    goal, training, services = context.goal, _training(context), context.services
+    role, request = training.opened.agent, goal.request
+    model = services.models.choose(role, request.model, request.agent_models)
+    result = rules.score_of(goal, model, datetime.now(UTC))
+    await context.tell_company(RoleScored(score=result))
+    kept, reason = True, ""
+    if len(training.trials) > 1:
+        kept, reason = rules.comparison(training, result)
+        old, new = training.best.candidate, training.trials[-1].candidate
+        if kept and not await Editing(services).keep(goal.company_id, role, old, new, goal.id):
+            kept, reason = False, f"{reason} {_OVERTAKEN}"
+    return [Draft(TrialScored(score=result, kept=kept, reason=reason))]
+
+
+async def revise(context: Context) -> list[Draft]:
+    """Have innovator write the next revision, or end the goal where none could help."""
+    goal, training, library = context.goal, _training(context), context.library
+    if (why := rules.why_over(training)) is not None:
+        return _ending(goal, why)
+    role = await asyncio.to_thread(library.agent, training.opened.agent)
+    if role.version != training.best.candidate.version:
+        return _ending(goal, _OVERTAKEN)
+    own = library.own_instructions(role.id)
+    tried = {Agent.model_validate(t.candidate.agent).instructions for t in training.trials}
+
+    async def submit(call: AgentSubmission) -> Result:
+        text = library.role_text(role.id, call.description, call.instructions)
+        revised = library.preview(role.id, text, "company")
+        if revised.instructions in tried:
+            drafts = _ending(goal, "innovator proposed nothing new.")
+        else:
+            candidate = rules.candidate_of(revised, text)
+            drafts = list(rules.trial(goal, candidate, versions.diff(role, revised)))
+        return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.description))
+
+    seen = [
+        task
+        for task in tasks_of(goal, training.best)
+        if training.case_of(task).id not in training.held_out
+    ]
+    failed = [task for task in seen if not task.completed][:_SHOWN_FAILURES]
+    outcome = await attempt(
+        seat_for(context, "innovator"),
+        "revise",
+        [Tool("submit_agent", "Submit the revision.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
+        role=role,
+        own=own,
+        inherited=role.instructions.removesuffix(own).strip(),
+        lessons=[await _lesson(context, task) for task in failed],
+        passed=[task.plan.title for task in seen if task.completed],
+        rejected=[t.diff for t in training.trials if t.scored and not t.scored.kept],
+    )
+    return outcome.drafts() + ([] if outcome.verdict else _ending(goal, outcome.complaint))
+
+
+async def _lesson(context: Context, task: TaskState) -> Lesson:
+    training, shop = _training(context), await context.workshop()
+    own = [
+        attempt.end.summary
+        for attempt in context.goal.attempts.ended.values()
+        if attempt.end and (attempt.task_id, attempt.start.writes) == (task.id, True)
+    ]
+    diff = await shop.repository.diff(task.base, task.commit)
+    return Lesson(training.case_of(task), training.loss(task) or "", task, own, diff)
+
+
+def _ending(goal: GoalState, why: str) -> list[Draft]:
+    assert goal.training
+    ended = TrainingEnded(conclusion=rules.conclusion(goal.training, why))
+    return [Draft(ended), Draft(GoalAccepted(commit=goal.commit))]
+
+
+def _training(context: Context) -> TrainingState:
+    assert context.goal.training
+    return context.goal.training

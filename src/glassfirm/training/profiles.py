@@ -1,0 +1,64 @@
+"""What the API shows of an agent beyond its definition: versions, cases, scores and real work."""
+
+from datetime import datetime
+from typing import Literal
+
+from glassfirm.base.frozen import Input, Record
+from glassfirm.library.definitions import Agent
+from glassfirm.records.goals import Words
+from glassfirm.records.training import Case, Score, Work
+
+Origin = Literal["found", "edited", "trained", "promoted"]
+"""`found`: the file was written by agent-creator, by an import or by hand, or was shipped."""
+
+
+class Version(Record):
+    version: str
+    at: datetime
+    origin: Origin
+    by: str | None = None
+    """A user, or the goal that trained it."""
+    text: str
+    """Its `agent.md`. Saving this text brings it back."""
+    diff: str = ""
+    """Against the version before, with what it inherits."""
+
+
+class Edit(Input):
+    text: Words
+    """The whole `agent.md`."""
+    version: str | None = None
+    """The one that was edited. If it is no longer the present one, the edit is refused."""
+
+
+class Promotion(Input):
+    replace: bool = False
+    """Take the place of a public agent that has this id."""
+
+
+class Source(Record):
+    agent: Agent
+    text: str
+    versions: tuple[Version, ...]
+    """The newest first, which is the present one."""
+
+
+class Standing(Record):
+    """An agent in one company."""
+
+    agent: Agent
+    employed: bool
+    case_count: int
+    score: Score | None
+    """The latest, of the present version on the present cases."""
+    work: Work
+
+
+class Profile(Standing, Source):
+    cases: tuple[Case, ...]
+    scores: tuple[Score, ...]
+    """Of all versions, the newest first."""
+    trainings: tuple[str, ...]
+    """The ids of the goals that benchmark or train it, the newest first."""
+    controls: dict[str, str | None]
+    """For benchmark, train and promote, why it does not apply now; None where it does."""

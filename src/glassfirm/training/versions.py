@@ -1,0 +1,81 @@
+"""The versions that a definition has had, kept beside the `agents` folder of a company or a server.
+
+People edit the files by hand too, so a version is noted whenever Glassfirm is about to score or
+replace it, and after it has written one. Every function blocks.
+"""
+
+import time
+from datetime import UTC, datetime
+from difflib import unified_diff
+from pathlib import Path
+
+from glassfirm.library.definitions import Agent, Definition
+from glassfirm.library.lookup import SHIPPED, Library, replace_file
+from glassfirm.library.sources import blaming, entries
+from glassfirm.training.profiles import Origin, Version
+
+
+class _Entry(Version):
+    in_full: str
+
+
+def note(library: Library, id: str, origin: Origin = "found", by: str | None = None) -> None:
+    """Keep the present version, unless it is the last one that was kept."""
+    agent, folder = library.agent(id), _folders(library, id)[0]
+    if [entry.version for entry in _entries(folder)[-1:]] != [agent.version]:
+        entry = _present(library, agent, origin, by)
+        replace_file(folder / f"{time.time_ns()}.json", entry.model_dump_json().encode())
+
+
+def versions(library: Library, id: str) -> tuple[Version, ...]:
+    """The newest first. A company that uses a public agent sees the public versions too."""
+    agent, folders = library.agent(id), _folders(library, id)
+    seen = folders[:1] if agent.scope == "company" else folders
+    kept = sorted((entry for folder in seen for entry in _entries(folder)), key=lambda e: e.at)
+    found: list[Version] = []
+    last: _Entry | None = None
+    for entry in (*kept, _present(library, agent, "found", None)):
+        if last is None or entry.version != last.version:
+            changes = _diff(last.in_full, entry.in_full) if last else ""
+            found.append(Version(**dict(entry) | {"diff": changes}))
+            last = entry
+    return tuple(reversed(found))
+
+
+def diff(before: Agent, after: Agent) -> str:
+    return _diff(_in_full(before), _in_full(after))
+
+
+def _diff(before: str, after: str) -> str:
+    lines = (text.splitlines(keepends=True) for text in (before, after))
+    return "".join(unified_diff(next(lines), next(lines), "a/agent.md", "b/agent.md"))
+
+
+def _in_full(agent: Agent) -> str:
+    """As one file would say it that inherits nothing."""
+    said = {name: value for name, value in agent if value and name in Definition.model_fields}
+    return Definition(**said).text()
+
+
+def _present(library: Library, agent: Agent, origin: Origin, by: str | None) -> _Entry:
+    return _Entry(
+        version=agent.version,
+        at=datetime.now(UTC),
+        origin=origin,
+        by=by,
+        text=library.text(agent.id),
+        in_full=_in_full(agent),
+    )
+
+
+def _folders(library: Library, id: str) -> list[Path]:
+    roots = (place.parent for place in library.places)
+    return [root / "history" / library.agent(id).id for root in roots if root != SHIPPED]
+
+
+def _entries(folder: Path) -> list[_Entry]:
+    found = []
+    for path in entries(folder, lambda path: path.suffix == ".json"):
+        with blaming(path):
+            found.append(_Entry.model_validate_json(path.read_bytes()))
+    return found
