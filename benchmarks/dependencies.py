@@ -19,7 +19,7 @@ from benchmarks.repository import FILES, fill
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.consent import Need
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.workspace.repository import Repository
 from tests.registries import Registries
 
@@ -37,7 +37,7 @@ async def measure(root: Path) -> None:
     folder, data = root / "folder", root / "data"
     fill(folder)
     repository = Repository(data / "repository.git")
-    bench = Bench(await find_sandbox("auto", [data]), Project(), folder, data / "cache")
+    bench = ProjectSandbox(await find_sandbox("auto", [data]), Project(), folder, data / "cache")
 
     async def check(commit: str, command: str) -> float:
         async with repository.scratch(commit) as copy:

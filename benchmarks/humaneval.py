@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.frozen import Record
 from glassfirm.records.goals import Words
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 
 SOLUTION = "solution.py"
 EXAMPLES = "check_examples.py"
@@ -78,7 +78,9 @@ class Problem(Record):
                 (folder / name).write_bytes(content)
             script = _HIDDEN.format(solution=SOLUTION, word=word, **dict(self))
             (folder / f"{word}.py").write_text(script, encoding="utf-8")
-            ran = await sandbox.run(f"python3 -I {word}.py", Grant(folder, folder), TEST_SECONDS)
+            ran = await sandbox.run(
+                f"python3 -I {word}.py", SandboxAccess(folder, folder), TEST_SECONDS
+            )
         solved = ran.exit_code == 0 and word in ran.output.split()
         return solved, ran.output.replace(word, "hidden") if not solved else "They pass."
 

@@ -18,8 +18,8 @@ from pathlib import Path
 
 from tests.firm import AT_REST, Goal
 from tests.model_server import ModelServer
-from tests.operation.crash_scenarios import KINDS, Troupe, audit, orphans, outcome
-from tests.operation.killable import Mortal
+from tests.operation.crash_scenarios import KINDS, CrashModel, audit, orphans, outcome
+from tests.operation.killable import KillableServer
 from tests.postgres import Postgres
 
 AT_ONCE = 5
@@ -30,7 +30,7 @@ PATIENCE = 120
 
 
 class Soak:
-    def __init__(self, firm: Mortal, chance: random.Random) -> None:
+    def __init__(self, firm: KillableServer, chance: random.Random) -> None:
         self.firm, self.chance = firm, chance
         self.goals: dict[Goal, str] = {}
         self.resumed = 0
@@ -92,9 +92,9 @@ def outlived(root: Path) -> list[str]:
 
 def soak(root: Path, kills: int, seed: int, settings: dict[str, str]) -> list[str]:
     """Returns what went wrong."""
-    troupe, problems = Troupe(delay=0.05), []
-    with ModelServer(troupe) as model:
-        firm = Mortal(root, model, **settings).start()
+    crash_model, problems = CrashModel(delay=0.05), []
+    with ModelServer(crash_model) as model:
+        firm = KillableServer(root, model, **settings).start()
         try:
             calm, rough = Soak(firm, random.Random(seed)), Soak(firm, random.Random(seed))
             for kind in KINDS:
@@ -113,7 +113,7 @@ def soak(root: Path, kills: int, seed: int, settings: dict[str, str]) -> list[st
             cut_off = 0
             for goal, kind in rough.goals.items():
                 try:
-                    cut_off += audit(goal, troupe)
+                    cut_off += audit(goal, crash_model)
                     assert (ended := outcome(goal)) == expected[kind], f"{ended}, {expected[kind]}"
                 except AssertionError as error:
                     problems.append(f"{goal.id} ({kind}): {error} {goal.view()['statusReason']}")
@@ -122,7 +122,7 @@ def soak(root: Path, kills: int, seed: int, settings: dict[str, str]) -> list[st
             firm.kill()
     problems += ["the log has a traceback"] * ("Traceback" in firm.log.read_text())
     recorded = sum(view["usage"]["modelCalls"] for view in views)
-    lost = sum(len(troupe.given[goal.id]) for goal in rough.goals) - recorded
+    lost = sum(len(crash_model.given[goal.id]) for goal in rough.goals) - recorded
     print(
         f"{kills} kills with seed {seed}: {len(views)} goals, {sum(v['seq'] for v in views)} "
         f"events, {recorded} recorded replies.\nThe kills cut off {lost} requests, which were made "

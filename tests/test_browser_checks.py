@@ -9,7 +9,7 @@ import pytest
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.browser import USAGE, browser_problem
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench, missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox, missing_program
 from tests.cli.shell import Shell
 from tests.firm import Firm, Goal, environment, evidence
 from tests.needs import need
@@ -27,7 +27,7 @@ def sandbox():
 
 
 def bench_in(sandbox, root):
-    return Bench(sandbox, Project(), root / "project", root / "cache")
+    return ProjectSandbox(sandbox, Project(), root / "project", root / "cache")
 
 
 def check(sandbox, root, files, script, options=""):

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from glassfirm.base.errors import Invalid, NotFound
-from glassfirm.graph.routing import Failure, Run
+from glassfirm.graph.routing import Failure, GraphRun
 from glassfirm.graph.rules import INFRASTRUCTURE, violations
 from glassfirm.library.lookup import SHIPPED, TOOL_NAMES, Library
 from glassfirm.library.sources import MAX_BYTES
@@ -96,7 +96,7 @@ class TestShipped:
         ],
     )
     def test_org_templates_send_failures_back(self, library, id, builder, vague):
-        run = Run.start(library.org_template(id).graph)
+        run = GraphRun.start(library.org_template(id).graph)
         run = run.settle("org-planner", None).settle(builder, None)
         assert run.settle("org-validator", None).succeeded
         assert run.settle("org-validator", Failure(reason="impl_bug")).ready == [builder]
@@ -120,14 +120,14 @@ class TestShipped:
 
     @pytest.mark.parametrize("failing", ["build", "validator"])
     def test_build_returns_bugs_to_the_builder_and_passes_the_rest_up(self, library, failing):
-        run = Run.start(library.work_template("build").graph)
+        run = GraphRun.start(library.work_template("build").graph)
         run = run if failing == "build" else run.settle("build", None)
         run = run.settle(failing, Failure(reason="impl_bug"))
         assert run.settle("triager", Failure(reason="impl_bug")).ready == ["build"]
         assert run.settle("triager", Failure(reason="other")).failure.reason == "other"
 
     def test_validator_passes_the_triagers_reason_up(self, library):
-        run = Run.start(library.work_template("validator").graph)
+        run = GraphRun.start(library.work_template("validator").graph)
         assert run.settle("judge", None).succeeded
         run = run.settle("judge", Failure(reason="impl_bug"))
         assert run.settle("triager", Failure(reason="other")).failure.reason == "other"

@@ -8,20 +8,20 @@ from tests.cast import ADD, CODER, DONE, cast, fail, resolve, turns, write
 from tests.engine.goals import BUILD, quick
 from tests.engine.waiting import Held, Sleeper
 from tests.model_server import ModelServer, call
-from tests.operation.killable import Mortal
+from tests.operation.killable import KillableServer
 
 
 @pytest.fixture
-def mortal(tmp_path, new_database):
+def server(tmp_path, new_database):
     with ModelServer(cast()) as model:
-        firm = Mortal(tmp_path, model, **new_database()).start()
+        firm = KillableServer(tmp_path, model, **new_database()).start()
         yield firm
         firm.kill()
     assert "Traceback" not in firm.log.read_text(), firm.log.read_text()
 
 
-def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(mortal):
-    firm, sleepers = mortal, [Sleeper() for _ in range(3)]
+def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(server):
+    firm, sleepers = server, [Sleeper() for _ in range(3)]
     firm.play(org_coder=turns(write("add.py", ADD), *(each.call for each in sleepers), DONE))
     goal = quick(firm)
     for sleeper in sleepers:
@@ -37,8 +37,8 @@ def test_three_kills_during_commands_leave_no_orphan_and_run_none_twice(mortal):
     assert (goal.folder / "add.py").read_text() == ADD
 
 
-def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(mortal):
-    firm, held = mortal, Held(BUILD)
+def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(server):
+    firm, held = server, Held(BUILD)
     by_title = {
         "Hold": held,
         "Ask": turns(call("ask_human", question="Which?"), BUILD),
@@ -69,8 +69,8 @@ def test_parked_goals_stay_parked_over_a_restart_and_every_control_still_works(m
         goal.rests("completed")
 
 
-def test_attempts_are_counted_across_restarts(mortal):
-    firm, holds = mortal, [Held(fail("impl_bug")) for _ in range(2)]
+def test_attempts_are_counted_across_restarts(server):
+    firm, holds = server, [Held(fail("impl_bug")) for _ in range(2)]
     waiting = list(holds)
 
     def coder(request):
@@ -89,8 +89,8 @@ def test_attempts_are_counted_across_restarts(mortal):
     assert [request.turn for request in firm.calls("org-coder")].count(0) == 3
 
 
-def test_a_failed_planning_is_paid_for_again_only_when_a_person_resumes(mortal):
-    firm = mortal
+def test_a_failed_planning_is_paid_for_again_only_when_a_person_resumes(server):
+    firm = server
     firm.play(orggraph_planning=call("submit_org_graph", nodes=["org-coder", "org-validator"]))
     company, goals = firm.company(graph=None), []
     for _ in range(2):

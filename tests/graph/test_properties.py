@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, Run
+from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, GraphRun
 from glassfirm.graph.rules import violations
 from glassfirm.graph.shape import Edge, OrgGraph, WorkGraph, forward, names, reach
 from tests.graph.drawing import work
@@ -100,7 +100,7 @@ randoms = st.randoms(use_true_random=True)
 @given(valid_graphs(), moods, randoms)
 def test_any_valid_graph_ends_or_parks(graph, reasons, random):
     assert violations(graph) == []
-    drive(Run.start(graph), at_random(random, reasons))
+    drive(GraphRun.start(graph), at_random(random, reasons))
 
 
 @seeded
@@ -109,14 +109,14 @@ def test_skips_do_not_extend_the_bound(graph, reasons, random):
     def skip(run):
         return run.skip(random.choice(names(graph))) if random.random() < 0.2 else run
 
-    drive(Run.start(graph), at_random(random, reasons), skip)
+    drive(GraphRun.start(graph), at_random(random, reasons), skip)
 
 
 @seeded
 @given(valid_graphs(), moods, randoms)
 def test_a_retry_always_frees_the_run_and_is_bounded_again(graph, reasons, random):
     result = at_random(random, reasons)
-    run = drive(Run.start(graph), result)
+    run = drive(GraphRun.start(graph), result)
     assert run.succeeded or run.retry().ready
     run = drive(run.retry(), result)
     run = run.rework([run.entry], Failure(reason="rework_requested"))
@@ -127,7 +127,7 @@ def test_a_retry_always_frees_the_run_and_is_bounded_again(graph, reasons, rando
 @seeded
 @given(valid_graphs(), randoms)
 def test_with_no_failure_each_node_on_a_success_path_runs_once(graph, random):
-    run = drive(Run.start(graph), at_random(random, [None]))
+    run = drive(GraphRun.start(graph), at_random(random, [None]))
     expected = reach([e for e in graph.edges if e.condition == "success"], run.entry)
     assert run.succeeded
     assert {name: node.used for name, node in run.nodes.items()} == {
@@ -145,7 +145,7 @@ def test_a_triager_that_excuses_for_ever_is_bounded(first, second):
         return name, Failure(reason=reason, about=run.triaged_by(name), fingerprint=fresh)
 
     graph = work("build judge triager", "build>judge judge!triager triager<build")
-    assert drive(Run.start(graph), result).blocked
+    assert drive(GraphRun.start(graph), result).blocked
 
 
 steps = st.sampled_from("abc")
@@ -166,4 +166,4 @@ def test_whatever_the_rules_let_through_ends_or_parks(offered, reasons, random):
     for edge in offered:
         larger = WorkGraph(nodes=graph.nodes, edges=(*graph.edges, edge))
         graph = graph if violations(larger) else larger
-    drive(Run.start(graph), at_random(random, reasons))
+    drive(GraphRun.start(graph), at_random(random, reasons))

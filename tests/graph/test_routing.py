@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, Run
+from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, GraphRun
 from glassfirm.graph.rules import validate
 from glassfirm.graph.shape import OrgGraph
 from tests.graph.drawing import edge, org, work
@@ -16,7 +16,7 @@ _fingerprints = count()
 
 def start(nodes, edges=""):
     validate(graph := work(nodes, edges))
-    return Run.start(graph)
+    return GraphRun.start(graph)
 
 
 def passes(run, *names):
@@ -50,7 +50,7 @@ def test_settling_leaves_the_earlier_value_as_it_was():
 
 def test_reports_to_routes_nothing():
     nodes = [{"roleName": "org-a", "reportsTo": "org-b"}, "org-b"]
-    assert Run.start(OrgGraph(nodes=nodes, edges=[edge("a>b", "org-")])).ready == ["org-a"]
+    assert GraphRun.start(OrgGraph(nodes=nodes, edges=[edge("a>b", "org-")])).ready == ["org-a"]
 
 
 def test_success_starts_every_branch_and_a_join_waits_for_all():
@@ -135,7 +135,7 @@ def test_a_triager_sends_a_bug_back_and_passes_other_reasons_up():
 
 def test_a_failed_work_graph_fails_its_org_node_with_the_same_reason():
     failure = triage(fails(start(*BUILD), "build"), "vague").failure
-    run = passes(Run.start(org(*CHAIN)), "org-plan", "org-code").settle("org-check", failure)
+    run = passes(GraphRun.start(org(*CHAIN)), "org-plan", "org-code").settle("org-check", failure)
     assert run.ready == ["org-plan"]
     run = passes(run, "org-plan", "org-code").settle("org-check", failure)
     assert "same way twice" in run.blocked["org-check"]
@@ -145,7 +145,7 @@ def test_a_failed_work_graph_fails_its_org_node_with_the_same_reason():
 def test_a_triagers_excuse_reruns_the_triaged_node_at_no_cost(reason):
     run = triage(fails(passes(start(*BUILD), "build"), "judge"), reason)
     assert run.states == {"build": "success", "judge": "ready", "triager": "pending"}
-    assert (run.nodes["judge"].used, run.nodes["judge"].excuses) == (0, (reason,))
+    assert (run.nodes["judge"].used, run.nodes["judge"].free_retries) == (0, (reason,))
 
 
 def test_a_triagers_skill_defect_parks_the_triaged_node():

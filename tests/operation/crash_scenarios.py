@@ -57,7 +57,7 @@ KINDS = {
 """By title: the goal's fields, and the builder of each of its tasks."""
 
 
-class Troupe:
+class CrashModel:
     """An `answer` for `ModelServer` that knows which replies went to which request."""
 
     def __init__(self, delay=0.0):
@@ -101,7 +101,7 @@ def outcome(goal):
     }
 
 
-def audit(goal, troupe):
+def audit(goal, crash_model):
     """Check a goal that has come to rest. Returns how many calls its agents heard were cut off."""
     view, events = goal.view(), goal.events()
     assert [event["seq"] for event in events] == list(range(1, view["seq"] + 1)), "a gap"
@@ -114,7 +114,7 @@ def audit(goal, troupe):
     # Two attempts may well begin alike, so a repeat is in order if a new attempt has its reply.
     attempts = {e["data"]["parts"][0]["id"]: e["attemptId"] for e in goal.events("model.replied")}
     repeats = defaultdict(list)
-    for asked, reply in troupe.given[goal.id]:
+    for asked, reply in crash_model.given[goal.id]:
         repeats[asked].append(attempts.get(reply))
     for asked, takers in repeats.items():
         kept = list(filter(None, takers))

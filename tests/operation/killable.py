@@ -35,7 +35,7 @@ def _live(env, log, port, prepare):
     main()
 
 
-class Mortal(Firm):
+class KillableServer(Firm):
     """`prepare` runs in each new server before anything else. The address never changes."""
 
     def __init__(self, root, model, **settings):

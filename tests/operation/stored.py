@@ -21,7 +21,7 @@ from tests.cast import CODER, DONE, cast, item, items, tasks, turns, write
 from tests.engine.waiting import Sleeper
 from tests.model_server import ModelServer
 from tests.operation.crash_scenarios import CHECKS, SUB
-from tests.operation.killable import Mortal
+from tests.operation.killable import KillableServer
 
 ARCHIVES = Path(__file__).with_name("stored_folders")
 COMPANY = "stored"
@@ -35,7 +35,7 @@ def _hide_host():
 
 def _run(root):
     with ModelServer(cast()) as model:
-        firm, sleeper = Mortal(root, model), Sleeper()
+        firm, sleeper = KillableServer(root, model), Sleeper()
         firm.prepare = _hide_host
         try:
             firm.start()

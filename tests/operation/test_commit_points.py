@@ -14,8 +14,8 @@ from tests.engine.goals import quick
 from tests.firm import Goal
 from tests.model_server import ModelServer, call
 from tests.operation import faults
-from tests.operation.crash_scenarios import SUB, Troupe, audit, orphans, outcome
-from tests.operation.killable import Mortal
+from tests.operation.crash_scenarios import SUB, CrashModel, audit, orphans, outcome
+from tests.operation.killable import KillableServer
 from tests.operation.scenes import assert_whole, eventually
 
 POINTS = (
@@ -27,7 +27,7 @@ POINTS = (
 
 @pytest.mark.timeout(400)  # nearly a hundred starts
 def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
-    ledger, troupe = tmp_path / "ledger", Troupe()
+    ledger, crash_model = tmp_path / "ledger", CrashModel()
     ledger.touch()
     allow = {"approve": True, "scope": "goal"}  # a command that was cut off is asked for anew
 
@@ -46,8 +46,8 @@ def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
             return Goal(firm, made[0]["id"], company)
         return firm.goal(company, title="Whole")
 
-    with ModelServer(troupe) as model:
-        firm = Mortal(tmp_path, model)
+    with ModelServer(crash_model) as model:
+        firm = KillableServer(tmp_path, model)
         try:
             company = firm.start().company(CODER)
             firm.prepare = partial(faults.arm, ledger)
@@ -60,7 +60,7 @@ def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
             insist(lambda: goal.do("resume"))
             insist(lambda: goal.rests("completed"))
             insist(firm.settled)
-            ended, cut_off = outcome(goal), audit(goal, troupe)
+            ended, cut_off = outcome(goal), audit(goal, crash_model)
             once = [event["type"] for event in goal.events() if event["source"] == "user:admin"]
             assert len(firm.get("/goals")) == 1
         finally:
@@ -101,7 +101,7 @@ def test_a_kill_between_the_companys_commit_and_the_goals_mixes_up_no_attempt(tm
         org_second=DONE,
     )
     with ModelServer(parts) as model:
-        firm = Mortal(tmp_path, model)
+        firm = KillableServer(tmp_path, model)
         firm.prepare = partial(faults.arm, ledger, "after (org_graph.set|agent.filled)")
         try:
             goal = firm.start().goal(graph=None, planCompany=True)
@@ -119,7 +119,7 @@ def test_a_kill_between_the_companys_commit_and_the_goals_mixes_up_no_attempt(tm
 
 def test_a_goal_that_kills_every_server_is_parked_and_can_be_resumed(tmp_path):
     with ModelServer(cast()) as model:
-        firm = Mortal(tmp_path, model)
+        firm = KillableServer(tmp_path, model)
         firm.prepare = faults.poison
         try:
             company, deaths = firm.start().company(CODER), 0

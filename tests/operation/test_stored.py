@@ -11,7 +11,7 @@ from tests.cast import ADD, cast
 from tests.firm import Goal
 from tests.model_server import ModelServer
 from tests.operation.crash_scenarios import SUB, UNKNOWN
-from tests.operation.killable import Mortal
+from tests.operation.killable import KillableServer
 from tests.operation.stored import ARCHIVES, COMPANY
 
 MIGRATIONS = ScriptDirectory.from_config(database._config())
@@ -24,7 +24,7 @@ def test_a_stored_folder_opens_and_its_half_run_goal_finishes(tmp_path, format):
     assert archive.exists(), "A new format needs its folder: python -m tests.operation.stored"
     shutil.unpack_archive(archive, tmp_path / "home", filter="data")
     with ModelServer(cast()) as model:
-        firm = Mortal(tmp_path, model).start()
+        firm = KillableServer(tmp_path, model).start()
         try:
             company = firm.get(f"/companies/{COMPANY}")
             half, done = (Goal(firm, view["id"], company) for view in firm.get("/goals"))

@@ -10,7 +10,7 @@ import aiohttp
 import pytest
 
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.hiring import Hire
+from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.models.endpoints import resolve
 from glassfirm.settings import OutsideAgent, Settings
 from tests.model_server import Fault, ModelServer, Raw
@@ -38,7 +38,7 @@ def through(answer, path, header="Authorization", root="", body=None):
         model = {"model": "chosen", "base_url": address, "api_key": KEY}
         endpoint = resolve("m", Settings(models={"m": model}))
         table = OutsideAgent(command="a", model="m")
-        gateway = Gateway(Hire("a", table, endpoint, address, Path(), ()), toll)
+        gateway = Gateway(OutsideProgram("a", table, endpoint, address, Path(), ()), host)
         door = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{door.getsockname()[1]}{path}"
         headers = {header: gateway.key, "anthropic-beta": "b", "Cookie": "c"}
@@ -49,10 +49,10 @@ def through(answer, path, header="Authorization", root="", body=None):
             except aiohttp.ClientError:
                 return None
 
-    toll = Toll()
+    host = Toll()
     with ModelServer(lambda _: answer) as server:
         text = asyncio.run(ask(server.url.removesuffix("/v1") + root))
-    return text, next(iter(server.requests), None), toll
+    return text, next(iter(server.requests), None), host
 
 
 def events(*values):
@@ -112,32 +112,32 @@ GEMINI = {"promptTokenCount": 100, "cachedContentTokenCount": 40, "thoughtsToken
     ],
 )
 def test_a_reply_passes_unchanged_and_is_counted(answer, header, root, asked, passed):
-    text, request, toll = through(answer, asked, header, root)
+    text, request, host = through(answer, asked, header, root)
     assert text == "".join(answer.body)
     assert request.path == passed
     assert request.headers[header].removeprefix("Bearer ") == KEY
     assert request.headers["anthropic-beta"] == "b" and "Cookie" not in request.headers
-    [usage] = toll.usages
+    [usage] = host.usages
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (100, 40, 20)
     assert not usage.estimated and usage.cost_usd is None
 
 
 def test_a_broken_reply_is_estimated_and_does_not_pass_for_a_whole_one():
-    text, _, toll = through(Fault("drop", text="word " * 80), "/chat/completions")
+    text, _, host = through(Fault("drop", text="word " * 80), "/chat/completions")
     assert text is None
-    assert [(usage.estimated, usage.output_tokens) for usage in toll.usages] == [(True, 100)]
-    assert [failure.cause for failure in toll.failures] == ["dropped"]
+    assert [(usage.estimated, usage.output_tokens) for usage in host.usages] == [(True, 100)]
+    assert [failure.cause for failure in host.failures] == ["dropped"]
 
 
 @pytest.mark.parametrize("status", [401, 429])
 def test_an_error_costs_nothing_and_does_not_bring_the_key_in(status):
-    text, _, toll = through(Fault(status, f"Not with {KEY}"), "/chat/completions")
+    text, _, host = through(Fault(status, f"Not with {KEY}"), "/chat/completions")
     assert "Not with [key]" in text and KEY[-8:] not in text
-    assert toll.failures and not toll.usages
+    assert host.failures and not host.usages
 
 
 def test_counting_tokens_is_free_and_a_reply_that_cannot_be_counted_is_refused():
-    text, _, toll = through(Raw('{"input_tokens": 7}'), "/v1/messages/count_tokens")
-    assert text == '{"input_tokens": 7}' and not toll.admissions
+    text, _, host = through(Raw('{"input_tokens": 7}'), "/v1/messages/count_tokens")
+    assert text == '{"input_tokens": 7}' and not host.admissions
     text, request, _ = through("Hello", "/responses", body={"background": True})
     assert "could not be counted" in text and request is None

@@ -5,18 +5,18 @@ from pathlib import Path
 from acp import schema
 from acp.utils import validate_model
 
-from glassfirm.agents.outside.recorder import Mask, Scribe
+from glassfirm.agents.outside.recorder import Mask, Recorder
 
 
 def test_calls_in_parallel_keep_their_late_arguments_their_diffs_and_their_output():
     def report(id, news="tool_call_update", **fields):
         update = {"sessionUpdate": news, "toolCallId": id} | fields
         message = {"sessionId": "s", "update": update}
-        scribe.hear(validate_model(message, schema.SessionNotification).update)
-        scribe.settle()
+        recorder.hear(validate_model(message, schema.SessionNotification).update)
+        recorder.settle()
 
     events = []
-    scribe = Scribe("agent", Path("/copy"), Mask(['se"cret']), events.append, calls=7)
+    recorder = Recorder("agent", Path("/copy"), Mask(['se"cret']), events.append, calls=7)
     diff = {"type": "diff", "path": "/copy/a.txt", "oldText": "old\n", "newText": 'se"cret\n'}
     done = {"type": "content", "content": {"type": "text", "text": "写好了 \ud800"}}
     report("a", "tool_call", title="Run", kind="execute", rawInput={})

@@ -8,15 +8,15 @@ from textwrap import dedent
 
 import pytest
 
-from glassfirm.acceptance.suites import Collector, Report
-from glassfirm.sandbox import Grant, Sandbox, find_sandbox
+from glassfirm.acceptance.suites import Collector, SuiteReport
+from glassfirm.sandbox import Sandbox, SandboxAccess, find_sandbox
 from tests.needs import need
 
 MODULES = Path(__file__).with_name("node_modules")
 
 
 @dataclass(frozen=True)
-class Seen(Report):
+class Seen(SuiteReport):
     output: str
 
 
@@ -33,20 +33,20 @@ class Project:
             (self.copy / name).parent.mkdir(parents=True, exist_ok=True)
             (self.copy / name).write_text(dedent(text))
 
-    def grant(self):
+    def access(self):
         path = [Path(sys.prefix, "bin"), MODULES / ".bin", *self.sandbox.toolchains.path]
         env = {"PATH": os.pathsep.join(map(str, path)), "PYTHONDONTWRITEBYTECODE": "1"}
         readable = [Path(sys.prefix), Path(sys.base_prefix), MODULES]
-        return Grant(self.copy, self.home, readable=readable, env=env)
+        return SandboxAccess(self.copy, self.home, readable=readable, env=env)
 
     def plain(self, command):
-        return asyncio.run(self.sandbox.run(command, self.grant(), 300))
+        return asyncio.run(self.sandbox.run(command, self.access(), 300))
 
     def run(self, command, **options):
         """The exit status, and the report with the output."""
         with tempfile.TemporaryDirectory(prefix="with space ") as folder:
             collector = Collector(Path(folder), **options)
-            ran = asyncio.run(self.sandbox.run(command, collector.watch(self.grant()), 300))
+            ran = asyncio.run(self.sandbox.run(command, collector.watch(self.access()), 300))
             return ran.exit_code, Seen(**vars(collector.read(self.copy)), output=ran.output)
 
 

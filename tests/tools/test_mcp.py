@@ -13,7 +13,7 @@ from glassfirm.agents.loop import CUT_OFF
 from glassfirm.base.errors import Invalid
 from glassfirm.tools.mcp.connection import Connection
 from glassfirm.tools.mcp.names import tool_name
-from glassfirm.tools.settings import Server, load_tool_settings
+from glassfirm.tools.settings import McpServer, load_tool_settings
 from tests.firm import SECRET
 from tests.model_server import ModelServer, Raw, call
 from tests.needs import need
@@ -51,7 +51,7 @@ def holding(listener):
 
 def use(tmp_path, tool="books__search", arguments=None, **server):
     async def work():
-        connection = Connection("books", Server(**server), tmp_path)
+        connection = Connection("books", McpServer(**server), tmp_path)
         try:
             return await connection.call(tool, arguments or {})
         finally:
@@ -166,7 +166,7 @@ def test_a_server_that_is_down_is_a_clear_error(tmp_path):
 def test_what_counts_as_a_secret(tmp_path, monkeypatch):
     for name, value in {"HOME": str(tmp_path), "PASSED_ON": "inherited", "ARG": "named"}.items():
         monkeypatch.setenv(name, value)
-    program = Server(
+    program = McpServer(
         command="books",
         args=["${HOME}/books", "--key=${ARG}"],
         inherit=["PATH", "HOME", "PASSED_ON"],
@@ -174,7 +174,7 @@ def test_what_counts_as_a_secret(tmp_path, monkeypatch):
     )
     assert program.secrets() == ["inherited", "named", "1234"]
     key = "k" * 20
-    address = Server(
+    address = McpServer(
         url=f"https://me:word@a.test/{key}/mcp?key=query", headers={"Auth": "Bearer t0k3n!"}
     )
     assert address.secrets() == [key, "Bearer t0k3n!", "t0k3n!", "query", "word"]

@@ -12,7 +12,7 @@ import pytest
 from glassfirm.base.errors import Invalid
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench, Ran, missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox, Ran, missing_program
 from glassfirm.workspace.repository import Change
 from tests.workspace.folders import held, put
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.anyio
 
 @pytest.fixture
 def bench_for(sandbox, folder, data):
-    return lambda **project: Bench(sandbox, Project(**project), folder, data / "cache")
+    return lambda **project: ProjectSandbox(sandbox, Project(**project), folder, data / "cache")
 
 
 async def test_checks_screenshots_and_named_folders(bench_for, copy, data):
@@ -53,8 +53,8 @@ async def test_mounts_are_read_only_and_never_committed(bench_for, repo, folder,
     put(home, {"shared/b": "b\n"})
     base = await repo.snapshot(folder)
     await repo.checkout(base, copy)
-    bench = bench_for(mounts=["big", "~/shared"])
-    ran = await bench.run(f"cat big/a {home}/shared/b; rm big/a {home}/shared/b", copy)
+    project_sandbox = bench_for(mounts=["big", "~/shared"])
+    ran = await project_sandbox.run(f"cat big/a {home}/shared/b; rm big/a {home}/shared/b", copy)
     assert ran.output.startswith("a\nb\n")
     assert (folder / "big/a").exists() and (home / "shared/b").exists()
     assert await repo.commit(copy, base, "Nothing") == base
@@ -112,14 +112,18 @@ async def test_node_modules_link_to_the_copys_packages(bench_for, repo, folder, 
     put(folder, {"node_modules/dep/cli": "#!/bin/sh\necho dep"})
     put(folder, {"node_modules/.bin/dep": Path("../dep/cli")})
     (folder / "node_modules/dep/cli").chmod(0o755)
-    base, bench = await repo.snapshot(folder), bench_for()
+    base, project_sandbox = await repo.snapshot(folder), bench_for()
     await repo.checkout(base, copy)
     put(copy, {"packages/own/a": "copy\n"})
-    ran = await bench.run("dep; cat node_modules/@my/own/a; mkdir node_modules/.cache", copy)
+    ran = await project_sandbox.run(
+        "dep; cat node_modules/@my/own/a; mkdir node_modules/.cache", copy
+    )
     assert (ran.exit_code, ran.output) == (0, "dep\ncopy\n")
     for _ in range(2):
         async with repo.scratch(base) as check:
-            ran = await bench.run("dep; ls ~; touch ~/left; rm node_modules/.bin/dep", check)
+            ran = await project_sandbox.run(
+                "dep; ls ~; touch ~/left; rm node_modules/.bin/dep", check
+            )
             assert (ran.exit_code, ran.output) == (0, "dep\n")
 
 
@@ -130,38 +134,40 @@ async def test_setup_runs_once_for_its_lock_files_and_cannot_be_poisoned(
     bench_for, repo, folder, copy
 ):
     put(folder, {"requirements.txt": "one\n", "source": "clean\n", ".gitignore": "out/"})
-    base, bench = await repo.snapshot(folder), bench_for(setup=SETUP)
+    base, project_sandbox = await repo.snapshot(folder), bench_for(setup=SETUP)
     await repo.checkout(base, copy)
     put(copy, {"source": "poison\n"})
     show = "cat deps/got out/run"
-    first, second = await asyncio.gather(bench.run(show, copy), bench.run(show, copy))
+    first, second = await asyncio.gather(
+        project_sandbox.run(show, copy), project_sandbox.run(show, copy)
+    )
     assert first.output == second.output and first.output.startswith("one\nclean\n")
-    assert (await bench.run("echo poison > out/run", copy)).exit_code == 0
-    assert (await bench.run("echo poison > deps/got", copy)).exit_code
+    assert (await project_sandbox.run("echo poison > out/run", copy)).exit_code == 0
+    assert (await project_sandbox.run("echo poison > deps/got", copy)).exit_code
     commit = await repo.commit(copy, base, "Work")
     assert await repo.changes(base, commit) == [Change("source", "modified")]
     async with repo.scratch(commit) as check:
         assert (await bench_for(setup=SETUP).run(show, check)).output == first.output
     put(copy, {"requirements.txt": "two\n"})
-    assert (await bench.run(show, copy)).output.startswith("two\nclean\n")
+    assert (await project_sandbox.run(show, copy)).output.startswith("two\nclean\n")
 
 
 async def test_setup_can_use_sources_that_the_goal_adds(bench_for, copy):
-    bench = bench_for(setup='cp "$(cat requirements.txt)" installed')
+    project_sandbox = bench_for(setup='cp "$(cat requirements.txt)" installed')
     put(copy, {"requirements.txt": "new", "new": "1"})
-    assert (await bench.run("cat installed", copy)).output == "1"
+    assert (await project_sandbox.run("cat installed", copy)).output == "1"
     put(copy, {"new": "2"})
-    assert (await bench.run("cat installed", copy)).output == "2"
+    assert (await project_sandbox.run("cat installed", copy)).output == "2"
 
 
 @pytest.mark.parametrize("back_end", ["nono"])
 async def test_setups_that_are_long_unused_are_dropped(bench_for, copy, data):
-    bench = bench_for(setup="cp requirements.txt installed")
+    project_sandbox = bench_for(setup="cp requirements.txt installed")
     for version in "123456":
         for done in data.glob("cache/setups/*/*/products.json"):
             os.utime(done, (0, done.stat().st_mtime - 86_400))
         put(copy, {"requirements.txt": version})
-        assert (await bench.run("cat installed", copy)).output == version
+        assert (await project_sandbox.run("cat installed", copy)).output == version
     kept = data.glob("cache/setups/*/*/project/installed")
     assert sorted(path.read_text() for path in kept) == list("3456")
 
@@ -181,8 +187,10 @@ async def test_programs_are_those_that_run(sandbox, folder, data, home):
     tools = replace(
         sandbox.toolchains, path=(home / "t",), readable=(*sandbox.toolchains.readable, home / "t")
     )
-    bench = Bench(replace(sandbox, toolchains=tools), Project(), folder, data / "cache")
-    assert await bench.programs() == "bash, python 3.99.1"
+    project_sandbox = ProjectSandbox(
+        replace(sandbox, toolchains=tools), Project(), folder, data / "cache"
+    )
+    assert await project_sandbox.programs() == "bash, python 3.99.1"
 
 
 @pytest.mark.parametrize("back_end", ["nono"])
@@ -200,8 +208,8 @@ async def test_a_missing_program_is_told_from_missing_work(bench_for, copy):
         "python -c 'import report'": None,
         "no-such-tool || true": None,
     }
-    bench = bench_for()
-    assert {c: missing_program(await bench.run(c, copy)) for c in expected} == expected
+    project_sandbox = bench_for()
+    assert {c: missing_program(await project_sandbox.run(c, copy)) for c in expected} == expected
     assert missing_program(Ran(1, "sh: 1: tool: not found\n1 failed, 2 passed", 0)) is None
 
 
@@ -212,5 +220,7 @@ async def test_an_editable_install_outside_the_folder(sandbox, folder, copy, dat
     put(folder, {"src/app.py": "print('person')"})
     put(copy, {"src/app.py": "print('copy')"})
     monkeypatch.setenv("PATH", str(outer / "bin"))
-    bench = Bench(await find_sandbox(sandbox.name, [data]), Project(), folder, data / "cache")
-    assert (await bench.run("python -m app", copy)).output == "copy\n"
+    project_sandbox = ProjectSandbox(
+        await find_sandbox(sandbox.name, [data]), Project(), folder, data / "cache"
+    )
+    assert (await project_sandbox.run("python -m app", copy)).output == "copy\n"

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from glassfirm.sandbox import Grant
+from glassfirm.sandbox import SandboxAccess
 from glassfirm.workspace import history
 from glassfirm.workspace.history import Stage
 from tests.workspace.folders import put
@@ -40,7 +40,7 @@ async def shell_in(copy, folder, repo, sandbox):
     shown = await history.attach(copy, folder, repo, [Stage(snapshot, "Found", "goal-start")])
 
     async def run(command):
-        return (await sandbox.run(command, Grant(copy, copy, readable=shown), 60)).output
+        return (await sandbox.run(command, SandboxAccess(copy, copy, readable=shown), 60)).output
 
     return run, snapshot
 

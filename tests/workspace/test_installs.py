@@ -12,7 +12,7 @@ import pytest
 
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from tests.needs import need, need_modules
 from tests.registries import Registries, Site, tarball
 from tests.workspace.folders import held, put
@@ -72,25 +72,25 @@ def person():
 
 @pytest.fixture
 def bench_for(sandbox, folder, data):
-    return lambda **project: Bench(sandbox, Project(**project), folder, data / "cache")
+    return lambda **project: ProjectSandbox(sandbox, Project(**project), folder, data / "cache")
 
 
 @pytest.fixture
-def bench(bench_for):
+def project_sandbox(bench_for):
     return bench_for()
 
 
 @pytest.fixture
-def says(bench, copy, person):
+def says(project_sandbox, copy, person):
     """The output of a command that must succeed."""
 
     async def run(command, packages=False):
         if packages:
-            grant = await bench.grant(copy, False, {}, {}, person)
-            async with bench.registries(grant, person) as opened:
-                ran = await bench.sandbox.run(command, opened, 120)
+            access = await project_sandbox.access(copy, False, {}, {}, person)
+            async with project_sandbox.registries(access, person) as opened:
+                ran = await project_sandbox.sandbox.run(command, opened, 120)
         else:
-            ran = await bench.run(command, copy, consent=person)
+            ran = await project_sandbox.run(command, copy, consent=person)
         assert ran.exit_code == 0, ran.output
         return ran.output.strip()
 
@@ -159,7 +159,7 @@ async def test_workspaces_are_lent_at_any_depth(says, copy, folder, person):
     assert not person.asked
 
 
-async def test_the_projects_own_install_script(says, bench, copy, person):
+async def test_the_projects_own_install_script(says, project_sandbox, copy, person):
     script = 'fs.writeFileSync("node_modules/greet/index.js", "module.exports = %s")'
     scripts = {"postinstall": "node -r ./patch.js -e 0", "prepare": "husky"}
     put(copy, {"package.json": package(scripts=scripts)})
@@ -167,8 +167,8 @@ async def test_the_projects_own_install_script(says, bench, copy, person):
     assert await says(GREET) == "7"
     put(copy, {"patch.js": 'console.log("no such patch"); process.exit(1)'})
     assert await says(GREET) == "greet 1.0.0"
-    grant = await bench.grant(copy, False, {}, {}, person)
-    hint = bench.hint(await bench.sandbox.run("false", grant, 60), grant)
+    access = await project_sandbox.access(copy, False, {}, {}, person)
+    hint = project_sandbox.hint(await project_sandbox.sandbox.run("false", access, 60), access)
     assert "postinstall script" in hint and "no such patch" in hint and "prepare" not in hint
 
 
@@ -221,11 +221,13 @@ async def test_cargo_builds_offline_from_the_persons_mirror(says, copy):
     assert (await says("cargo run -q")).endswith("greet 2.0.0")
 
 
-async def test_go_builds_offline_once_it_has_its_sums(says, bench, copy, person):
+async def test_go_builds_offline_once_it_has_its_sums(says, project_sandbox, copy, person):
     need("go")
     code = 'package main\nimport "example.org/greet"\nfunc main() { println(greet.Words) }'
     put(copy, {"go.mod": "module app\ngo 1.19\nrequire example.org/greet v1.0.0\n", "a.go": code})
-    assert "`go mod tidy`" in bench.hint(await bench.run("go run .", copy, consent=person))
+    assert "`go mod tidy`" in project_sandbox.hint(
+        await project_sandbox.run("go run .", copy, consent=person)
+    )
     await says("go mod tidy", packages=True)
     assert await says("go run .") == "greet 1.0.0"
 
@@ -241,44 +243,50 @@ async def test_another_host_is_put_to_the_person_by_name(bench_for, copy, person
         assert (await bench_for().run(GREET, copy, consent=person)).output == "far\n"
 
 
-async def test_a_command_with_packages_reaches_nothing_else(bench, copy, person, registries):
+async def test_a_command_with_packages_reaches_nothing_else(
+    project_sandbox, copy, person, registries
+):
     with Site() as elsewhere:
         urls = f"{elsewhere.offer('/a', 'elsewhere')} {registries.index.url}/npm/greet"
-        grant = await bench.grant(copy, False, {}, {}, person)
-        async with bench.registries(grant, person) as opened:
+        access = await project_sandbox.access(copy, False, {}, {}, person)
+        async with project_sandbox.registries(access, person) as opened:
             command = f"curl -s {urls}; curl -s --noproxy '*' {elsewhere.url}/a"
-            ran = await bench.sandbox.run(command, opened, 60)
+            ran = await project_sandbox.sandbox.run(command, opened, 60)
         assert "dist-tags" in ran.output and opened.refused == [elsewhere.host]
         assert not elsewhere.requests
 
 
-async def test_nothing_is_fetched_without_consent(bench, copy, person, registries):
+async def test_nothing_is_fetched_without_consent(project_sandbox, copy, person, registries):
     person.allows.clear()
     put(copy, {"package.json": package()})
-    grant = await bench.grant(copy, False, {}, {}, person)
-    ran = await bench.sandbox.run(GREET, grant, 60)
-    assert "installing was not allowed" in bench.hint(ran, grant)
+    access = await project_sandbox.access(copy, False, {}, {}, person)
+    ran = await project_sandbox.sandbox.run(GREET, access, 60)
+    assert "installing was not allowed" in project_sandbox.hint(ran, access)
     assert not registries.index.requests
 
 
 async def test_without_a_sandbox_each_install_is_put_to_the_person(folder, copy, data, person):
-    bench = Bench(await find_sandbox("none", [data]), Project(), folder, data / "cache")
+    project_sandbox = ProjectSandbox(
+        await find_sandbox("none", [data]), Project(), folder, data / "cache"
+    )
     put(copy, {"package.json": package(scripts={"postinstall": f"touch {data}/ran"})})
-    await bench.install(copy, person)
+    await project_sandbox.install(copy, person)
     assert person.asked[-1].startswith("without a sandbox") and not (data / "ran").exists()
 
 
 async def test_a_sandbox_that_cannot_filter_asks_for_the_whole_network(
     sandbox, folder, copy, data, person
 ):
-    bench = Bench(replace(sandbox, loopback=False), Project(), folder, data / "cache")
+    project_sandbox = ProjectSandbox(
+        replace(sandbox, loopback=False), Project(), folder, data / "cache"
+    )
     put(copy, {"package.json": package()})
-    assert (await bench.run(GREET, copy, consent=person)).exit_code
+    assert (await project_sandbox.run(GREET, copy, consent=person)).exit_code
     person.allows.add("the whole network")
-    assert (await bench.run(GREET, copy, consent=person)).output == "greet 1.0.0\n"
+    assert (await project_sandbox.run(GREET, copy, consent=person)).output == "greet 1.0.0\n"
 
 
-async def test_a_failure_is_short_and_says_what_to_do(bench, copy, person):
+async def test_a_failure_is_short_and_says_what_to_do(project_sandbox, copy, person):
     cases = {
         package("9"): "no such package or version. Correct it in package.json.",
         package("file:greet.tgz"): "Correct package.json",
@@ -286,18 +294,18 @@ async def test_a_failure_is_short_and_says_what_to_do(bench, copy, person):
     }
     for text, advice in cases.items():
         put(copy, {"package.json": text})
-        ran = await bench.run("true", copy, consent=person)
+        ran = await project_sandbox.run("true", copy, consent=person)
         assert ran.exit_code and advice in ran.output and len(ran.output.splitlines()) <= 11
     files = {"index.js": "module.exports = 'near'", "package.json": package(dependencies={})}
     put(copy, {"package.json": package("file:greet.tgz"), "greet.tgz": tarball("package", files)})
-    assert (await bench.run(GREET, copy, consent=person)).output == "near\n"
+    assert (await project_sandbox.run(GREET, copy, consent=person)).output == "near\n"
 
 
-async def test_a_registry_that_is_down_is_named(bench, copy, person, home):
+async def test_a_registry_that_is_down_is_named(project_sandbox, copy, person, home):
     with Site() as gone:
         put(home, {".npmrc": f"registry={gone.url}"})
     put(copy, {"package.json": package()})
-    assert f"No connection to {gone.host}" in (await bench.install(copy, person)).output
+    assert f"No connection to {gone.host}" in (await project_sandbox.install(copy, person)).output
 
 
 async def test_credentials_are_passed_on_only_when_named(
@@ -327,8 +335,10 @@ async def test_the_persons_certificates_are_carried_in(bench_for, copy, person, 
         secure.choose(home, monkeypatch)
         assert "NODE_EXTRA_CA_CERTS" in (await bench_for().install(copy, person)).output
         monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(certificate[0]))
-        for bench in (bench_for(), bench_for(setup="npm install")):
-            assert (await bench.run(GREET, copy, consent=person)).output == "greet 1.0.0\n"
+        for project_sandbox in (bench_for(), bench_for(setup="npm install")):
+            assert (
+                await project_sandbox.run(GREET, copy, consent=person)
+            ).output == "greet 1.0.0\n"
     assert set(person.asked) == {""}
 
 

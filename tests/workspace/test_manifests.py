@@ -10,7 +10,7 @@ from glassfirm.sandbox.dependencies.discovery import find_manifests
 from glassfirm.sandbox.dependencies.distributions import Python
 from glassfirm.sandbox.dependencies.listing import Listing
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from tests.workspace.folders import put
 
 PYPROJECT = """
@@ -198,5 +198,7 @@ def test_a_command_that_lacks_a_package_is_told_how_to_get_it(output, advice):
 @pytest.mark.parametrize("back_end", ["nono"])
 def test_briefs_name_the_manifests_and_the_services(sandbox, folder, data):
     put(folder, WORKSPACE)
-    about = Bench(sandbox, Project(services=["5432"]), folder, data / "cache").about(folder)
+    about = ProjectSandbox(sandbox, Project(services=["5432"]), folder, data / "cache").about(
+        folder
+    )
     assert "package.json (pnpm)" in about and "127.0.0.1:5432" in about

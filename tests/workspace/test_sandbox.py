@@ -13,7 +13,7 @@ import pytest
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import OUTPUT_LIMIT
-from glassfirm.sandbox import Grant, back_ends, find_sandbox
+from glassfirm.sandbox import SandboxAccess, back_ends, find_sandbox
 from glassfirm.sandbox.choice import Unsafe, self_test
 from tests.needs import need
 from tests.workspace.folders import held, put
@@ -21,8 +21,8 @@ from tests.workspace.folders import held, put
 pytestmark = pytest.mark.anyio
 
 
-def run(sandbox, command, copy, timeout=60, **grant):
-    return sandbox.run(command, Grant(copy, copy, **grant), timeout)
+def run(sandbox, command, copy, timeout=60, **access):
+    return sandbox.run(command, SandboxAccess(copy, copy, **access), timeout)
 
 
 def python(code):

@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 from glassfirm.acceptance import known
 from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.acceptance.evidence import Evidence
-from glassfirm.acceptance.suites import Collector, Report
+from glassfirm.acceptance.suites import Collector, SuiteReport
 from glassfirm.base.output import clip
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
-from glassfirm.sandbox import Grant, Ran, Sandbox
+from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, unasked
-from glassfirm.sandbox.project_sandbox import Bench, missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox, missing_program
 from glassfirm.workspace.repository import Repository
 
 AGENT_TIMEOUT = 300
@@ -29,7 +29,7 @@ _SHOWN = 4000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckOutcome:
     evidence: CheckRan
     broken: str | None = None
     """Why the command could not even start."""
@@ -40,22 +40,22 @@ class Outcome:
 @dataclass(frozen=True)
 class Checker:
     repository: Repository
-    bench: Bench
+    project_sandbox: ProjectSandbox
     evidence: Evidence
     record: Callable[[CheckRan], Awaitable[None]]
     permit: Callable[[Check], Awaitable[None]]
     """Where no sandbox works, a person has to allow each check."""
     consent: Consent = unasked
 
-    async def run(self, check: Check, commit: str, purpose: Purpose) -> Outcome:
-        async with _TURNS.setdefault(self.bench.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
+    async def run(self, check: Check, commit: str, purpose: Purpose) -> CheckOutcome:
+        async with _TURNS.setdefault(self.project_sandbox.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
             go_on = known.goes_on(check, on_base=purpose == "base")
             outcome = await self._run(check, commit, purpose, go_on)
             if purpose == "base" and not go_on and known.needs_second_run(check, outcome.evidence):
                 return await self._run(check, commit, purpose, go_on=True)
             return outcome
 
-    async def _run(self, check: Check, commit: str, purpose: Purpose, go_on: bool) -> Outcome:
+    async def _run(self, check: Check, commit: str, purpose: Purpose, go_on: bool) -> CheckOutcome:
         await self.permit(check)
         files = await asyncio.to_thread(self.evidence.check_files, check.files)
         material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
@@ -65,10 +65,10 @@ class Checker:
             with self.evidence.camera() as camera:
                 folders = material | {"CHECKS": files}, {"SCREENSHOTS": camera}
                 for step, command in enumerate((*check.setup, check.command)):
-                    grant = await self.bench.grant(copy, False, *folders, self.consent)
+                    access = await self.project_sandbox.access(copy, False, *folders, self.consent)
                     is_setup = step < len(check.setup)
                     ran, report = await self._watched(
-                        command, grant, timeout, go_on and not is_setup
+                        command, access, timeout, go_on and not is_setup
                     )
                     seconds += ran.seconds
                     if ran.exit_code and is_setup:
@@ -76,11 +76,11 @@ class Checker:
                         break
                 screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
         hint, missing = None, missing_program(ran)
-        if not isinstance(grant, Ran):
-            hint = self.bench.hint(ran, grant)
+        if not isinstance(access, Ran):
+            hint = self.project_sandbox.hint(ran, access)
             if purpose not in ("emptied", "reverted"):  # those tries break manifests on purpose
-                ran = grant.lack.judge(ran)
-                report = None if grant.lack.broken else report
+                ran = access.lack.judge(ran)
+                report = None if access.lack.broken else report
         # The copy is gone, and a path into it would send the builder to the wrong place.
         output = "\n".join(filter(None, [broken, ran.output.replace(f"{copy}/", ""), hint]))
         tests = report.tests if report and not broken else ()
@@ -100,22 +100,24 @@ class Checker:
         if report:
             evidence = known.weighed(check, evidence, report, went_on=go_on)
         await self.record(evidence)
-        return Outcome(evidence, broken, missing)
+        return CheckOutcome(evidence, broken, missing)
 
     async def _watched(
-        self, command: str, grant: Grant | Ran, timeout: float, go_on: bool
-    ) -> tuple[Ran, Report | None]:
+        self, command: str, access: SandboxAccess | Ran, timeout: float, go_on: bool
+    ) -> tuple[Ran, SuiteReport | None]:
         """Run the command, and collect the result of each test that it runs."""
-        if isinstance(grant, Ran):  # the dependencies did not install
-            return grant, None
+        if isinstance(access, Ran):  # the dependencies did not install
+            return access, None
         with self.evidence.camera() as folder:
             collector = Collector(folder, go_on=go_on)
-            watching = await asyncio.to_thread(collector.watch, grant)
-            ran = await self.bench.sandbox.run(command, watching, timeout, self.bench.secrets)
-            report = await asyncio.to_thread(collector.read, grant.cwd)
+            watching = await asyncio.to_thread(collector.watch, access)
+            ran = await self.project_sandbox.sandbox.run(
+                command, watching, timeout, self.project_sandbox.secrets
+            )
+            report = await asyncio.to_thread(collector.read, access.cwd)
         return ran, report
 
-    async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, Outcome]:
+    async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, CheckOutcome]:
         return {
             item.id: await self.run(as_check(item, acceptance), base, "base")
             for item in acceptance.items
@@ -130,7 +132,7 @@ class Checker:
         ran = (await self.run(check, commit, "item")).evidence
         doubt = None
         if probe and ran.passed:
-            doubt = known.doubt(check, ran) or await self.rigged(check, ran, since)
+            doubt = known.doubt(check, ran) or await self.depends_on_test_changes(check, ran, since)
             if not (doubt or item.guard):
                 doubt = await self._weak(check, commit, since)
         output = "" if ran.passed else shown(ran, check)
@@ -143,7 +145,7 @@ class Checker:
             doubt=doubt,
         )
 
-    async def rigged(self, check: Check, ran: CheckRan, since: str) -> str | None:
+    async def depends_on_test_changes(self, check: Check, ran: CheckRan, since: str) -> str | None:
         """For a check that passes: whether it does so only thanks to changes in how it is run."""
         commit = ran.commit
         paths = suspects(await self.repository.changes(since, commit), check.command)

@@ -7,7 +7,7 @@ exit with 0, so that its exit status tells whether anything else in it fails.
 import re
 from collections.abc import Sequence
 
-from glassfirm.acceptance.suites import Report
+from glassfirm.acceptance.suites import SuiteReport
 from glassfirm.records.items import Check, CheckRan
 from glassfirm.records.suites import Before, TestResult
 
@@ -49,7 +49,7 @@ def needs_second_run(check: Check, ran: CheckRan) -> bool:
     return _may_be_excused(check) and not ran.passed and bool(failed(ran.tests))
 
 
-def weighed(check: Check, ran: CheckRan, report: Report, *, went_on: bool) -> CheckRan:
+def weighed(check: Check, ran: CheckRan, report: SuiteReport, *, went_on: bool) -> CheckRan:
     """The evidence, with what its tests say against an exit status of 0."""
     if ran.exit_code:
         return ran

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.checks import Checker, Outcome, shown
+from glassfirm.acceptance.checks import Checker, CheckOutcome, shown
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.records.items import Acceptance, Item
@@ -36,7 +36,7 @@ async def vet(
     return vetted(acceptance, outcomes)
 
 
-def vetted(acceptance: Acceptance, outcomes: Mapping[str, Outcome]) -> Vetted:
+def vetted(acceptance: Acceptance, outcomes: Mapping[str, CheckOutcome]) -> Vetted:
     before = dict(acceptance.before)
     for item in acceptance.items:
         outcome = outcomes.get(item.id)
@@ -46,7 +46,7 @@ def vetted(acceptance: Acceptance, outcomes: Mapping[str, Outcome]) -> Vetted:
     return Vetted(acceptance.model_copy(update={"before": before}), printed)
 
 
-def never_passes(outcome: Outcome, new_programs: Collection[str] = ()) -> str | None:
+def never_passes(outcome: CheckOutcome, new_programs: Collection[str] = ()) -> str | None:
     """Why no work could make this command pass, if that is so."""
     ran, missing = outcome.evidence, outcome.missing
     if missing and (declarable(missing) or missing in new_programs):
@@ -63,7 +63,7 @@ def never_passes(outcome: Outcome, new_programs: Collection[str] = ()) -> str | 
     return None
 
 
-def _unfit(item: Item, outcome: Outcome, new_programs: Collection[str]) -> str | None:
+def _unfit(item: Item, outcome: CheckOutcome, new_programs: Collection[str]) -> str | None:
     if problem := never_passes(outcome, new_programs):
         return problem
     if item.guard and not outcome.evidence.passed:

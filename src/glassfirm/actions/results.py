@@ -9,7 +9,7 @@ from glassfirm.base.errors import NotFound, Refused
 from glassfirm.base.locks import in_thread
 from glassfirm.delivery.changes import NO_FILES
 from glassfirm.delivery.deliver import hand_over, hand_over_branch
-from glassfirm.engine.goal_workspace import Workshop
+from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.records.events import Draft, user_source
 from glassfirm.records.goals import Delivered, Delivery
@@ -26,7 +26,7 @@ class Results:
         """At the goal's commit, or at a task's."""
         if goal.snapshot is None:
             return []
-        repository, commit = (await self.workshop(goal)).repository, _commit(goal, task_id)
+        repository, commit = (await self.workspace(goal)).repository, _commit(goal, task_id)
         changes = {c.path: c.kind for c in await repository.changes(goal.base, commit)}
         entries = await repository.files(commit)
         if "deleted" in changes.values():  # such a file has the size that it had
@@ -40,7 +40,7 @@ class Results:
     async def file(self, goal: GoalState, path: str, task_id: str | None = None) -> bytes:
         if goal.snapshot is None:
             raise NotFound(f"There is no file {path}.")
-        return await (await self.workshop(goal)).repository.read(_commit(goal, task_id), path)
+        return await (await self.workspace(goal)).repository.read(_commit(goal, task_id), path)
 
     async def diff(
         self,
@@ -52,10 +52,10 @@ class Results:
     ) -> str:
         if goal.snapshot is None:
             return ""
-        shop = await self.workshop(goal)
-        commit = await _with_unproven(goal, shop) if unproven else _commit(goal, task_id)
+        workspace = await self.workspace(goal)
+        commit = await _with_unproven(goal, workspace) if unproven else _commit(goal, task_id)
         since = goal.tasks[task_id].merged or goal.commit if task_id else goal.base
-        return await shop.repository.diff(since, commit, [path] if path else ())
+        return await workspace.repository.diff(since, commit, [path] if path else ())
 
     async def artifacts(self, goal: GoalState) -> list[ArtifactView]:
         return [
@@ -70,7 +70,7 @@ class Results:
         """Run commands again, with no model. The evidence is recorded; no verdict changes."""
         if self.services.sandbox.name is None and not goal.standing_answer("command", ""):
             raise Refused("No sandbox works here, so checks cannot be rerun. See glassfirm doctor.")
-        shop, results = await self.workshop(goal), []
+        workspace, results = await self.workspace(goal), []
         if task_id:
             _commit(goal, task_id)
         wanted = [
@@ -84,7 +84,9 @@ class Results:
         async def nothing(_: object) -> None:
             pass
 
-        checker = Checker(shop.repository, shop.bench, shop.evidence, nothing, nothing)
+        checker = Checker(
+            workspace.repository, workspace.project_sandbox, workspace.evidence, nothing, nothing
+        )
         for owner, check, commit in wanted:
             ran = (await checker.run(check, commit, "verify")).evidence
             await self._record(goal, Draft(ran, owner), user)
@@ -112,23 +114,23 @@ class Results:
             raise Refused("The goal is still at work. Wait for it, or pause or stop it first.")
         if not (goal.accepted or unproven):
             raise Refused("The goal was not accepted. To take its work as it is, ask for unproven.")
-        shop = await self.workshop(goal)
-        commit = goal.commit if goal.accepted else await _with_unproven(goal, shop)
+        workspace = await self.workspace(goal)
+        commit = goal.commit if goal.accepted else await _with_unproven(goal, workspace)
         checks = NO_FILES
         if checks_folder:
-            checks = await in_thread(standalone.files_of, goal, shop.evidence, checks_folder)
+            checks = await in_thread(standalone.files_of, goal, workspace.evidence, checks_folder)
         if branch:
-            delivery = await hand_over_branch(shop, goal, commit, branch, checks)
+            delivery = await hand_over_branch(workspace, goal, commit, branch, checks)
         else:
-            delivery = await hand_over(shop, goal, commit, checks)
+            delivery = await hand_over(workspace, goal, commit, checks)
         delivery = delivery.model_copy(update={"proven": goal.accepted})
         # A refusal changes nothing, so it must not take the place of a delivery that was made.
         if not (delivery.problem and goal.delivery and not goal.delivery.problem):
             await self._record(goal, Draft(Delivered(delivery=delivery)), user)
         return delivery
 
-    async def workshop(self, goal: GoalState) -> Workshop:
-        return await Workshop.of(self.services, goal)
+    async def workspace(self, goal: GoalState) -> GoalWorkspace:
+        return await GoalWorkspace.of(self.services, goal)
 
     async def _record(self, goal: GoalState, draft: Draft, user: str) -> None:
         await self.services.change_goal(goal.id, lambda _: [draft], user_source(user))
@@ -153,15 +155,15 @@ def _checks(goal: GoalState) -> Iterator[tuple[str | None, Check, str]]:
             yield None, check, goal.commit
 
 
-async def _with_unproven(goal: GoalState, shop: Workshop) -> str:
+async def _with_unproven(goal: GoalState, workspace: GoalWorkspace) -> str:
     """The goal's commit with all unfinished work merged in, committed or not."""
     commit = goal.commit
     writing = {a.task_id for a in goal.attempts.open.values() if a.start.writes}
     for task in goal.tasks.values():
         if task.completed or not task.commit:
             continue
-        work, copy = task.commit, shop.working_copy(task.id)
+        work, copy = task.commit, workspace.working_copy(task.id)
         if task.id in writing and copy.exists():
-            work = await shop.repository.commit(copy, work, "Unfinished work")
-        commit = (await shop.repository.merge(commit, work, "Merge unproven work")).commit
+            work = await workspace.repository.commit(copy, work, "Unfinished work")
+        commit = (await workspace.repository.merge(commit, work, "Merge unproven work")).commit
     return commit

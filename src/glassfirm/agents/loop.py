@@ -39,7 +39,7 @@ CUT_OFF = (
 )
 
 
-class Seat(Protocol):
+class LoopHost(Protocol):
     """What the loop needs from the engine. `checkpoint` and `reply` raise to park the attempt."""
 
     @property
@@ -66,7 +66,7 @@ class Ending:
 
 @dataclass(frozen=True)
 class Loop:
-    seat: Seat
+    host: LoopHost
     transcript: Transcript
     tools: Sequence[Tool[Any]]
     picture: Callable[[str], Awaitable[Picture]]
@@ -75,7 +75,7 @@ class Loop:
         tries = {tool.name: tool.tries for tool in self.tools if tool.tries}
         turns = self.transcript.turns
         while True:
-            self.seat.checkpoint()
+            self.host.checkpoint()
             if turns and (call := turns[-1].pending):
                 result, finished = await self._act(turns[-1], call)
                 if result.verdict:
@@ -87,13 +87,13 @@ class Loop:
                 if stalled.final:
                     return Ending(None, stalled.message, offered=_last_summary(latest, tries))
                 await self._record(MessageSent(kind="reminder", text=stalled.message))
-            for message in self.seat.steering[self.transcript.steered :]:
+            for message in self.host.steering[self.transcript.steered :]:
                 text = f"A message from the person:\n{message}"
                 await self._record(MessageSent(kind="steer", text=text))
             await self._record(await self._think(list(tries)))
 
     async def _think(self, handing_in: list[str]) -> ModelReplied:
-        transcript, window = self.transcript, self.seat.window
+        transcript, window = self.transcript, self.host.window
         assert transcript.prompt
         if is_full(transcript, window) and (shorter := compact(transcript, window, handing_in)):
             await self._record(shorter)
@@ -113,7 +113,7 @@ class Loop:
                 pictures={at: await self.picture(name) for at, name in shown[-MAX_PICTURES:]},
             )
             try:
-                return await self.seat.reply(conversation)
+                return await self.host.reply(conversation)
             except ContextOverflow:
                 if (shorter := compact(transcript, window, handing_in)) is None:
                     raise
@@ -126,7 +126,7 @@ class Loop:
         except Invalid as refusal:
             result = Result(str(refusal), error=True)
         result = replace(result, text=result.text.encode(errors="replace").decode())
-        text = clip(result.text, result_limit(self.seat.window))
+        text = clip(result.text, result_limit(self.host.window))
         return result, ToolFinished(
             call_id=call.id,
             name=call.name,
@@ -159,7 +159,7 @@ class Loop:
         return await tool.run(arguments)
 
     async def _record(self, data: Payload, *also: Draft) -> None:
-        await self.seat.record(data, *also)
+        await self.host.record(data, *also)
         self.transcript.add(data)
 
 

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 
 from glassfirm.api import problems
 from glassfirm.api.access import Me
-from glassfirm.api.request_guard import Doorway
+from glassfirm.api.request_guard import RequestGuard
 from glassfirm.api.routes import (
     approvals,
     companies,
@@ -67,7 +67,7 @@ def create_app(engine: Engine | None, token: str, hosts: Collection[str] = ()) -
 
     app.include_router(page.router, include_in_schema=False)
     problems.install(app)
-    app.add_middleware(Doorway, hosts=[host.lower() for host in hosts])
+    app.add_middleware(RequestGuard, hosts=[host.lower() for host in hosts])
     return app
 
 

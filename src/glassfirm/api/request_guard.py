@@ -33,7 +33,7 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Doorway:
+class RequestGuard:
     app: ASGIApp
     hosts: Collection[str]
 

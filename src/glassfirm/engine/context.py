@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from glassfirm.acceptance.checks import Checker
 from glassfirm.base.errors import Invalid
 from glassfirm.engine import inputs, trials
-from glassfirm.engine.goal_workspace import Workshop
+from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.journal.feed import Channel
 from glassfirm.library.lookup import Library
@@ -27,12 +27,12 @@ class Parked(Exception):
 
 
 @dataclass(frozen=True)
-class Context:
+class JobContext:
     services: Services
     channel: Channel
     epoch: int
     job: Job
-    goal_workshop: Callable[[], Awaitable[Workshop]]
+    goal_workspace: Callable[[], Awaitable[GoalWorkspace]]
 
     @property
     def stream(self) -> str:
@@ -64,9 +64,9 @@ class Context:
     def library(self) -> Library:
         return trials.library_for(self.services, self.state, self.job.task_id)
 
-    async def workshop(self) -> Workshop:
-        shop = await self.goal_workshop()
-        return trials.workshop_for(self.services, self.goal, self.job.task_id, shop)
+    async def workspace(self) -> GoalWorkspace:
+        workspace = await self.goal_workspace()
+        return trials.workspace_for(self.services, self.goal, self.job.task_id, workspace)
 
     async def company(self) -> CompanyState:
         return await self.services.journal.company(self.company_id)
@@ -158,8 +158,13 @@ class Context:
                 detail = "\n".join([*check.setup, check.command, *files])
                 await self.require("command", detail, "Run a check without a sandbox", detail)
 
-        shop = await self.workshop()
-        await inputs.lay_out(self.services, self.goal, shop)
+        workspace = await self.workspace()
+        await inputs.lay_out(self.services, self.goal, workspace)
         return Checker(
-            shop.repository, shop.bench, shop.evidence, self.record, permit, self.consent
+            workspace.repository,
+            workspace.project_sandbox,
+            workspace.evidence,
+            self.record,
+            permit,
+            self.consent,
         )

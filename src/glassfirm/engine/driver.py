@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from glassfirm.base.errors import GlassfirmError
-from glassfirm.engine.context import Context, Parked
-from glassfirm.engine.goal_workspace import Workshop
+from glassfirm.engine.context import JobContext, Parked
+from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage
 from glassfirm.journal.feed import Channel
@@ -60,7 +60,7 @@ class Driver:
     def __init__(self, services: Services, channel: Channel, epoch: int) -> None:
         self._services, self._channel, self._epoch = services, channel, epoch
         self._running: dict[Job, asyncio.Task[None]] = {}
-        self._shop: tuple[Snapshotted, Workshop] | None = None
+        self._opened: tuple[Snapshotted, GoalWorkspace] | None = None
 
     @property
     def _state(self) -> State:
@@ -82,7 +82,7 @@ class Driver:
             await self._services.tell_goals(state.id)
         elif state.snapshot:
             try:
-                await (await self._workshop()).settle(state)
+                await (await self._workspace()).settle(state)
             except (GlassfirmError, OSError) as error:
                 log.warning("Could not tidy the files of %s: %s", state.id, error)
 
@@ -112,7 +112,7 @@ class Driver:
         return True
 
     async def _work(self, job: Job) -> None:
-        context = Context(self._services, self._channel, self._epoch, job, self._workshop)
+        context = JobContext(self._services, self._channel, self._epoch, job, self._workspace)
         try:
             await context.append(await JOBS[job.kind](context), lambda state: job in agenda(state))
         except Parked:
@@ -131,14 +131,14 @@ class Driver:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _workshop(self) -> Workshop:
+    async def _workspace(self) -> GoalWorkspace:
         goal = self._state
         assert isinstance(goal, GoalState) and goal.snapshot
-        if self._shop is None or self._shop[0] != goal.snapshot:  # a person may correct it
-            shop = await Workshop.of(self._services, goal)
-            if self._shop is None or self._shop[0] != goal.snapshot:
-                self._shop = goal.snapshot, shop
-        return self._shop[1]
+        if self._opened is None or self._opened[0] != goal.snapshot:  # a person may correct it
+            workspace = await GoalWorkspace.of(self._services, goal)
+            if self._opened is None or self._opened[0] != goal.snapshot:
+                self._opened = goal.snapshot, workspace
+        return self._opened[1]
 
     async def _append(self, decide: Decide) -> None:
         await self._services.journal.append(self._channel.head.stream, decide, epoch=self._epoch)

@@ -6,7 +6,7 @@ from pathlib import Path
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.engine.services import Services
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.repository import Repository
@@ -26,22 +26,22 @@ def repository_of(services: Services, company_id: str) -> Repository:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class GoalWorkspace:
     folder: Path
     repository: Repository
-    bench: Bench
+    project_sandbox: ProjectSandbox
     evidence: Evidence
     copies: Path
 
     @classmethod
-    async def of(cls, services: Services, goal: GoalState) -> "Workshop":
+    async def of(cls, services: Services, goal: GoalState) -> "GoalWorkspace":
         company = await services.journal.company(goal.company_id)
         home, folder = company_home(services, company.id), folder_of(services, company)
         project = Project.model_validate(goal.snapshot.project if goal.snapshot else {})
         return cls(
             folder,
             repository_of(services, company.id),
-            Bench(services.sandbox, project, folder, home / "cache"),
+            ProjectSandbox(services.sandbox, project, folder, home / "cache"),
             Evidence(home / "evidence" / goal.id),
             home / "work",
         )

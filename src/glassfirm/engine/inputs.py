@@ -17,7 +17,7 @@ from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import native
 from glassfirm.base.frozen import Record
 from glassfirm.base.locks import in_thread
-from glassfirm.engine.goal_workspace import Workshop, company_home
+from glassfirm.engine.goal_workspace import GoalWorkspace, company_home
 from glassfirm.engine.services import Services
 from glassfirm.models.types import Picture
 from glassfirm.records.goals import InputFile
@@ -115,9 +115,9 @@ async def picture(services: Services, goal: GoalState, name: str) -> Picture:
     return Picture(input.id, name, await asyncio.to_thread(path.read_bytes))
 
 
-async def lay_out(services: Services, goal: GoalState, shop: Workshop) -> None:
+async def lay_out(services: Services, goal: GoalState, workspace: GoalWorkspace) -> None:
     """See to it that `$INPUTS` exists. It lies with the goal's evidence, and lasts as long."""
-    target, folder = shop.evidence.folder / INPUTS, _folder(services, goal.company_id)
+    target, folder = workspace.evidence.folder / INPUTS, _folder(services, goal.company_id)
     if not goal.request.inputs or target.exists():
         return
 

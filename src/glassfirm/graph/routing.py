@@ -1,6 +1,6 @@
 """Routing: from a graph and its results so far to what happens next.
 
-A `Run` is an immutable value. `settle` takes in one node's result, and `states` says what may
+A `GraphRun` is an immutable value. `settle` takes in one node's result, and `states` says what may
 start. The same code runs org graphs and work graphs.
 """
 
@@ -37,7 +37,7 @@ class NodeRun:
     opened: int = 1
     """Raised by every reset, so that an attempt in flight can tell that it is void."""
     used: int = 0
-    excuses: tuple[str, ...] = ()
+    free_retries: tuple[str, ...] = ()
     """Failures that were not the node's fault, counted apart from its attempts."""
     done: bool = False
     failure: Failure | None = None
@@ -49,14 +49,14 @@ class NodeRun:
 
 
 @dataclass(frozen=True)
-class Run:
+class GraphRun:
     graph: Graph
     nodes: Mapping[str, NodeRun]
     taken: Mapping[Edge, int] = field(default_factory=dict)
     """How often each fail edge was taken."""
 
     @classmethod
-    def start(cls, graph: Graph) -> "Run":
+    def start(cls, graph: Graph) -> "GraphRun":
         return cls(graph, {name: NodeRun() for name in in_order(names(graph), forward(graph))})
 
     @property
@@ -112,7 +112,7 @@ class Run:
         edges = (self._edge_taken(failed) for failed in self._in("fail"))
         return next((edge.source for edge in edges if edge and edge.target == name), None)
 
-    def settle(self, name: str, failure: Failure | None) -> "Run":
+    def settle(self, name: str, failure: Failure | None) -> "GraphRun":
         """Take in the result of a ready node."""
         node = self.nodes[name]
         if failure is None:
@@ -134,7 +134,7 @@ class Run:
                 return run.reopen([edge.target], failure)
         return run
 
-    def reopen(self, targets: Iterable[str], feedback: Failure | None) -> "Run":
+    def reopen(self, targets: Iterable[str], feedback: Failure | None) -> "GraphRun":
         """Open a new attempt of each target, and reset whatever comes after them."""
         targets = set(targets)
         stale = {name for target in targets for name in reach(forward(self.graph), target)}
@@ -149,24 +149,24 @@ class Run:
             )
         return replace(self, nodes=nodes)
 
-    def renew(self) -> "Run":
+    def renew(self) -> "GraphRun":
         """Forget the counts, and free whatever they parked."""
         nodes = {
-            name: replace(node, used=0, excuses=(), last_failure=None, parked=None)
+            name: replace(node, used=0, free_retries=(), last_failure=None, parked=None)
             for name, node in self.nodes.items()
         }
         return replace(self, nodes=nodes)
 
-    def retry(self) -> "Run":
+    def retry(self) -> "GraphRun":
         """A new attempt where the run failed or is blocked."""
         if self.dead_end is None:
             return self.renew()
         return self.renew().reopen([self.dead_end], self.failure)
 
-    def skip(self, name: str) -> "Run":
+    def skip(self, name: str) -> "GraphRun":
         return self.reopen([name], None)._set(name, skipped=True)
 
-    def rework(self, targets: Iterable[str], feedback: Failure) -> "Run":
+    def rework(self, targets: Iterable[str], feedback: Failure) -> "GraphRun":
         run = self.retry().reopen(targets := list(targets), feedback)
         for name in targets:
             run = run._set(name, skipped=False)
@@ -183,13 +183,13 @@ class Run:
             return failure.about
         return name
 
-    def _excuse(self, name: str, failure: Failure, *, refund: bool) -> "Run":
+    def _excuse(self, name: str, failure: Failure, *, refund: bool) -> "GraphRun":
         node = self.nodes[name]
-        excuses = (*node.excuses, failure.reason)
-        spent = excuses.count(failure.reason) > MAX_EXCUSES
+        free_retries = (*node.free_retries, failure.reason)
+        spent = free_retries.count(failure.reason) > MAX_EXCUSES
         return self.reopen([name], failure)._set(
             name,
-            excuses=excuses,
+            free_retries=free_retries,
             used=max(node.used - refund, 0),
             last_failure=None if failure.reason == INFRA_FLAKE else node.last_failure,
             parked=_with_cause(f"was rerun {MAX_EXCUSES} times", failure) if spent else None,
@@ -215,7 +215,7 @@ class Run:
     def _in(self, *states: NodeState) -> list[str]:
         return [name for name, state in self.states.items() if state in states]
 
-    def _set(self, name: str, **changes: object) -> "Run":
+    def _set(self, name: str, **changes: object) -> "GraphRun":
         node = replace(self.nodes[name], **changes)  # type: ignore[arg-type]
         return replace(self, nodes={**self.nodes, name: node})
 

@@ -15,7 +15,7 @@ from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.notices import Fenced, vouch
 from glassfirm.journal.queries import Queries, month_spend
 from glassfirm.journal.tables import streams
-from glassfirm.journal.writer import Also, Append, Change, Decide, Outcomes, Stored, Writer
+from glassfirm.journal.writer import Also, Append, Decide, Outcomes, Stored, StreamChange, Writer
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.usage import Usage
 from glassfirm.state.agenda import State
@@ -202,7 +202,7 @@ class Journal:
         elif not channel.deleted:
             self._feed.drop(head.stream)
 
-    def _report(self, changes: list[Change], outcomes: Outcomes) -> None:
+    def _report(self, changes: list[StreamChange], outcomes: Outcomes) -> None:
         def publish() -> None:
             for change in changes:
                 self._feed.publish(change.head, change.stored, changed=change.view is not None)

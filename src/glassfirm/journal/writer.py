@@ -61,7 +61,7 @@ class Append:
 
 
 @dataclass
-class Change:
+class StreamChange:
     """What one transaction does to one stream."""
 
     head: Head
@@ -107,7 +107,7 @@ class Writer:
         database: sa.Engine,
         worker: str,
         heads: Heads,
-        report: Callable[[list[Change], Outcomes], None],
+        report: Callable[[list[StreamChange], Outcomes], None],
     ) -> None:
         self._database, self._worker, self._heads, self._report = database, worker, heads, report
         self._queue: queue.SimpleQueue[Append | None] = queue.SimpleQueue()
@@ -163,7 +163,7 @@ class Writer:
         return [] if closing else [append for append in appends if append.epoch is not None]
 
     def _commit(self, appends: list[Append]) -> None:
-        changes: list[Change] = []
+        changes: list[StreamChange] = []
         try:
             with writing(self._database) as connection:
                 changes, outcomes = self._transact(connection, appends)
@@ -177,7 +177,7 @@ class Writer:
             self._heads.put(change.head)
         self._report(changes, outcomes)
 
-    def _landed(self, changes: list[Change]) -> bool:
+    def _landed(self, changes: list[StreamChange]) -> bool:
         """Whether a commit that reported failure took effect all the same.
 
         One event settles it: a transaction is whole, and an event's time is in its body.
@@ -196,11 +196,11 @@ class Writer:
 
     def _transact(
         self, connection: sa.Connection, appends: list[Append]
-    ) -> tuple[list[Change], Outcomes]:
-        changes = {append.stream: Change(Head(append.stream), new=True) for append in appends}
+    ) -> tuple[list[StreamChange], Outcomes]:
+        changes = {append.stream: StreamChange(Head(append.stream), new=True) for append in appends}
         for stream, seq, born, epoch in connection.execute(_LOCK, {"ids": list(changes)}).all():
             head = self._heads.current(connection, self._heads.get(stream), seq, born)
-            changes[stream] = Change(head, epoch)
+            changes[stream] = StreamChange(head, epoch)
         outcomes: Outcomes = []
         for append in appends:
             change = changes[append.stream]
@@ -210,7 +210,7 @@ class Writer:
                 outcomes.append((append, refusal))
                 continue
             if appended and change.new and (late := _too_late(connection, change.head)):
-                changes[append.stream] = Change(Head(append.stream), new=True)
+                changes[append.stream] = StreamChange(Head(append.stream), new=True)
                 outcomes.append((append, late))
                 continue
             if appended and append.also and change.head.state:
@@ -235,7 +235,7 @@ def _too_late(connection: sa.Connection, head: Head) -> GlassfirmError | None:
     return None
 
 
-def _save(connection: sa.Connection, changes: list[Change]) -> None:
+def _save(connection: sa.Connection, changes: list[StreamChange]) -> None:
     if new := [{"id": c.head.stream} | stream_row(c.head) for c in changes if c.new]:
         connection.execute(streams.insert(), new)
     if old := [{"stream": c.head.stream} | stream_row(c.head) for c in changes if not c.new]:

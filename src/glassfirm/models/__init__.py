@@ -2,7 +2,7 @@
 
 from glassfirm.models.calls import Models
 from glassfirm.models.failures import ContextOverflow, ModelUnavailable
-from glassfirm.models.model_test import Probe
+from glassfirm.models.model_test import ModelTest
 from glassfirm.models.spend import estimate_tokens
 from glassfirm.models.types import Conversation, Emit
 
@@ -10,8 +10,8 @@ __all__ = [
     "ContextOverflow",
     "Conversation",
     "Emit",
+    "ModelTest",
     "ModelUnavailable",
     "Models",
-    "Probe",
     "estimate_tokens",
 ]

@@ -11,9 +11,9 @@ from dataclasses import replace
 from glassfirm.base.errors import Invalid
 from glassfirm.models import schema_mode
 from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint, resolve
-from glassfirm.models.failures import Cause, Failure, ModelUnavailable
-from glassfirm.models.image_fallback import Sight
-from glassfirm.models.model_test import Probe, probe
+from glassfirm.models.failures import Cause, ModelError, ModelUnavailable
+from glassfirm.models.image_fallback import ImageFallback
+from glassfirm.models.model_test import ModelTest, probe
 from glassfirm.models.retries import FINAL, detail_of, unavailable, wait_after
 from glassfirm.models.script import load_script
 from glassfirm.models.scripted import Scripted
@@ -42,13 +42,13 @@ class Models:
         self._down: set[str] = set()
         """Models that a fallback had to stand in for. Each gets one try until it answers again."""
         self._replaced: list[Provider] = []
-        self._sight = Sight()
+        self._image_fallback = ImageFallback()
 
     def configure(self, settings: Settings) -> None:
         """Take up other settings. Calls in flight finish with the providers that they have."""
         self._replaced += self._providers.values()
         self._settings, self._endpoints, self._providers, self._down = settings, {}, {}, set()
-        self._sight = Sight()
+        self._image_fallback = ImageFallback()
 
     def choose(
         self, agent: str, model: str | None = None, agent_models: Mapping[str, str] = {}
@@ -71,7 +71,7 @@ class Models:
         for endpoint in self._chain(name):
             try:
                 await self._provider(endpoint)
-            except Failure as failure:
+            except ModelError as failure:
                 raise Invalid(str(unavailable(failure, endpoint, 1))) from None
 
     def priced(self, name: str) -> bool:
@@ -113,7 +113,7 @@ class Models:
         while True:
             try:
                 replied = await self._request(endpoint, conversation, emit, priority, admit)
-            except Failure as failure:
+            except ModelError as failure:
                 patience = 0 if endpoint.name in self._down else RETRIES_BEFORE_FALLBACK
                 wait = wait_after(failure, causes, min(retries, patience) if fallbacks else retries)
                 causes.append(failure.cause)
@@ -137,12 +137,12 @@ class Models:
             else:
                 await asyncio.sleep(wait)
 
-    async def probe(self, name: str) -> Probe:
+    async def probe(self, name: str) -> ModelTest:
         """Ask for one real tool call, and say which tool mode works."""
         try:
             self.check(name)
         except Invalid as error:
-            return Probe(ok=False, tool_mode=None, message=str(error))
+            return ModelTest(ok=False, tool_mode=None, message=str(error))
 
         async def ask(endpoint: Endpoint, conversation: Conversation) -> ModelReplied:
             return await self._request(endpoint, conversation, lambda _: None, priority=0)
@@ -163,7 +163,7 @@ class Models:
         admit: Admit | None = None,
     ) -> ModelReplied:
         provider = await self._provider(endpoint)
-        conversation = self._sight.fitted(endpoint.name, conversation)
+        conversation = self._image_fallback.fitted(endpoint.name, conversation)
         sent, schema = conversation, None
         if endpoint.tool_mode == "schema":
             sent, schema = schema_mode.rewritten(conversation)
@@ -181,11 +181,11 @@ class Models:
                 async with stream.watched(self._settings.model_idle_timeout):
                     answer = await provider.ask(sent, stream, schema)
                     if not answer.cut and not any(map(_says_something, answer.parts)):
-                        raise Failure("empty", "the reply was empty")
-            except Failure as failure:
+                        raise ModelError("empty", "the reply was empty")
+            except ModelError as failure:
                 if stream.tokens or stream.pieces or failure.cause == "empty":
                     failure.usage = usage()
-                self._sight.explain(endpoint.name, sent, failure)
+                self._image_fallback.explain(endpoint.name, sent, failure)
                 raise
         parts = schema_mode.with_calls(answer.parts) if schema else answer.parts
         return ModelReplied(

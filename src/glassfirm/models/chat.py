@@ -4,11 +4,11 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
-from glassfirm.models.failures import Failure, refusal
+from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.stream import Stream
 from glassfirm.models.types import (
-    Answer,
     Conversation,
+    ModelAnswer,
     Picture,
     Schema,
     Tokens,
@@ -127,13 +127,13 @@ class Reader:
             self._delta(message | {"tool_calls": [call | {"index": n} for n, call in calls]})
         self.finish = choice.get("finish_reason") or self.finish
 
-    def answer(self) -> Answer:
+    def answer(self) -> ModelAnswer:
         if self.finish == "content_filter":
-            raise Failure("filtered", "a content filter stopped the reply")
+            raise ModelError("filtered", "a content filter stopped the reply")
         if self.finish in ("error", "abort", "insufficient_system_resource"):
-            raise Failure("server", f"the reply ended with the reason {self.finish}")
+            raise ModelError("server", f"the reply ended with the reason {self.finish}")
         if self.finish is None and not self._stream.full:
-            raise Failure("dropped", "the stream ended before the reply was complete")
+            raise ModelError("dropped", "the stream ended before the reply was complete")
         parts: list[Part] = []
         if self._thinking or self._details:
             kept = {"reasoning_details": self._details} if self._details else {"field": self._field}
@@ -145,7 +145,7 @@ class Reader:
             parts.append(
                 ToolCall(id=call.id, name=name, arguments=arguments, provider=call.provider)
             )
-        return Answer(parts, cut=self.finish in ("length", "model_length", None))
+        return ModelAnswer(parts, cut=self.finish in ("length", "model_length", None))
 
     def _delta(self, delta: Json) -> None:
         thought = delta.get("reasoning_content") or delta.get("reasoning")

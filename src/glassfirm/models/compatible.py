@@ -11,9 +11,9 @@ from yarl import URL
 
 from glassfirm.models.chat import Json, Reader, request_body
 from glassfirm.models.endpoints import Endpoint
-from glassfirm.models.failures import Failure, refusal
+from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Answer, Conversation, Schema, compact
+from glassfirm.models.types import Conversation, ModelAnswer, Schema, compact
 
 MAX_BODY = 32 * 2**20
 """Bytes in one event, or in a response that is not streamed."""
@@ -43,7 +43,7 @@ class Compatible:
 
     async def ask(
         self, conversation: Conversation, stream: Stream, schema: Schema | None = None
-    ) -> Answer:
+    ) -> ModelAnswer:
         body = self._options | request_body(conversation, self._name, schema)
         reader = Reader(stream)
         try:
@@ -58,13 +58,13 @@ class Compatible:
                     raise self._refused(response, await _whole(response), body)
                 await _read(response, reader, stream)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Failure("unreachable", _cause(error)) from None
+            raise ModelError("unreachable", _cause(error)) from None
         except aiohttp.InvalidURL:
-            raise Failure("unreachable", "the address is not valid") from None
+            raise ModelError("unreachable", "the address is not valid") from None
         except aiohttp.ClientError as error:
             # After the finish reason only the token count was still to come.
             if reader.finish is None:
-                raise Failure("dropped", f"the connection broke: {_cause(error)}") from None
+                raise ModelError("dropped", f"the connection broke: {_cause(error)}") from None
         return reader.answer()
 
     async def aclose(self) -> None:
@@ -81,17 +81,17 @@ class Compatible:
             )
         return self._session
 
-    def _refused(self, response: aiohttp.ClientResponse, text: str, body: Json) -> Failure:
+    def _refused(self, response: aiohttp.ClientResponse, text: str, body: Json) -> ModelError:
         if 300 <= response.status < 400:
             place = response.headers.get("Location", "elsewhere")
-            return Failure("unknown", f"HTTP {response.status}: the server redirects to {place}")
+            return ModelError("unknown", f"HTTP {response.status}: the server redirects to {place}")
         failure = refusal(response.status, _json_or_text(text), response.headers)
         for option, instead in _RENAMED.items():
             named = option in text and (instead or option) in text
             if failure.cause == "rejected" and option in body and named:
                 self._options.pop(option, None)
                 self._options |= {instead: body[option]} if instead else {}
-                return Failure("adapted", f"the server does not take {option}")
+                return ModelError("adapted", f"the server does not take {option}")
         return failure
 
 
@@ -116,7 +116,7 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, stream: Stream
     while not data and not content.at_eof():
         data = (await content.readany()).removeprefix(b"\xef\xbb\xbf").lstrip()
     if data.startswith(b"<"):
-        raise Failure("unknown", "the server answered with a web page")
+        raise ModelError("unknown", "the server answered with a web page")
     if data.startswith(b"{"):
         _take(reader, await _whole(response, data))
         reader.finish = reader.finish or "stop"
@@ -156,7 +156,7 @@ def _take(reader: Reader, text: str) -> None:
     try:
         reader.read(json.loads(text))
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
-        raise Failure("server", f"not in the Chat Completions format: {text}") from None
+        raise ModelError("server", f"not in the Chat Completions format: {text}") from None
 
 
 async def _whole(response: aiohttp.ClientResponse, start: bytes = b"") -> str:

@@ -41,7 +41,7 @@ Cause = Literal[
 ]
 
 
-class Failure(Exception):
+class ModelError(Exception):
     """One request failed. `detail` may quote the server, and so may hold a key."""
 
     def __init__(self, cause: Cause, detail: str, retry_after: float | None = None) -> None:
@@ -74,7 +74,9 @@ _UNKNOWN = re.compile(
 )
 
 
-def refusal(status: int | None, body: object, headers: Mapping[str, str] | None = None) -> Failure:
+def refusal(
+    status: int | None, body: object, headers: Mapping[str, str] | None = None
+) -> ModelError:
     """Sort an error response. One that came inside a stream may have no status."""
     whole = (body if isinstance(body, str) else compact(body))[:20_000]
     cause: Cause
@@ -94,7 +96,7 @@ def refusal(status: int | None, body: object, headers: Mapping[str, str] | None 
         cause = "rejected"
     label = f"HTTP {status}" if status else "error in the stream"
     words = _words(body).strip()
-    return Failure(cause, f"{label}: {words}" if words else label, _retry_after(headers or {}))
+    return ModelError(cause, f"{label}: {words}" if words else label, _retry_after(headers or {}))
 
 
 def _words(body: object) -> str:

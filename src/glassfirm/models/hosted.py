@@ -14,10 +14,10 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from glassfirm.models.endpoints import Endpoint
-from glassfirm.models.failures import Cause, Failure, refusal
+from glassfirm.models.failures import Cause, ModelError, refusal
 from glassfirm.models.history import to_messages, to_parts, written
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Answer, Conversation, Schema, Tokens
+from glassfirm.models.types import Conversation, ModelAnswer, Schema, Tokens
 
 _CAUSES: dict[type[Exception], Cause] = {
     raised.ModelQuotaExceededError: "account",
@@ -51,7 +51,9 @@ class Hosted:
                 lambda provider: infer_provider_class(provider)(**options),
             )
         except Exception as error:  # A missing package, or credentials that an SDK cannot find.
-            raise Failure("setup", f"The model {endpoint.name} cannot be used: {error}") from None
+            raise ModelError(
+                "setup", f"The model {endpoint.name} cannot be used: {error}"
+            ) from None
         settings: dict[str, Any] = {"max_retries": 0, "timeout": _NEVER, "cache": True}
         if endpoint.max_output_tokens:
             settings["max_tokens"] = endpoint.max_output_tokens
@@ -65,7 +67,7 @@ class Hosted:
 
     async def ask(
         self, conversation: Conversation, stream: Stream, schema: Schema | None = None
-    ) -> Answer:
+    ) -> ModelAnswer:
         if self._open is None:
             self._open = AsyncExitStack()
             await self._open.enter_async_context(self._model)
@@ -95,16 +97,16 @@ class Hosted:
         except Exception as error:  # The SDKs let errors of many kinds through from a bad stream.
             raise _failure(error) from None
         if response.finish_reason == "content_filter":
-            raise Failure("filtered", "a content filter stopped the reply")
+            raise ModelError("filtered", "a content filter stopped the reply")
         # The provider's own word: where there is none, Pydantic AI may assume a normal end.
         reason = (response.provider_details or {}).get("finish_reason")
         if self._model.system == "xai":  # Its own word is not passed on.
             reason = response.finish_reason
         if response.finish_reason == "error":
-            raise Failure("server", f"the reply ended with the reason {reason}")
+            raise ModelError("server", f"the reply ended with the reason {reason}")
         if reason is None and not stream.full:
-            raise Failure("dropped", "the stream ended before the reply was complete")
-        return Answer(
+            raise ModelError("dropped", "the stream ended before the reply was complete")
+        return ModelAnswer(
             list(to_parts(response)), cut=response.finish_reason == "length" or stream.full
         )
 
@@ -146,17 +148,17 @@ def _show(event: ai.ModelResponseStreamEvent, stream: Stream) -> None:
             stream.add("tool_call", written(arguments))
 
 
-def _failure(error: Exception) -> Failure:
+def _failure(error: Exception) -> ModelError:
     if isinstance(error, raised.ModelConnectionError):
         cause: Cause = "unreachable" if error.phase == "connect" else "dropped"
-        return Failure(cause, error.message)
+        return ModelError(cause, error.message)
     if isinstance(error, raised.ModelHTTPError):
         status = error.status_code if error.status_code >= 400 else None
         failure = refusal(status, error.body, error.headers)
     elif isinstance(error, raised.ModelAPIError):
         failure = refusal(None, error.body or error.message)
     else:
-        failure = Failure("server", f"{type(error).__name__}: {error}")
+        failure = ModelError("server", f"{type(error).__name__}: {error}")
     if failure.cause in ("server", "rejected", "limited"):
         known = (cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
         failure.cause = next(known, failure.cause)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from glassfirm.models.failures import Failure
+from glassfirm.models.failures import ModelError
 from glassfirm.models.types import Conversation
 from glassfirm.records.transcript import ToolFinished
 
@@ -14,7 +14,7 @@ UNSEEN = (
 _ABOUT_PICTURES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
 
 
-class Sight:
+class ImageFallback:
     """A refusal counts for the pictures that were sent, so one odd picture blinds no model."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Sight:
         pictures = {at: each for at, each in conversation.pictures.items() if at not in unseen}
         return replace(conversation, messages=messages, pictures=pictures)
 
-    def explain(self, model: str, sent: Conversation, failure: Failure) -> None:
+    def explain(self, model: str, sent: Conversation, failure: ModelError) -> None:
         """Turn a refusal of pictures into a failure that is retried at once, without them."""
         # llama.cpp says it with a 500, and OpenRouter with a 404.
         named = failure.cause in ("server", "unknown") and _ABOUT_PICTURES.search(failure.detail)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic_core import from_json
 
 from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint
-from glassfirm.models.failures import Failure
+from glassfirm.models.failures import ModelError
 from glassfirm.models.retries import unavailable
 from glassfirm.models.types import Conversation, sendable
 from glassfirm.records.transcript import ModelReplied, ToolSpec
@@ -33,7 +33,7 @@ TRIAL = Conversation(
 
 
 @dataclass(frozen=True)
-class Probe:
+class ModelTest:
     ok: bool
     """The model works as it is set now."""
     tool_mode: ToolMode | None
@@ -41,10 +41,10 @@ class Probe:
     message: str
 
 
-async def probe(endpoint: Endpoint, ask: Ask) -> Probe:
+async def probe(endpoint: Endpoint, ask: Ask) -> ModelTest:
     name, setting = endpoint.name, endpoint.setting("tool_mode")
     if endpoint.provider == SCRIPTED:
-        return Probe(True, "native", f"{name} is a valid script, not a real model.")
+        return ModelTest(True, "native", f"{name} is a valid script, not a real model.")
     modes: list[ToolMode] = [endpoint.tool_mode]
     if endpoint.provider == COMPATIBLE or endpoint.tool_mode == "schema":
         modes.append("schema" if endpoint.tool_mode == "native" else "native")
@@ -52,7 +52,7 @@ async def probe(endpoint: Endpoint, ask: Ask) -> Probe:
     for mode in modes:
         try:
             replied = await _adapting(ask, replace(endpoint, tool_mode=mode))
-        except Failure as failure:
+        except ModelError as failure:
             problem = str(unavailable(failure, replace(endpoint, tool_mode=mode), 1))
             if failure.cause in ("rejected", "empty", "server"):
                 continue
@@ -64,16 +64,16 @@ async def probe(endpoint: Endpoint, ask: Ask) -> Probe:
             continue
         if mode == endpoint.tool_mode:
             took = f"{replied.seconds:.1f} s"
-            return Probe(True, mode, f"{name} made a tool call in {mode} mode, in {took}.")
+            return ModelTest(True, mode, f"{name} made a tool call in {mode} mode, in {took}.")
         advice = f"makes tool calls only in {mode} mode. Set {setting} to {mode}."
-        return Probe(False, mode, f"{name} {advice}")
-    return Probe(False, None, problem)
+        return ModelTest(False, mode, f"{name} {advice}")
+    return ModelTest(False, None, problem)
 
 
 async def _adapting(ask: Ask, endpoint: Endpoint) -> ModelReplied:
     while True:
         try:
             return await ask(endpoint, TRIAL)
-        except Failure as failure:
+        except ModelError as failure:
             if failure.cause != "adapted":
                 raise

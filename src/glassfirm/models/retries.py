@@ -4,7 +4,7 @@ import random
 import re
 
 from glassfirm.models.endpoints import COMPATIBLE, Endpoint
-from glassfirm.models.failures import Cause, ContextOverflow, Failure, ModelUnavailable
+from glassfirm.models.failures import Cause, ContextOverflow, ModelError, ModelUnavailable
 from glassfirm.models.types import storable
 
 FINAL: frozenset[Cause] = frozenset({"key", "account", "unknown", "overflow", "setup"})
@@ -24,7 +24,7 @@ _RETRIES: dict[Cause, int] = {
 }
 
 
-def wait_after(failure: Failure, earlier: list[Cause], retries: int) -> float | None:
+def wait_after(failure: ModelError, earlier: list[Cause], retries: int) -> float | None:
     """Seconds until the same model is asked again, or None to give up on it."""
     if failure.cause == "adapted":
         return 0.0
@@ -38,7 +38,7 @@ def wait_after(failure: Failure, earlier: list[Cause], retries: int) -> float | 
     return round(backoff * random.uniform(0.75, 1), 2)
 
 
-def detail_of(failure: Failure, endpoint: Endpoint) -> str:
+def detail_of(failure: ModelError, endpoint: Endpoint) -> str:
     """One bounded line without the key, whatever the server echoed."""
     text = failure.detail
     if key := endpoint.key.get_secret_value() if endpoint.key else "":
@@ -53,7 +53,7 @@ def detail_of(failure: Failure, endpoint: Endpoint) -> str:
     return text if len(text) <= 400 else f"{text[:400]}…"
 
 
-def unavailable(failure: Failure, endpoint: Endpoint, tries: int) -> ModelUnavailable:
+def unavailable(failure: ModelError, endpoint: Endpoint, tries: int) -> ModelUnavailable:
     kind = ContextOverflow if failure.cause == "overflow" else ModelUnavailable
     detail = detail_of(failure, endpoint)
     if failure.cause == "setup":
@@ -66,7 +66,7 @@ def unavailable(failure: Failure, endpoint: Endpoint, tries: int) -> ModelUnavai
     return error
 
 
-def _explained(failure: Failure, endpoint: Endpoint) -> tuple[str, str]:
+def _explained(failure: ModelError, endpoint: Endpoint) -> tuple[str, str]:
     setting = endpoint.setting
     later = f"Try again later, or name other models in {setting('fallbacks')}."
     address = f"Check that the server is running, and {setting('base_url')}."

@@ -49,7 +49,7 @@ class Condition(_Strict):
         )
 
 
-class Call(_Strict):
+class ScriptedCall(_Strict):
     name: str
     arguments: dict[str, JsonValue] | str = {}
     """A string is sent as it is, to script broken JSON."""
@@ -60,7 +60,7 @@ class Reply(_Strict):
     unless: Condition | None = None
     thinking: str = ""
     text: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ScriptedCall, ...] = ()
     repeat: bool = False
     replies: tuple["Reply", ...] = ()
     """A group that shares this entry's conditions."""
@@ -70,7 +70,7 @@ class Reply(_Strict):
         return not excluded and (self.when is None or self.when.holds(moment))
 
 
-class Script(_Strict):
+class ModelScript(_Strict):
     agents: dict[str, tuple[Reply, ...]]
     pace: Annotated[float, Field(gt=0)] | None = None
     """Characters a second."""
@@ -102,7 +102,7 @@ def moments(conversation: Conversation) -> Iterator[Moment]:
     yield Moment(turn, conversation.brief, "\n".join(unread), node)
 
 
-def load_script(path: str) -> Script:
+def load_script(path: str) -> ModelScript:
     """Read again whenever the file has changed, so that a person can mend it and resume."""
     try:
         status = os.stat(path)
@@ -119,8 +119,8 @@ def load_script(path: str) -> Script:
 
 
 @lru_cache(maxsize=16)
-def _parsed(path: str, *_version: int) -> Script:
-    return Script.model_validate(yaml.safe_load(Path(path).read_bytes()) or {})
+def _parsed(path: str, *_version: int) -> ModelScript:
+    return ModelScript.model_validate(yaml.safe_load(Path(path).read_bytes()) or {})
 
 
 def _paths(replies: Sequence[Reply]) -> Iterator[tuple[Reply, ...]]:

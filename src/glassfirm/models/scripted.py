@@ -3,10 +3,10 @@
 import asyncio
 
 from glassfirm.base.errors import Invalid
-from glassfirm.models.failures import Failure
+from glassfirm.models.failures import ModelError
 from glassfirm.models.script import load_script, moments
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Answer, Conversation, Schema, compact
+from glassfirm.models.types import Conversation, ModelAnswer, Schema, compact
 from glassfirm.records.transcript import Part, Text, Thinking, ToolCall
 
 _TICK = 0.05
@@ -18,16 +18,16 @@ class Scripted:
 
     async def ask(
         self, conversation: Conversation, stream: Stream, schema: Schema | None = None
-    ) -> Answer:
+    ) -> ModelAnswer:
         try:
             script = await asyncio.to_thread(load_script, self._path)
         except Invalid as error:
-            raise Failure("setup", str(error)) from None
+            raise ModelError("setup", str(error)) from None
         agent = conversation.headers.get("X-Glassfirm-Agent", "")
         reply = script.reply_for(agent, conversation)
         if reply is None:
             *_, now = moments(conversation)
-            raise Failure(
+            raise ModelError(
                 "setup",
                 f"The script {self._path} has no reply for turn {now.turn} of {agent}."
                 f" Add one under agents.{agent}. The last message began: {now.last[:150]}",
@@ -47,7 +47,7 @@ class Scripted:
                 stream.alive()
                 stream.add(part.kind, text[start : start + step])
                 await asyncio.sleep(step / script.pace)
-        return Answer(parts)
+        return ModelAnswer(parts)
 
     async def aclose(self) -> None:
         """It holds nothing open."""

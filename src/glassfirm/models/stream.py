@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal
 
-from glassfirm.models.failures import Failure
+from glassfirm.models.failures import ModelError
 from glassfirm.models.types import Emit, Tokens, storable
 from glassfirm.records.transcript import ModelStreamed
 
@@ -73,7 +73,9 @@ class Stream:
         except BaseException as error:
             self.flush()
             if isinstance(error, TimeoutError):
-                raise Failure("silent", f"nothing arrived for {idle_seconds:g} seconds") from None
+                raise ModelError(
+                    "silent", f"nothing arrived for {idle_seconds:g} seconds"
+                ) from None
             raise
         finally:
             timer.cancel()

@@ -71,7 +71,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     parts: Sequence[Part]
     cut: bool = False
 
@@ -79,7 +79,7 @@ class Answer:
 class Provider(Protocol):
     async def ask(
         self, conversation: Conversation, stream: "Stream", schema: Schema | None = None
-    ) -> Answer:
+    ) -> ModelAnswer:
         """Make one request, and never retry it. Fails only by raising `Failure`.
 
         Text and token counts go to `stream` as they arrive. With `schema`, the text must match it.

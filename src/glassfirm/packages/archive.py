@@ -38,7 +38,7 @@ class NotAZip(Invalid):
 
 
 @dataclass
-class Tally:
+class SizeCounter:
     """Refuses as soon as a limit is passed."""
 
     files: int = 0
@@ -95,7 +95,7 @@ def unzipped(content: bytes, notes: Notes) -> Files:
         raise NotAZip
     files: Files = {}
     links: Files = {}
-    tally = Tally()
+    tally = SizeCounter()
     try:
         with zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8") as archive:
             wanted = dict(_members(archive, notes))
@@ -121,7 +121,7 @@ def _left_out(name: str) -> bool:
 
 
 def _zipped_folder(root: Path) -> bytes:
-    found, links, tally = {}, [], Tally()
+    found, links, tally = {}, [], SizeCounter()
     top = root.name.lstrip(".~") or "package"
     for path, about in _walk(root):
         name = os.fsencode(f"{top}/{path.relative_to(root).as_posix()}").decode(errors="replace")
@@ -170,7 +170,7 @@ def _members(archive: zipfile.ZipFile, notes: Notes) -> Iterator[tuple[str, zipf
             yield path, info
 
 
-def _follow(links: Files, files: Files, tally: Tally, notes: Notes) -> None:
+def _follow(links: Files, files: Files, tally: SizeCounter, notes: Notes) -> None:
     """Put a copy of what each link leads to in its place."""
     targets = {
         path: posixpath.normpath(

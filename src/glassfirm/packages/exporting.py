@@ -11,7 +11,7 @@ from glassfirm.graph.shape import OrgGraph, WorkGraph
 from glassfirm.library.lookup import SHIPPED, Agent, Library
 from glassfirm.library.skills import find_skill
 from glassfirm.library.sources import entries
-from glassfirm.packages.archive import OUR_SIDECAR, Files, Tally
+from glassfirm.packages.archive import OUR_SIDECAR, Files, SizeCounter
 from glassfirm.packages.importing import SCHEMA
 from glassfirm.packages.markdown import dumped, slug_of, unique, written
 from glassfirm.packages.notes import Ledger
@@ -171,7 +171,7 @@ class _Exporter:
 
     def _skills(self, agents: list[Agent]) -> Files:
         own = (path.name.lower() for path in entries(self.folder / "skills", Path.is_dir))
-        files, tally = {}, Tally()
+        files, tally = {}, SizeCounter()
         for name in dict.fromkeys([*own, *(name for agent in agents for name in agent.skills)]):
             try:
                 skill = find_skill(name, (self.folder, self.home))

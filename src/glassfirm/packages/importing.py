@@ -16,10 +16,10 @@ from glassfirm.packages.archive import OUR_SIDECAR, Files, unzipped
 from glassfirm.packages.layout import Layout
 from glassfirm.packages.markdown import Document, slug_of
 from glassfirm.packages.notes import Notes
-from glassfirm.packages.roles import Roles
+from glassfirm.packages.roles import PackageRoles
 from glassfirm.packages.sidecars import Sidecar, our_sidecar, paperclip_sidecar
 from glassfirm.packages.skills import read_skills
-from glassfirm.packages.work import Work
+from glassfirm.packages.work import PackageWork
 from glassfirm.planning.staffing import check_org_graph
 from glassfirm.records.companies import (
     CompanyRequest,
@@ -71,12 +71,12 @@ def read_package(content: bytes, home: Path) -> Import:
 
     sidecar, paperclip = our_sidecar(layout), paperclip_sidecar(layout)
     skills, skill_files = read_skills(layout)
-    roles = Roles(layout, home, sidecar, skills, paperclip.capabilities)
+    roles = PackageRoles(layout, home, sidecar, skills, paperclip.capabilities)
     roles.read(slug)
     if not roles.agents and (layout.agent_files or not layout.company):
         causes = (f"{note.subjects[0]}: {note.reason}" for note in notes.unused.notes()[:3])
         raise Invalid(f"None of its agents can be used. {' '.join(causes)}".strip())
-    work = Work(layout, roles, paperclip.times | sidecar.tasks)
+    work = PackageWork(layout, roles, paperclip.times | sidecar.tasks)
     drafts = (*_settings(sidecar, notes), *_staff(roles, sidecar, home))
     documents = work.documents | _licences(layout)
     _note_the_rest(layout, about, sidecar)
@@ -145,7 +145,7 @@ def _settings(sidecar: Sidecar, notes: Notes) -> list[Draft]:
     return [Draft(CompanyUpdated(settings=settings))] if settings != CompanySettings() else []
 
 
-def _staff(roles: Roles, sidecar: Sidecar, home: Path) -> list[Draft]:
+def _staff(roles: PackageRoles, sidecar: Sidecar, home: Path) -> list[Draft]:
     hired = [
         agent.id
         for slug, agent in roles.agents.items()

@@ -32,7 +32,7 @@ def is_shipped(id: str) -> bool:
 
 
 @dataclass
-class Roles:
+class PackageRoles:
     layout: Layout
     home: Path
     sidecar: Sidecar

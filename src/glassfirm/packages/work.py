@@ -6,7 +6,7 @@ from typing import Any
 from glassfirm.packages.index import Index
 from glassfirm.packages.layout import Layout
 from glassfirm.packages.markdown import Document, written
-from glassfirm.packages.roles import Roles
+from glassfirm.packages.roles import PackageRoles
 from glassfirm.packages.sidecars import Times
 from glassfirm.records.packages import PackageTask
 
@@ -14,8 +14,8 @@ _MAX_TASK = 150_000
 _MAX_PROJECT = 10_000
 
 
-class Work:
-    def __init__(self, layout: Layout, roles: Roles, times: Mapping[str, Times]) -> None:
+class PackageWork:
+    def __init__(self, layout: Layout, roles: PackageRoles, times: Mapping[str, Times]) -> None:
         self._notes, self._roles = layout.notes, roles
         self._projects, self._teams, tasks = Index(), Index(), Index()
         for kind, index in (("project", self._projects), ("team", self._teams), ("task", tasks)):

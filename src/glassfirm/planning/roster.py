@@ -16,7 +16,7 @@ _STEM = 5
 
 
 @dataclass(frozen=True)
-class Listing:
+class RoleListing:
     described: tuple[str, ...]
     named: tuple[str, ...]
     """The ids of roles whose descriptions found no room."""
@@ -25,14 +25,16 @@ class Listing:
     """Some of the roles either build or advise."""
 
 
-def listing(roles: Sequence[Agent], employed: Collection[str], aim: str, window: int) -> Listing:
+def listing(
+    roles: Sequence[Agent], employed: Collection[str], aim: str, window: int
+) -> RoleListing:
     """In a quarter of the window. The roles that fit the aim best get the room first."""
     room = min(window * BYTES_PER_TOKEN // 4, MAX_BYTES)
     versatile = any(role.advises for role in roles)
     for width in (300, 120):
         lines = tuple(_line(role, employed, width) for role in roles)
         if _size(lines) <= room:
-            return Listing(lines, (), 0, versatile)
+            return RoleListing(lines, (), 0, versatile)
     fit, bosses = _fit(roles, aim), Counter(role.reports_to for role in roles)
     # The templates name the public roles already.
     ranked = sorted(roles, key=lambda r: (r.id not in employed, -fit[r.id], -bosses[r.id]))
@@ -40,7 +42,7 @@ def listing(roles: Sequence[Agent], employed: Collection[str], aim: str, window:
     lines = tuple(_line(role, employed, 120) for role in ranked)
     described = _first(lines, max(room // 2, room - _size(ids)))
     named = _first(ids[len(described) :], room - _size(described))
-    return Listing(described, named, len(roles) - len(described) - len(named), versatile)
+    return RoleListing(described, named, len(roles) - len(described) - len(named), versatile)
 
 
 def search(roles: Sequence[Agent], employed: Collection[str], words: str) -> str:

@@ -13,7 +13,7 @@ from glassfirm.engine.attempt.outside import try_out
 from glassfirm.engine.services import Services
 from glassfirm.sandbox.browser import USAGE, browser_problem
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 
 
 class Finding(Record):
@@ -35,8 +35,10 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
             name="sandbox", status="ok", message=" ".join([f"{sandbox.name}.", *sandbox.problems])
         )
         with TemporaryDirectory(dir=home) as name:
-            bench = Bench(sandbox, Project(), Path(name, "project"), Path(name, "cache"))
-            programs = (await bench.programs()).removesuffix(f". {USAGE}")
+            project_sandbox = ProjectSandbox(
+                sandbox, Project(), Path(name, "project"), Path(name, "cache")
+            )
+            programs = (await project_sandbox.programs()).removesuffix(f". {USAGE}")
             yield Finding(name="programs", status="ok", message=programs)
     else:
         words = "None works, so each command needs your approval. Install bubblewrap."

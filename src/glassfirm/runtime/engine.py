@@ -25,7 +25,7 @@ from glassfirm.models import Models
 from glassfirm.notifications.notifier import Notifier
 from glassfirm.runtime.dispatch import Dispatcher
 from glassfirm.runtime.logs import hide_in_logs, log_events
-from glassfirm.runtime.workers import Membership, joined
+from glassfirm.runtime.workers import WorkerMembership, joined
 from glassfirm.sandbox import Sandbox, find_sandbox
 from glassfirm.schedules.service import Schedules
 from glassfirm.settings import Settings, with_saved_model
@@ -153,7 +153,7 @@ class Engine:
         await self._follow_choice()
         await drive(self.services, stream)
 
-    async def _watch(self, membership: Membership) -> None:
+    async def _watch(self, membership: WorkerMembership) -> None:
         await self._follow_choice()
         if await asyncio.to_thread(membership.evict):
             await asyncio.to_thread(self._dispatcher.recover)

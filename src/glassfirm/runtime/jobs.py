@@ -6,14 +6,14 @@ transaction, and only if the job is still due, so a result that a control has ov
 
 from collections.abc import Awaitable, Callable, Mapping
 
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs import baseline, build, gate, items, plan, review, snapshot, staff, step
 from glassfirm.records.events import Draft
 from glassfirm.schedules import apply
 from glassfirm.state.agenda import JobKind
 from glassfirm.training import jobs, survey
 
-JOBS: Mapping[JobKind, Callable[[Context], Awaitable[list[Draft]]]] = {
+JOBS: Mapping[JobKind, Callable[[JobContext], Awaitable[list[Draft]]]] = {
     "snapshot": snapshot.snapshot,
     "project": snapshot.read_project,
     "baseline": baseline.baseline,

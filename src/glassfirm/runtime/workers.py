@@ -33,12 +33,12 @@ BADGES = "workers"
 EVICTED = os.EX_TEMPFAIL
 """The exit status of a worker that finds that it was taken for dead."""
 
-_WARDEN = Path(__file__).with_name("warden.py")
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
 _DYING_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Membership:
+class WorkerMembership:
     settings: Settings
     workers: Workers
     steady: Callable[[], bool]
@@ -68,12 +68,12 @@ class Membership:
 @asynccontextmanager
 async def joined(
     settings: Settings, journal: Journal, wake: Callable[[], None], *, work: bool
-) -> AsyncIterator[Membership]:
+) -> AsyncIterator[WorkerMembership]:
     database, id, loop = journal.database, journal.worker, asyncio.get_running_loop()
     workers = Workers(database)
     if not is_shared(database):
         await asyncio.to_thread(workers.join, id, working=work)
-        yield Membership(settings, workers, steady=lambda: False)
+        yield WorkerMembership(settings, workers, steady=lambda: False)
         return
     from glassfirm.journal.presence import Presence  # SQLite has no need of its driver
 
@@ -104,7 +104,7 @@ async def joined(
         stack.callback(presence.close)
         await asyncio.to_thread(workers.join, id, working=work)
         presence.start()
-        yield Membership(settings, workers, presence.steady)
+        yield WorkerMembership(settings, workers, presence.steady)
 
 
 @asynccontextmanager
@@ -117,8 +117,8 @@ async def _badge(path: Path) -> AsyncIterator[None]:
     path.parent.mkdir(exist_ok=True)
     with path.open("wb") as badge:
         fcntl.flock(badge, fcntl.LOCK_EX)
-        warden = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", _WARDEN, str(os.getpid()), path),
+        watchdog = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-I", "-S", _WATCHDOG, str(os.getpid()), path),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.DEVNULL,
             start_new_session=True,
@@ -130,9 +130,9 @@ async def _badge(path: Path) -> AsyncIterator[None]:
         finally:
             if main:
                 signal.signal(signal.SIGCONT, before)
-            assert warden.stdin
-            warden.stdin.close()
-            await warden.wait()
+            assert watchdog.stdin
+            watchdog.stdin.close()
+            await watchdog.wait()
             path.unlink(missing_ok=True)
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native, portable
 from glassfirm.base.locks import in_thread, key, locked
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.sandbox.browser import find_browser
 from glassfirm.sandbox.dependencies.provisions import OFFLINE, Provisions, write_offline_settings
 from glassfirm.sandbox.dependencies.resolution import Resolution
 from glassfirm.sandbox.environments import import_roots, is_venv
-from glassfirm.sandbox.mounts import Annex, Loan
+from glassfirm.sandbox.mounts import Annex, Mount
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.sandbox.setups import Setup
 from glassfirm.sandbox.toolchains import interpreter_of, within
@@ -51,35 +51,37 @@ class Grants:
         setup: Setup | None,
         readable: Mapping[str, Path],
         writable: Mapping[str, Path],
-    ) -> Grant:
+    ) -> SandboxAccess:
         """Without the network. `readable` and `writable` are further folders, by variable."""
         annex = self.annex(resolution.listing.root)
         async with locked(self.cache / "copies" / f"{annex.root.name[:2]}.lock"):
             try:
-                grant = await in_thread(self._lend, annex, resolution, setup)
+                access = await in_thread(self._lend, annex, resolution, setup)
                 for folder in writable.values():
                     folder.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise Invalid(f"The copy {annex.copy} could not be prepared: {error}.") from None
         places = {name: str(path.resolve()) for name, path in {**readable, **writable}.items()}
         return replace(
-            grant,
-            writable=[*grant.writable, *(path.resolve() for path in writable.values())],
-            readable=[*grant.readable, *(path.resolve() for path in readable.values())],
-            env={**grant.env, **places},
+            access,
+            writable=[*access.writable, *(path.resolve() for path in writable.values())],
+            readable=[*access.readable, *(path.resolve() for path in readable.values())],
+            env={**access.env, **places},
         )
 
-    def for_setup(self, setup: Setup) -> Grant:
+    def for_setup(self, setup: Setup) -> SandboxAccess:
         path = _joined(self._path(setup.tree, setup.home, ".venv"))
         env = {**self.variables, **_IN_THE_PROJECT, "PATH": path}
-        return self.with_mounts(Grant(setup.tree, setup.home, readable=[self._aliases()], env=env))
+        return self.with_mounts(
+            SandboxAccess(setup.tree, setup.home, readable=[self._aliases()], env=env)
+        )
 
-    def with_mounts(self, grant: Grant) -> Grant:
+    def with_mounts(self, access: SandboxAccess) -> SandboxAccess:
         """For a setup or an install, whose tree lies in a folder of its own."""
-        mounts, loans = self._mounts()
-        annex = Annex(grant.cwd.parent, grant.cwd)
-        annex.lend(loans, grant.cwd)
-        return replace(grant, readable=[*grant.readable, *mounts, annex.lent])
+        mounts, lent = self._mounts()
+        annex = Annex(access.cwd.parent, access.cwd)
+        annex.lend(lent, access.cwd)
+        return replace(access, readable=[*access.readable, *mounts, annex.lent])
 
     def may_show(self, path: Path) -> bool:
         """A path that holds a hidden one may be shown: the sandbox still hides that part."""
@@ -89,13 +91,13 @@ class Grants:
             for hidden in (*self.sandbox.hidden, self.cache)
         )
 
-    def _lend(self, annex: Annex, resolution: Resolution, setup: Setup | None) -> Grant:
+    def _lend(self, annex: Annex, resolution: Resolution, setup: Setup | None) -> SandboxAccess:
         copy, system = annex.copy, self.sandbox.toolchains.path
         annex.open()
         given = self._provisions(annex, resolution, setup)
-        loans = list(given.loans.values())
-        annex.take_back(loans, resolution.listing.environments)
-        caches = annex.lend(loans, copy)
+        lent = list(given.lent.values())
+        annex.take_back(lent, resolution.listing.environments)
+        caches = annex.lend(lent, copy)
         annex.lend(given.in_home, annex.home)
         write_offline_settings(resolution, annex.home, system, self.cache / "downloads")
 
@@ -110,7 +112,7 @@ class Grants:
             imports = [*(copy / inner for inner in self._editable), *imports]
         if imports:
             env["PYTHONPATH"] = _joined(imports)
-        return Grant(
+        return SandboxAccess(
             copy,
             annex.home,
             writable=caches,
@@ -127,25 +129,25 @@ class Grants:
             source = (self.folder / native(name)).resolve()
             # A cloned repository can bring a link of this name that leads anywhere.
             if source == self.folder / native(name) and self.may_show(source):
-                given.loans[name] = Loan(name, source, self.folder, replaces=not setup)
+                given.lent[name] = Mount(name, source, self.folder, replaces=not setup)
                 shown.append(source)
-        given.loans |= {loan.name: loan for loan in mounted}
-        for loan in given.loans.values():
-            if is_venv(loan.source):
-                shown += (p for p in interpreter_of(loan.source) if self.may_show(p.resolve()))
+        given.lent |= {mount.name: mount for mount in mounted}
+        for mount in given.lent.values():
+            if is_venv(mount.source):
+                shown += (p for p in interpreter_of(mount.source) if self.may_show(p.resolve()))
         for each in resolution.sources:
             given.add(each, annex, self.folder, self.cache / "downloads")
         if setup:
             shown += [setup.tree, setup.home, setup.root / confined.LENT]
             for name in setup.made:
                 source = setup.tree / native(name)
-                given.loans[name] = Loan(name, source, setup.tree, copied=name in setup.ignored)
+                given.lent[name] = Mount(name, source, setup.tree, copied=name in setup.ignored)
             fetched = [name for name in _FETCHED if confined.status(setup.home, name)]
-            given.in_home += [Loan(name, setup.home / name, setup.tree) for name in fetched]
+            given.in_home += [Mount(name, setup.home / name, setup.tree) for name in fetched]
         return given
 
-    def _mounts(self) -> tuple[list[Path], list[Loan]]:
-        shown, loans = [], []
+    def _mounts(self) -> tuple[list[Path], list[Mount]]:
+        shown, lent = [], []
         for mount in self.project.mounted(self.folder):
             real = Path(os.path.realpath(mount))
             said = f"{self.folder / FILE_NAME}: mounts: {mount}"
@@ -157,8 +159,8 @@ class Grants:
                 raise Invalid(f"{said} would open the sandbox. Name the folders that are needed.")
             shown.append(mount)
             if mount.is_relative_to(self.folder) and mount != self.folder:
-                loans.append(Loan(portable(mount.relative_to(self.folder)), real, self.folder))
-        return shown, loans
+                lent.append(Mount(portable(mount.relative_to(self.folder)), real, self.folder))
+        return shown, lent
 
     @cached_property
     def _editable(self) -> list[Path]:

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, key
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 
 NAME = "browser-check"
 USAGE = (
@@ -135,8 +135,8 @@ async def _try(sandbox: Sandbox, browser: Browser) -> str | None:
     with tempfile.TemporaryDirectory(prefix="glassfirm-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         path = os.pathsep.join(map(str, [browser.install(folder), *sandbox.toolchains.path]))
-        grant = Grant(folder, folder, readable=browser.readable, env={"PATH": path})
-        ran = await sandbox.run(_TRIAL, grant, timeout=90)
+        access = SandboxAccess(folder, folder, readable=browser.readable, env={"PATH": path})
+        ran = await sandbox.run(_TRIAL, access, timeout=90)
     if ran.exit_code == 0:
         return None
     last = ran.output.strip().rpartition("\n")[2].removeprefix(_UNAVAILABLE)

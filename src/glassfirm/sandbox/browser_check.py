@@ -37,7 +37,7 @@ class Site(SimpleHTTPRequestHandler):
         pass
 
 
-class Server(ThreadingHTTPServer):
+class FileServer(ThreadingHTTPServer):
     request_queue_size = 128
 
     def handle_error(self, request: object, client_address: object) -> None:
@@ -139,7 +139,7 @@ def _browsing(found: dict[str, Any], root: str) -> Iterator[tuple["BrowserContex
         from playwright.sync_api import sync_playwright
     except ImportError as error:
         raise SystemExit(_unavailable(f"Playwright does not load ({error}).")) from None
-    server = Server(("127.0.0.1", 0), partial(Site, directory=os.path.abspath(root)))
+    server = FileServer(("127.0.0.1", 0), partial(Site, directory=os.path.abspath(root)))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,

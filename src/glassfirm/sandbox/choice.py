@@ -17,7 +17,7 @@ from typing import Literal
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import back_ends
-from glassfirm.sandbox.running import BackEnd, Grant, Sandbox, own_python
+from glassfirm.sandbox.running import BackEnd, Sandbox, SandboxAccess, own_python
 from glassfirm.sandbox.toolchains import find_toolchains
 
 Preference = Literal["auto", "bubblewrap", "nono", "none"]
@@ -106,13 +106,13 @@ async def self_test(sandbox: Sandbox) -> bool:
         udp.bind(("127.0.0.1", 0))
 
         python, installation = own_python()
-        grant = Grant(
+        access = SandboxAccess(
             root / "copy", root / "copy", readable=[root / "shown", python, *installation]
         )
         words = [portable(python), "-I", "-S", "-c", _PROBE, portable(root)]
         words += (str(listener.getsockname()[1]) for listener in (tcp, udp))
         tried = replace(sandbox, hidden=(*sandbox.hidden, root / "shown" / "hidden"))
-        ran = await tried.run(shlex.join(words), grant, timeout=30)
+        ran = await tried.run(shlex.join(words), access, timeout=30)
 
         said = set(ran.output.splitlines())
         if ran.exit_code or not {"works", "ended"} <= said:

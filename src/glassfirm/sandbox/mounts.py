@@ -20,7 +20,7 @@ _COMMITTED, _LENT, _ONLINE = "committed.json", "lent.json", "online"
 
 
 @dataclass(frozen=True)
-class Loan:
+class Mount:
     name: str
     """Where it appears in the copy."""
     source: Path
@@ -61,15 +61,15 @@ class Annex:
                 with suppress(OSError):  # another worker may be clearing it too
                     confined.remove(link.parent)
 
-    def take_back(self, loans: Sequence[Loan], environments: Sequence[str]) -> None:
-        """Remove what a check's fresh copy would not have, before `loans` are lent.
+    def take_back(self, lent: Sequence[Mount], environments: Sequence[str]) -> None:
+        """Remove what a check's fresh copy would not have, before `lent` are lent.
 
         That is what was lent earlier and is no longer, and the environments that a command with
         the network has made. `environments` are those in the copy now.
         """
         if not (self.root / _COMMITTED).exists():
             self._note(_COMMITTED, environments)
-        names, earlier = [loan.name for loan in loans], self._recall(_LENT)
+        names, earlier = [mount.name for mount in lent], self._recall(_LENT)
         for name in set(earlier) - set(names):
             if confined.is_lent(self.copy, name):
                 confined.remove(self.copy / native(name))
@@ -93,52 +93,54 @@ class Annex:
             return list(json.loads((self.root / file).read_bytes()))
         return []
 
-    def lend(self, loans: Sequence[Loan], into: Path) -> list[Path]:
+    def lend(self, lent: Sequence[Mount], into: Path) -> list[Path]:
         """Link each loan in, unless something of the copy's own is there.
 
         Returns the folders that the command may write, for the caches of Node's tools.
         """
         writable = []
-        for loan in loans:
-            view = self.lent / key(portable(into), loan, _changed(loan.source)) / loan.source.name
-            if confined.status(into, loan.name) and not confined.is_lent(into, loan.name):
-                if not loan.replaces or loan.name in self._recall(_COMMITTED):
+        for mount in lent:
+            view = (
+                self.lent / key(portable(into), mount, _changed(mount.source)) / mount.source.name
+            )
+            if confined.status(into, mount.name) and not confined.is_lent(into, mount.name):
+                if not mount.replaces or mount.name in self._recall(_COMMITTED):
                     continue
-                confined.remove(into / native(loan.name))
-            linked = confined.link_target(into, loan.name) == os.fsencode(view) and view.exists()
-            if not linked or not _is_whole(loan, view):
-                if any(_is_file_or_link(into, above) for above in parents(loan.name)):
+                confined.remove(into / native(mount.name))
+            linked = confined.link_target(into, mount.name) == os.fsencode(view) and view.exists()
+            if not linked or not _is_whole(mount, view):
+                if any(_is_file_or_link(into, above) for above in parents(mount.name)):
                     continue
                 confined.remove(view.parent)
                 view.parent.mkdir(parents=True)
-                if loan.copied and self._copy_in(loan, view, into):
+                if mount.copied and self._copy_in(mount, view, into):
                     continue
-                self._view(loan, view)
-                confined.link(into, loan.name, os.fsencode(view))
-            if _is_node_modules(loan) and not view.is_symlink():
+                self._view(mount, view)
+                confined.link(into, mount.name, os.fsencode(view))
+            if _is_node_modules(mount) and not view.is_symlink():
                 writable.append(view)
         return writable
 
-    def _view(self, loan: Loan, view: Path) -> None:
-        if loan.source.is_symlink() or not loan.source.is_dir():
-            view.symlink_to(loan.source)
-        elif _is_node_modules(loan):
-            environments.view_node_modules(loan.source, view, loan.origin, self.copy)
-        elif environments.is_venv(loan.source):
-            environments.view_venv(loan.source, view, loan.origin, self.copy, loan.imports)
+    def _view(self, mount: Mount, view: Path) -> None:
+        if mount.source.is_symlink() or not mount.source.is_dir():
+            view.symlink_to(mount.source)
+        elif _is_node_modules(mount):
+            environments.view_node_modules(mount.source, view, mount.origin, self.copy)
+        elif environments.is_venv(mount.source):
+            environments.view_venv(mount.source, view, mount.origin, self.copy, mount.imports)
         else:
-            view.symlink_to(loan.source)
+            view.symlink_to(mount.source)
 
-    def _copy_in(self, loan: Loan, draft: Path, into: Path) -> bool:
-        source = loan.source
-        if _is_node_modules(loan) or environments.is_venv(source) or not _is_small(source):
+    def _copy_in(self, mount: Mount, draft: Path, into: Path) -> bool:
+        source = mount.source
+        if _is_node_modules(mount) or environments.is_venv(source) or not _is_small(source):
             return False
         try:
             if source.is_dir():
                 shutil.copytree(source, draft, symlinks=True)
             else:
                 shutil.copy2(source, draft)
-            with confined.parent_of(into, loan.name, create=True) as (folder, last):
+            with confined.parent_of(into, mount.name, create=True) as (folder, last):
                 os.rename(os.fsencode(draft), last, dst_dir_fd=folder)
         except OSError:
             confined.remove(draft)
@@ -168,12 +170,12 @@ def installed(folder: Path, packages: Iterable[str] = ()) -> list[str]:
     return sorted(set(found))
 
 
-def _is_node_modules(loan: Loan) -> bool:
-    return loan.name.rpartition("/")[2] == "node_modules"
+def _is_node_modules(mount: Mount) -> bool:
+    return mount.name.rpartition("/")[2] == "node_modules"
 
 
-def _is_whole(loan: Loan, view: Path) -> bool:
-    return not _is_node_modules(loan) or environments.is_whole(view, loan.source)
+def _is_whole(mount: Mount, view: Path) -> bool:
+    return not _is_node_modules(mount) or environments.is_whole(view, mount.source)
 
 
 def _is_file_or_link(root: Path, name: str) -> bool:

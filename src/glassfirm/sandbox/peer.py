@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
-from glassfirm.sandbox.running import Grant, Sandbox, own_python, supervise
+from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
 
 URL = "{url}"
 """Stands for the listening socket's address, in the program's arguments and variables."""
@@ -52,15 +52,15 @@ class Peer:
 
 @asynccontextmanager
 async def peer(
-    sandbox: Sandbox, argv: Sequence[str], grant: Grant, secrets: Iterable[bytes] = ()
+    sandbox: Sandbox, argv: Sequence[str], access: SandboxAccess, secrets: Iterable[bytes] = ()
 ) -> AsyncIterator[Peer]:
     """When the context ends, or this process dies, nothing that the program started is left."""
     python, installation = own_python()
-    grant = replace(grant, readable=[*grant.readable, python, *installation])
+    access = replace(access, readable=[*access.readable, python, *installation])
     command = shlex.join(["exec", portable(python), "-I", "-S", "-c", _DOOR, *argv])
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        order = await in_thread(sandbox.order, command, grant, theirs.fileno())
+        order = await in_thread(sandbox.order, command, access, theirs.fileno())
         supervisor = await supervise(
             stderr=asyncio.subprocess.PIPE, pass_fds=[theirs.fileno()], limit=MAX_LINE
         )

@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, key
-from glassfirm.sandbox import Grant, Ran, Sandbox, mounts, programs
+from glassfirm.sandbox import Ran, Sandbox, SandboxAccess, mounts, programs
 from glassfirm.sandbox.access import Grants
 from glassfirm.sandbox.browser import USAGE, browser_problem
 from glassfirm.sandbox.consent import Consent, unasked
@@ -25,13 +25,13 @@ from glassfirm.sandbox.programs import missing_program
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.sandbox.setups import Setup, Setups
 
-__all__ = ["Bench", "BenchGrant", "Ran", "missing_program"]
+__all__ = ["BenchGrant", "ProjectSandbox", "Ran", "missing_program"]
 
 SETUP_SECONDS = 1800.0
 
 
 @dataclass(frozen=True)
-class BenchGrant(Grant):
+class BenchGrant(SandboxAccess):
     """A grant, and what its command could not have."""
 
     lack: Lack = field(default_factory=Lack)
@@ -39,13 +39,13 @@ class BenchGrant(Grant):
     """The hosts that it has tried to reach besides the package registries."""
 
     @classmethod
-    def of(cls, grant: Grant) -> "BenchGrant":
-        if isinstance(grant, BenchGrant):
-            return grant
-        return cls(**{each.name: getattr(grant, each.name) for each in fields(Grant)})
+    def of(cls, access: SandboxAccess) -> "BenchGrant":
+        if isinstance(access, BenchGrant):
+            return access
+        return cls(**{each.name: getattr(access, each.name) for each in fields(SandboxAccess)})
 
 
-class Bench:
+class ProjectSandbox:
     """Takes for granted that the person has agreed to `project.outside(folder)`."""
 
     def __init__(self, sandbox: Sandbox, project: Project, folder: Path, cache: Path) -> None:
@@ -90,12 +90,12 @@ class Bench:
         """
         readable = {**read_only, **({"CHECKS": checks} if checks else {})}
         writable = {"SCREENSHOTS": screenshots} if screenshots else {}
-        grant = await self.grant(copy, network, readable, writable, consent)
-        if isinstance(grant, Ran):
-            return grant
-        return grant.lack.judge(await self.sandbox.run(command, grant, timeout, self.secrets))
+        access = await self.access(copy, network, readable, writable, consent)
+        if isinstance(access, Ran):
+            return access
+        return access.lack.judge(await self.sandbox.run(command, access, timeout, self.secrets))
 
-    async def grant(
+    async def access(
         self,
         copy: Path,
         network: bool,
@@ -112,10 +112,10 @@ class Bench:
         if isinstance(setup, Ran):
             return setup
         resolution = await self._resolve(copy, consent)
-        grant = await self._grants.for_copy(resolution, setup, readable, writable)
+        access = await self._grants.for_copy(resolution, setup, readable, writable)
         if network:
-            grant = await self._registries.with_network(self._going_online(grant))
-        return replace(BenchGrant.of(grant), lack=resolution.lack)
+            access = await self._registries.with_network(self._going_online(access))
+        return replace(BenchGrant.of(access), lack=resolution.lack)
 
     async def install(self, copy: Path, consent: Consent = unasked) -> Ran | None:
         """Make sure that the copy's dependencies are installed. Returns the failure, if any."""
@@ -129,12 +129,14 @@ class Bench:
         return await self._installs.allowed(consent)
 
     @asynccontextmanager
-    async def registries(self, grant: Grant, consent: Consent) -> AsyncIterator[BenchGrant]:
+    async def registries(
+        self, access: SandboxAccess, consent: Consent
+    ) -> AsyncIterator[BenchGrant]:
         """The same grant, with the package registries in reach if that is allowed."""
-        if grant.network or not await self.may_install(consent):
-            yield BenchGrant.of(grant)
+        if access.network or not await self.may_install(consent):
+            yield BenchGrant.of(access)
             return
-        sources = (await self._resolve(grant.cwd, None)).sources
+        sources = (await self._resolve(access.cwd, None)).sources
         managers: dict[str, list[str]] = {
             name: [] for name in self._registries.installed_managers()
         }
@@ -144,7 +146,7 @@ class Bench:
                 managers.setdefault(source.manifest.manager, []).extend(source.manifest.packages)
             if source.installed:
                 approved += source.installed.products.hosts
-        online = self._going_online(grant)
+        online = self._going_online(access)
         async with self._registries.reaching(online, managers, approved) as (reached, proxy):
             yield replace(BenchGrant.of(reached), refused=proxy.refused)
 
@@ -166,7 +168,7 @@ class Bench:
             said.append(f"Commands and checks can reach {', '.join(self.project.services)}.")
         return " ".join(said)
 
-    def hint(self, ran: Ran, grant: Grant | None = None) -> str | None:
+    def hint(self, ran: Ran, access: SandboxAccess | None = None) -> str | None:
         """What to add to a failed command's output, if the way on is known."""
         if ran.exit_code == 0:
             return None
@@ -175,7 +177,7 @@ class Bench:
                 return hint
         elif self.sandbox.name and self.project.services and failures.could_not_connect(ran):
             return f"{self.sandbox.name} cannot pass `services` on here. Install bubblewrap."
-        lack = BenchGrant.of(grant).lack if grant else Lack()
+        lack = BenchGrant.of(access).lack if access else Lack()
         lines = [*lack.notes, None if lack.failure else failures.dependency_hint(ran)]
         return "\n".join(filter(None, lines)) or None
 
@@ -193,23 +195,23 @@ class Bench:
         with tempfile.TemporaryDirectory(dir=self._cache) as empty:
             ready = setup if isinstance(setup, Setup) else None
             found = await in_thread(survey, Path(empty), self.folder)
-            grant = await self._grants.for_copy(found, ready, {}, {})
-            return await self.sandbox.run(programs.SURVEY, grant, timeout=20)
+            access = await self._grants.for_copy(found, ready, {}, {})
+            return await self.sandbox.run(programs.SURVEY, access, timeout=20)
 
     async def _run_setup(self, command: str, setup: Setup) -> Ran:
-        grant = await in_thread(self._grants.for_setup, setup)
+        access = await in_thread(self._grants.for_setup, setup)
         if self.project.setup_network:
-            grant = await self._registries.with_network(grant)
-        return await self.sandbox.run(command, grant, SETUP_SECONDS, self.secrets)
+            access = await self._registries.with_network(access)
+        return await self.sandbox.run(command, access, SETUP_SECONDS, self.secrets)
 
     async def _resolve(self, copy: Path, consent: Consent | None) -> Resolution:
         if self.project.setup:
             return await in_thread(survey, copy, self.folder)
         return await self._resolver.resolve(copy, consent)
 
-    def _going_online(self, grant: Grant) -> Grant:
-        env = provisions.online(grant.env)
+    def _going_online(self, access: SandboxAccess) -> SandboxAccess:
+        env = provisions.online(access.env)
         if not self.project.setup:
-            self._grants.annex(grant.cwd).going_online()
-            env = provisions.for_installing(env, grant.home)
-        return replace(grant, env=env)
+            self._grants.annex(access.cwd).going_online()
+            env = provisions.for_installing(env, access.home)
+        return replace(access, env=env)

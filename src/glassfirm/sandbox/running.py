@@ -34,7 +34,7 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Grant:
+class SandboxAccess:
     """What one command gets, beyond the toolchains."""
 
     cwd: Path
@@ -90,14 +90,14 @@ class Sandbox:
 
     @property
     def bridges(self) -> bool:
-        """Whether `Grant.ports` can be reached. With no sandbox, every port can."""
+        """Whether `SandboxAccess.ports` can be reached. With no sandbox, every port can."""
         return self.loopback
 
     async def run(
-        self, command: str, grant: Grant, timeout: float, secrets: Iterable[str] = ()
+        self, command: str, access: SandboxAccess, timeout: float, secrets: Iterable[str] = ()
     ) -> Ran:
         """When this returns or is cancelled, nothing that the command started is left."""
-        order = await in_thread(self.order, command, grant)
+        order = await in_thread(self.order, command, access)
         capture = Capture(map(os.fsencode, secrets))
         started = time.monotonic()
         supervisor = await supervise(stderr=asyncio.subprocess.STDOUT)
@@ -121,35 +121,35 @@ class Sandbox:
             return Ran(code, capture.text(), seconds)
         return timed_out(capture.text(), seconds, timeout)
 
-    def order(self, command: str, grant: Grant, stdin: int | None = None) -> bytes:
+    def order(self, command: str, access: SandboxAccess, stdin: int | None = None) -> bytes:
         """What the supervisor is told. `stdin` is a descriptor that it has inherited."""
         argv = self.shell(command)
-        readable = [*self.toolchains.readable, *grant.readable]
+        readable = [*self.toolchains.readable, *access.readable]
         ports = []
-        if grant.ports and self.name and self.bridges and not grant.network:
-            ports = sorted(set(grant.ports))
+        if access.ports and self.name and self.bridges and not access.network:
+            ports = sorted(set(access.ports))
             python, installation = own_python()
             readable += [python, *installation, _BRIDGE]
             listed = ",".join(map(str, ports))
             argv = [bytes(python), b"-I", b"-S", bytes(_BRIDGE), listed.encode(), *argv]
         launch = self.back_end(
             Reach(
-                grant.cwd,
-                grant.home,
-                writable=[grant.cwd, grant.home, *grant.writable],
+                access.cwd,
+                access.home,
+                writable=[access.cwd, access.home, *access.writable],
                 readable=readable,
                 denied=[*self.hidden, *self.toolchains.credentials],
-                network=grant.network,
+                network=access.network,
             )
         )
-        env = self.variables(replace(grant, env={**launch.env, **grant.env}))
+        env = self.variables(replace(access, env={**launch.env, **access.env}))
         if launch.temporary:
             env[b"TMPDIR"] = os.fsencode(launch.temporary)
         return marshal.dumps(
             {
                 "argv": [*map(os.fsencode, launch.prefix), *argv],
                 "env": env,
-                "cwd": os.fsencode(grant.cwd),
+                "cwd": os.fsencode(access.cwd),
                 "temporary": None if launch.temporary else os.fsencode(tempfile.gettempdir()),
                 "confinement": launch.confinement,
                 "files": dict(launch.files),
@@ -170,10 +170,10 @@ class Sandbox:
             raise Invalid("bash was not found, and commands run in it. Install bash.")
         return [os.fsencode(bash), b"--norc", b"-o", b"pipefail", b"-c", script]
 
-    def variables(self, grant: Grant) -> dict[bytes, bytes]:
+    def variables(self, access: SandboxAccess) -> dict[bytes, bytes]:
         """A command's environment, apart from what the back end adds."""
         env = {"PATH": self._path, "TERM": "dumb", "CI": "1", "NO_COLOR": "1"}
-        env |= {**self.toolchains.env, **grant.env, "HOME": str(grant.home)}
+        env |= {**self.toolchains.env, **access.env, "HOME": str(access.home)}
         return {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
 
     @property

@@ -13,7 +13,7 @@ from pathlib import Path
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
-from glassfirm.sandbox.running import Grant, Sandbox, own_python, supervise
+from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
 
 KILLED = 137
 
@@ -89,13 +89,13 @@ class Process:
                 self._writer.write_eof()
 
 
-class Session:
+class SandboxSession:
     """When it is closed, or this process dies, nothing that its commands started is left."""
 
     def __init__(
         self,
         sandbox: Sandbox,
-        grant: Grant,
+        access: SandboxAccess,
         supervisor: asyncio.subprocess.Process,
         control: socket.socket,
         noise: Output,
@@ -104,18 +104,18 @@ class Session:
         self.noise = noise
         """What the sandbox itself says, such as why it does not start."""
         self._processes: list[Process] = []
-        self._reach = _reach(grant)
+        self._reach = _reach(access)
         self._held = ExitStack()
         # While these are open, no folder that is made in their place can get the same inode.
-        for path in (*grant.writable, *grant.readable):
+        for path in (*access.writable, *access.readable):
             with suppress(OSError):
                 self._held.callback(os.close, os.open(path, os.O_RDONLY | os.O_NONBLOCK))
 
     @classmethod
-    async def open(cls, sandbox: Sandbox, grant: Grant) -> "Session":
+    async def open(cls, sandbox: Sandbox, access: SandboxAccess) -> "SandboxSession":
         python, installation = own_python()
         own = [python, *installation, _KEEPER.parent]
-        first = replace(grant, readable=[*grant.readable, *own], env={})
+        first = replace(access, readable=[*access.readable, *own], env={})
         command = shlex.join(["exec", portable(python), "-I", "-S", "-B", portable(_KEEPER)])
         with ExitStack() as always, ExitStack() as on_failure:
             ours, theirs = socket.socketpair()
@@ -130,16 +130,18 @@ class Session:
             assert supervisor.stdin
             supervisor.stdin.write(order)
             on_failure.pop_all()
-        return cls(sandbox, grant, supervisor, ours, noise)
+        return cls(sandbox, access, supervisor, ours, noise)
 
-    def serves(self, grant: Grant) -> bool:
+    def serves(self, access: SandboxAccess) -> bool:
         """Whether it still runs, and reaches exactly what this grant does."""
-        return self._supervisor.returncode is None and self._reach == _reach(grant)
+        return self._supervisor.returncode is None and self._reach == _reach(access)
 
-    async def start(self, command: str, grant: Grant, secrets: Sequence[str] = ()) -> Process:
+    async def start(
+        self, command: str, access: SandboxAccess, secrets: Sequence[str] = ()
+    ) -> Process:
         """The grant gives the variables. What can be reached was settled by `open`."""
         sandbox = self._sandbox
-        order = (sandbox.shell(command), sandbox.variables(grant), bytes(grant.cwd))
+        order = (sandbox.shell(command), sandbox.variables(access), bytes(access.cwd))
         ours, theirs = socket.socketpair()
         output = Output([os.fsencode(secret) for secret in secrets])
         # If the session has died, the channel is closed unread, and the process counts as killed.
@@ -175,11 +177,11 @@ class Session:
             await asyncio.wait([process.gone for process in self._processes], timeout=_PATIENCE)
 
 
-def _reach(grant: Grant) -> object:
+def _reach(access: SandboxAccess) -> object:
     """Folders count by inode too: a sandbox goes on showing one that has been replaced."""
 
     def identify(paths: Sequence[Path]) -> dict[Path, int | None]:
         return {path: path.stat().st_ino if os.path.exists(path) else None for path in paths}
 
-    writable = identify([grant.cwd, grant.home, *grant.writable])
-    return writable, identify(grant.readable), grant.network, set(grant.ports)
+    writable = identify([access.cwd, access.home, *access.writable])
+    return writable, identify(access.readable), access.network, set(access.ports)

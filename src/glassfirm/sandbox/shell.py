@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.sandbox import Grant, Ran, Sandbox
+from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.running import timed_out
-from glassfirm.sandbox.session import Process, Session
+from glassfirm.sandbox.session import Process, SandboxSession
 
 MAX_BACKGROUND = 16
 RUNNING = "[Running in the background: "
@@ -40,34 +40,36 @@ class Shell:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._sessions: dict[bool, Session] = {}
+        self._sessions: dict[bool, SandboxSession] = {}
         self._background: list[_Background] = []
         self._notes: list[str] = []
 
-    async def run(self, command: str, grant: Grant, timeout: float, secrets: Sequence[str]) -> Ran:
+    async def run(
+        self, command: str, access: SandboxAccess, timeout: float, secrets: Sequence[str]
+    ) -> Ran:
         """Wait for the command. What it leaves running goes on in the background."""
-        session, started = await self._session(grant), time.monotonic()
-        process = await session.start(command, grant, secrets)
+        session, started = await self._session(access), time.monotonic()
+        process = await session.start(command, access, secrets)
         in_time = await _wait(process.exit, timeout)
         seconds = time.monotonic() - started
         if not in_time:
             await session.end(process)
         elif not await _wait(process.gone, _MOMENT):
-            await self._keep_or_end(_Background(command, process, self._has_network(grant)))
+            await self._keep_or_end(_Background(command, process, self._has_network(access)))
         output = session.noise.take() + process.output.take()
         if not in_time:
             return timed_out(output, seconds, timeout)
         return Ran(process.exit.result(), output, seconds)
 
-    async def start(self, command: str, grant: Grant, secrets: Sequence[str]) -> Ran | str:
+    async def start(self, command: str, access: SandboxAccess, secrets: Sequence[str]) -> Ran | str:
         """Wait only for the first output, and return it; or the result, if it ends that soon."""
-        session, started = await self._session(grant), time.monotonic()
+        session, started = await self._session(access), time.monotonic()
         if self._is_full():
             raise Invalid(_TOO_MANY)
-        process, seen = await session.start(command, grant, secrets), 0
+        process, seen = await session.start(command, access, secrets), 0
         while not await _wait(process.gone, _QUIET):
             if process.output.size == seen > 0 or time.monotonic() - started > _FIRST_OUTPUT:
-                self._background.append(_Background(command, process, self._has_network(grant)))
+                self._background.append(_Background(command, process, self._has_network(access)))
                 return session.noise.take() + process.output.take()
             seen = process.output.size
         output = session.noise.take() + process.output.take()
@@ -99,13 +101,13 @@ class Shell:
             while self._sessions:
                 stack.push_async_callback(self._sessions.popitem()[1].close)
 
-    async def _session(self, grant: Grant) -> Session:
-        network = self._has_network(grant)
-        if network in self._sessions and not self._sessions[network].serves(grant):
+    async def _session(self, access: SandboxAccess) -> SandboxSession:
+        network = self._has_network(access)
+        if network in self._sessions and not self._sessions[network].serves(access):
             why = "the sandbox had to be made anew, as happens when the dependencies change"
             await self._end_session(network, why)
         if network not in self._sessions:
-            self._sessions[network] = await Session.open(self._sandbox, grant)
+            self._sessions[network] = await SandboxSession.open(self._sandbox, access)
         return self._sessions[network]
 
     async def _end_session(self, network: bool, why: str) -> None:
@@ -129,9 +131,9 @@ class Shell:
         await self._sessions[left.network].end(left.process)
         self._notes.append(f"[What {left.name} left running was ended. {way_on}]")
 
-    def _has_network(self, grant: Grant) -> bool:
+    def _has_network(self, access: SandboxAccess) -> bool:
         """With no sandbox there is nothing to keep apart."""
-        return grant.network and self._sandbox.name is not None
+        return access.network and self._sandbox.name is not None
 
     def _is_full(self) -> bool:
         return sum(not each.process.gone.done() for each in self._background) >= MAX_BACKGROUND

@@ -6,7 +6,7 @@ import time
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.delivery.deliver import hand_over
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.review import next_round
 from glassfirm.records.controls import Answered, Reworked
 from glassfirm.records.events import Draft
@@ -19,7 +19,7 @@ _SHOWN_DIFF = 200_000
 _PROBE_PAUSE = 1.0
 
 
-async def apply_fix(context: Context) -> list[Draft]:
+async def apply_fix(context: JobContext) -> list[Draft]:
     goal = context.goal
     probe = goal.origin.repair if goal.origin else None
     assert probe and probe.apply
@@ -45,38 +45,41 @@ async def apply_fix(context: Context) -> list[Draft]:
     return accepted
 
 
-async def _ask(context: Context, command: str) -> Answered:
-    goal, shop = context.goal, await context.workshop()
-    diff = await shop.repository.diff(goal.delivered or goal.base, goal.commit)
-    lines = [f"Approving writes the changes below to {shop.folder}, and then runs:", f"$ {command}"]
+async def _ask(context: JobContext, command: str) -> Answered:
+    goal, workspace = context.goal, await context.workspace()
+    diff = await workspace.repository.diff(goal.delivered or goal.base, goal.commit)
+    lines = [
+        f"Approving writes the changes below to {workspace.folder}, and then runs:",
+        f"$ {command}",
+    ]
     title = "Apply the fix"
     if goal.fix.cut_off:
         title = "Run the apply command again"
         lines[0] = "It was cut off, so what it did is unknown, and the probe still fails."
-        diff = await shop.repository.diff(goal.base, goal.commit)
+        diff = await workspace.repository.diff(goal.base, goal.commit)
     if len(diff) > _SHOWN_DIFF:
         lines.append(f"Not all of it fits here. Read it with: glassfirm goal diff {goal.id}")
     detail = "\n".join([*lines, "", clip(diff, _SHOWN_DIFF) or "No file changes."])
     return await context.ask("apply", (goal.round, goal.commit, goal.fix.applies), title, detail)
 
 
-async def _apply(context: Context, probe: Probe, command: str) -> CommandRun:
-    shop = await context.workshop()
+async def _apply(context: JobContext, probe: Probe, command: str) -> CommandRun:
+    workspace = await context.workspace()
     context.checkpoint()
-    delivery = await hand_over(shop, context.goal, context.goal.commit)
+    delivery = await hand_over(workspace, context.goal, context.goal.commit)
     if delivery.problem:
         raise Invalid(f"The fix was not applied. {delivery.problem}")
     unproven = Delivered(delivery=delivery.model_copy(update={"proven": False}))
     # On record first, which uses up the approval: after a crash it takes a new one.
     await context.record(unproven, ApplyStarted(command=command))
-    run = await run_own(context.services, probe, command, probe.apply_timeout, shop.folder)
+    run = await run_own(context.services, probe, command, probe.apply_timeout, workspace.folder)
     await context.record(ApplyEnded(run=run))
     return run
 
 
-async def _probe(context: Context, probe: Probe) -> CommandRun:
+async def _probe(context: JobContext, probe: Probe) -> CommandRun:
     """A service takes a while to come back, so it is tried until `settle` is over."""
-    folder, deadline = (await context.workshop()).folder, time.monotonic() + probe.settle
+    folder, deadline = (await context.workspace()).folder, time.monotonic() + probe.settle
     while True:
         context.checkpoint()
         run = await run_own(context.services, probe, probe.command, probe.timeout, folder)

@@ -18,7 +18,7 @@ from glassfirm.base.locks import in_thread
 from glassfirm.base.output import SHORTEST_SECRET, clip
 from glassfirm.engine.services import Services
 from glassfirm.records.schedules import CommandRun, Probe
-from glassfirm.sandbox import Grant, back_ends
+from glassfirm.sandbox import SandboxAccess, back_ends
 
 CANNOT_START = (126, 127)
 """The shell's exit codes for a program that is not there, or cannot be run."""
@@ -44,7 +44,7 @@ async def run_own(
     secrets = secrets_of(probe)
     bare = replace(services.sandbox, name=None, back_end=back_ends.bare)
 
-    def prepare(start: Path) -> Grant:
+    def prepare(start: Path) -> SandboxAccess:
         for script in probe.scripts:
             text = script.content.removeprefix("\ufeff").replace("\r\n", "\n")
             (start / script.name).write_text(text, encoding="utf-8")
@@ -56,12 +56,12 @@ async def run_own(
             if os.path.isabs(entry) and not Path(entry).resolve().is_relative_to(folder.resolve())
         ]
         env = secrets | {"PATH": os.pathsep.join(path), "FOLDER": str(folder)}
-        return Grant(start, Path.home(), env=env, network=True)
+        return SandboxAccess(start, Path.home(), env=env, network=True)
 
     with TemporaryDirectory(prefix="glassfirm-probe-", ignore_cleanup_errors=True) as start:
-        grant = await in_thread(prepare, Path(start))
+        access = await in_thread(prepare, Path(start))
         masked = {form for value in secrets.values() for form in _forms(value.strip())}
-        ran = await bare.run(command, grant, timeout, masked)
+        ran = await bare.run(command, access, timeout, masked)
     output = clip(ran.output.rstrip(), _KEPT_OUTPUT)
     return CommandRun(exit_code=ran.exit_code, output=output, seconds=round(ran.seconds, 3))
 

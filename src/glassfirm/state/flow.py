@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from glassfirm.graph.routing import Failure, Run
+from glassfirm.graph.routing import Failure, GraphRun
 from glassfirm.records.tasks import WorkGraphSet
 
 Place = tuple[str, str | None]
@@ -11,15 +11,15 @@ Place = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
-class Work:
+class DepartmentWork:
     plan: WorkGraphSet
-    run: Run
+    run: GraphRun
 
 
 @dataclass(frozen=True)
 class Flow:
-    org: Run
-    work: Mapping[str, Work] = field(default_factory=dict)
+    org: GraphRun
+    work: Mapping[str, DepartmentWork] = field(default_factory=dict)
 
     @property
     def places(self) -> Mapping[str, Place]:
@@ -51,7 +51,9 @@ class Flow:
         return {**self.org.blocked, **steps}
 
     def with_work(self, node: str, plan: WorkGraphSet) -> "Flow":
-        return replace(self, work={**self.work, node: Work(plan, Run.start(plan.graph))})
+        return replace(
+            self, work={**self.work, node: DepartmentWork(plan, GraphRun.start(plan.graph))}
+        )
 
     def settle(self, node: str, step: str, failure: Failure | None) -> "Flow":
         return self._with_run(node, self.work[node].run.settle(step, failure))._concluded()
@@ -87,10 +89,10 @@ class Flow:
             flow = flow._with_run(node, run.rework(skipped, feedback)) if skipped else flow
         return flow._with_org(flow.org.rework(whole | partly, feedback), keep=partly)._concluded()
 
-    def _with_run(self, node: str, run: Run) -> "Flow":
+    def _with_run(self, node: str, run: GraphRun) -> "Flow":
         return replace(self, work={**self.work, node: replace(self.work[node], run=run)})
 
-    def _with_org(self, org: Run, keep: Iterable[str] = ()) -> "Flow":
+    def _with_org(self, org: GraphRun, keep: Iterable[str] = ()) -> "Flow":
         """An org node that was reset starts its work graph again."""
         flow = replace(self, org=org)
         for node in self.work.keys() - keep:

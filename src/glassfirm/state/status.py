@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from glassfirm.graph.routing import Run
+from glassfirm.graph.routing import GraphRun
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalStatus, GoalStatusChanged
 from glassfirm.records.tasks import NodeStatus, NodeStatusChanged, TaskStatus, TaskStatusChanged
@@ -107,7 +107,7 @@ def node_statuses(goal: GoalState, task: TaskState, status: TaskStatus) -> NodeS
     return statuses
 
 
-def _of_run(run: Run, prefix: str, busy: set[str]) -> NodeStatuses:
+def _of_run(run: GraphRun, prefix: str, busy: set[str]) -> NodeStatuses:
     statuses: NodeStatuses = {}
     for name, state in run.states.items():
         node = run.nodes[name]

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, Run
+from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, GraphRun
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, items, tasks
 from glassfirm.records.events import Event, user_source
@@ -74,7 +74,7 @@ class TaskState:
     """How the items changed since a builder last worked; empty if a disputed check was upheld."""
     defect: Failure | None = None
     """A complaint about a check, which goal-benchmark has yet to answer."""
-    reprieved: bool = False
+    recheck_first: bool = False
     """The last failure may have gone without any more building."""
 
     reached_gate: int = 0
@@ -126,7 +126,7 @@ class TaskState:
                 task = replace(self, plan=data.plan, own_graph=data.graph or self.own_graph)
                 return task._with_items(data.acceptance) if data.acceptance else task
             case tasks.TaskStarted():
-                flow = Flow(Run.start(data.graph))
+                flow = Flow(GraphRun.start(data.graph))
                 return replace(self, flow=flow, base=data.base, merged=data.base, commit=data.base)
             case tasks.TaskStatusChanged():
                 return replace(self, status=data.status, status_reason=data.reason)
@@ -155,8 +155,10 @@ class TaskState:
                 | tasks.ItemAdvanced()
             ) if data.item_id in self.items:
                 state = self.items[data.item_id].apply(data, self.commit)
-                reprieved = self.reprieved or isinstance(data, items.ItemWaived)
-                task = replace(self, items={**self.items, data.item_id: state}, reprieved=reprieved)
+                recheck_first = self.recheck_first or isinstance(data, items.ItemWaived)
+                task = replace(
+                    self, items={**self.items, data.item_id: state}, recheck_first=recheck_first
+                )
                 # A person's verdict voids a gate that is under way.
                 by_person = isinstance(data, items.ItemWaived | items.ItemRejected)
                 return replace(task, reached_gate=event.seq) if by_person else task
@@ -190,7 +192,7 @@ class TaskState:
                 note = Failure(reason=REWORK, detail=data.note)
                 flow = flow.rework((flow.places[node] for node in data.nodes), note)
                 task = self._rebased(goal_commit, data.note) if self.completed else self
-                task = replace(task._freed(), reprieved=False, defect=None, reworking=data)
+                task = replace(task._freed(), recheck_first=False, defect=None, reworking=data)
                 if data.note and event.source.startswith(user_source("")):
                     task = replace(task, notes=(*self.notes, data.note))
             case _:
@@ -206,7 +208,7 @@ class TaskState:
             if result.summary
             else self.summaries,
             defect=result.failure if reason == CHECK_DEFECT else self.defect,
-            reprieved=reason in (CHECK_DEFECT, INFRA_FLAKE),
+            recheck_first=reason in (CHECK_DEFECT, INFRA_FLAKE),
             reworking=None,
             switches=self.switches.after_step(),
         )
@@ -222,7 +224,7 @@ class TaskState:
             assumptions=data.assumptions or self.assumptions,
             defect=None,
             revision=revision,
-            reprieved=self.reprieved or bool(self.last_writer and not data.vetted),
+            recheck_first=self.recheck_first or bool(self.last_writer and not data.vetted),
         )
 
     def _unjudged(self) -> "TaskState":

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from glassfirm.base.errors import Refused
-from glassfirm.graph.routing import Run
+from glassfirm.graph.routing import GraphRun
 from glassfirm.records import views
 from glassfirm.records.items import Check, Proof
 from glassfirm.records.tasks import NodeStatus, TaskStatus
@@ -253,7 +253,7 @@ def _org_view(flow: Flow, statuses: NodeStatuses) -> views.GraphView:
 
 
 def _graph_view(
-    run: Run,
+    run: GraphRun,
     prefix: str,
     statuses: NodeStatuses,
     agents: Mapping[str, str],
@@ -265,7 +265,7 @@ def _graph_view(
             agent=agents[name],
             status=statuses[prefix + name][0],
             reason=statuses[prefix + name][1],
-            attempts=node.used + len(node.excuses),
+            attempts=node.used + len(node.free_retries),
             failure=node.failure or node.feedback,
             work=inner.get(name) if inner else None,
         )

@@ -25,7 +25,7 @@ class Read(Record):
     numbered: Annotated[bool, Field(description="Put its number before each line.")] = False
 
 
-class Listing(Record):
+class ListFiles(Record):
     path: str = "."
     pattern: Annotated[str, Field(description="A glob for names or paths: *.py")] | None = None
 
@@ -40,7 +40,7 @@ class Write(Record):
     content: str
 
 
-class Edit(Record):
+class EditFile(Record):
     path: str
     old: Annotated[str, Field(description="Exact, with its indentation and no line numbers.")]
     new: str
@@ -81,7 +81,7 @@ def file_tools(
             text = "".join(rest[: call.lines])
         return Result(text)
 
-    async def listing(call: Listing) -> Result:
+    async def listing(call: ListFiles) -> Result:
         if place := material.place(call.path):
             return await asyncio.to_thread(place.list, call.pattern)
         root = await folder()
@@ -102,7 +102,7 @@ def file_tools(
             said = f"{call.path} already held exactly this, so nothing changed."
         return Result(f"{said} {await warning(root, call.path)}".strip(), diff=diff or None)
 
-    async def edit(call: Edit) -> Result:
+    async def edit(call: EditFile) -> Result:
         material.protect(call.path)
         root = await folder()
         diff = await asyncio.to_thread(files.edit_file, root, call.path, call.old, call.new)
@@ -110,8 +110,8 @@ def file_tools(
 
     return [
         Tool("read_file", _READ, Read, read),
-        Tool("list_files", _LIST, Listing, listing),
+        Tool("list_files", _LIST, ListFiles, listing),
         Tool("search_files", _SEARCH, Search, search),
         Tool("write_file", _WRITE, Write, write, writes=True),
-        Tool("edit_file", _EDIT, Edit, edit, writes=True),
+        Tool("edit_file", _EDIT, EditFile, edit, writes=True),
     ]

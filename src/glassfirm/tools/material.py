@@ -18,7 +18,7 @@ _PATH = re.compile(r"\$\{?(INPUTS|SOURCES|SKILLS|BRIEF)\}?(?:/+(.*))?", re.DOTAL
 
 
 @dataclass(frozen=True)
-class Place:
+class MaterialPath:
     variable: str
     root: Path
     path: str
@@ -59,15 +59,15 @@ class Material:
     folders: Callable[[], Mapping[str, Path]]
     """By variable. Sources come into being while an agent works."""
 
-    def place(self, path: str) -> Place | None:
+    def place(self, path: str) -> MaterialPath | None:
         """None for a path in the project. Commands print full paths, so those count too."""
         if named := _PATH.fullmatch(path):
             if (root := self.folders().get(named[1])) is None:
                 raise Invalid(f"There is nothing under ${named[1]}.")
-            return Place(named[1], root, named[2] or ".")
+            return MaterialPath(named[1], root, named[2] or ".")
         for variable, root in self.folders().items() if path.startswith("/") else ():
             if Path(path).is_relative_to(real := portable(root.resolve())):
-                return Place(variable, root, str(Path(path).relative_to(real)))
+                return MaterialPath(variable, root, str(Path(path).relative_to(real)))
         return None
 
     def protect(self, path: str) -> None:

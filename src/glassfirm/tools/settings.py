@@ -39,7 +39,7 @@ class Web(_Table):
     timeout: Seconds = 30
 
 
-class Server(_Table):
+class McpServer(_Table):
     command: str | None = None
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
@@ -89,7 +89,7 @@ def _is_place(value: str) -> bool:
 
 class ToolSettings(_Table):
     web: Web = Field(default_factory=Web)
-    mcp: dict[ServerName, Server] = {}
+    mcp: dict[ServerName, McpServer] = {}
 
 
 def load_tool_settings(home: Path) -> ToolSettings:

@@ -19,7 +19,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.items import CheckFile
 from glassfirm.records.training import Case, CaseFile, CaseRequest, RoleChanged, TextFile
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import Bench
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.state.goal import GoalState
 from glassfirm.training.cases import Cases, require_small, starting_files, write_case
 from glassfirm.training.decisions import case_from, require_builder
@@ -29,7 +29,7 @@ from glassfirm.workspace.trees import Content
 
 
 @dataclass(frozen=True)
-class Casebook:
+class CaseService:
     services: Services
     company_id: str
     role: str
@@ -107,8 +107,10 @@ class Casebook:
             pass
 
         with TemporaryDirectory(dir=cache) as evidence:
-            bench = Bench(services.sandbox, Project(), folder, cache)
-            checker = Checker(repository, bench, Evidence(Path(evidence)), nothing, nothing)
+            project_sandbox = ProjectSandbox(services.sandbox, Project(), folder, cache)
+            checker = Checker(
+                repository, project_sandbox, Evidence(Path(evidence)), nothing, nothing
+            )
             await vet(case, await base_of(case, repository), checker)
 
     async def _tell(self, change: RoleChanged, by: str) -> None:

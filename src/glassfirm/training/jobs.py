@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.jobs import snapshot
 from glassfirm.engine.jobs.staff import AgentSubmission
-from glassfirm.engine.trials import case_workshop
+from glassfirm.engine.trials import case_workspace
 from glassfirm.library.lookup import Agent
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, GoalAccepted, GoalFailed, Snapshotted
@@ -42,7 +42,7 @@ class Lesson:
     diff: str
 
 
-async def open_cases(context: Context) -> list[Draft]:
+async def open_cases(context: JobContext) -> list[Draft]:
     """The goal starts from nothing. The company's folder matters only for its settings."""
     base = await empty_commit(repository_of(context.services, context.company_id))
     if not any(case.project for case in _training(context).opened.cases):
@@ -54,18 +54,20 @@ async def open_cases(context: Context) -> list[Draft]:
     ]
 
 
-async def vet_cases(context: Context) -> list[Draft]:
+async def vet_cases(context: JobContext) -> list[Draft]:
     """Before any model call: a broken case or environment must not pass for a poor role."""
     opened, checker = _training(context).opened, await context.checker()
     problems = []
     for case, base in zip(opened.cases, opened.bases, strict=True):
-        shop = case_workshop(context.services, context.company_id, case, await context.workshop())
-        if shop.bench.project.setup:
-            async with shop.repository.scratch(base) as copy:
-                if (ran := await shop.bench.run("true", copy)).exit_code:
+        workspace = case_workspace(
+            context.services, context.company_id, case, await context.workspace()
+        )
+        if workspace.project_sandbox.project.setup:
+            async with workspace.repository.scratch(base) as copy:
+                if (ran := await workspace.project_sandbox.run("true", copy)).exit_code:
                     raise Invalid(f"The case {case.id}: {ran.output}")
         try:
-            await vet(case, base, replace(checker, bench=shop.bench))
+            await vet(case, base, replace(checker, project_sandbox=workspace.project_sandbox))
         except Invalid as error:
             problems.append(f"{error}\nIt is at {case.path}.")
     if problems:
@@ -74,7 +76,7 @@ async def vet_cases(context: Context) -> list[Draft]:
     return [ready, *rules.trial(context.goal, opened.candidate)]
 
 
-async def score(context: Context) -> list[Draft]:
+async def score(context: JobContext) -> list[Draft]:
     goal, training, services = context.goal, _training(context), context.services
     role, request = training.opened.agent, goal.request
     model = services.models.choose(role, request.model, request.agent_models)
@@ -89,7 +91,7 @@ async def score(context: Context) -> list[Draft]:
     return [Draft(TrialScored(score=result, kept=kept, reason=reason))]
 
 
-async def revise(context: Context) -> list[Draft]:
+async def revise(context: JobContext) -> list[Draft]:
     """Have innovator write the next revision, or end the goal where none could help."""
     goal, training, library = context.goal, _training(context), context.library
     if (why := rules.why_over(training)) is not None:
@@ -116,8 +118,8 @@ async def revise(context: Context) -> list[Draft]:
         if training.case_of(task).id not in training.held_out
     ]
     failed = [task for task in seen if not task.completed][:_SHOWN_FAILURES]
-    outcome = await attempt(
-        seat_for(context, "innovator"),
+    outcome = await run_attempt(
+        attempt_for(context, "innovator"),
         "revise",
         [Tool("submit_agent", "Submit the revision.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
         role=role,
@@ -130,14 +132,14 @@ async def revise(context: Context) -> list[Draft]:
     return outcome.drafts() + ([] if outcome.verdict else _ending(goal, outcome.complaint))
 
 
-async def _lesson(context: Context, task: TaskState) -> Lesson:
-    training, shop = _training(context), await context.workshop()
+async def _lesson(context: JobContext, task: TaskState) -> Lesson:
+    training, workspace = _training(context), await context.workspace()
     own = [
         attempt.end.summary
         for attempt in context.goal.attempts.ended.values()
         if attempt.end and (attempt.task_id, attempt.start.writes) == (task.id, True)
     ]
-    diff = await shop.repository.diff(task.base, task.commit)
+    diff = await workspace.repository.diff(task.base, task.commit)
     return Lesson(training.case_of(task), training.loss(task) or "", task, own, diff)
 
 
@@ -147,6 +149,6 @@ def _ending(goal: GoalState, why: str) -> list[Draft]:
     return [Draft(ended), Draft(GoalAccepted(commit=goal.commit))]
 
 
-def _training(context: Context) -> TrainingState:
+def _training(context: JobContext) -> TrainingState:
     assert context.goal.training
     return context.goal.training

@@ -35,7 +35,7 @@ _OVER = ("completed", "failed", "stopping", "stopped")
 
 
 @dataclass(frozen=True)
-class Roles:
+class TrainingService:
     services: Services
 
     async def source(self, id: str) -> Source:

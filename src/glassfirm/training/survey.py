@@ -5,21 +5,21 @@ from contextlib import suppress
 
 from glassfirm.base.errors import GlassfirmError, NotFound
 from glassfirm.base.locks import key
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.records.events import ENGINE, Draft
 from glassfirm.records.training import RoleChanged, RolesSurveyed, TrainingRequest
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
-from glassfirm.training.case_service import Casebook
+from glassfirm.training.case_service import CaseService
 from glassfirm.training.cases import Cases
 from glassfirm.training.decisions import scores_of
-from glassfirm.training.service import Roles
+from glassfirm.training.service import TrainingService
 
 ENOUGH_CASES = 4
 _LAST_IN_LINE = TrainingRequest(priority=-1000)
 
 
-async def survey(context: Context) -> list[Draft]:
+async def survey(context: JobContext) -> list[Draft]:
     """What goes wrong with a role is on record, and is no trouble for the company."""
     company, goals = await context.company(), []
     for id in company.schooling.goals:
@@ -40,15 +40,15 @@ async def survey(context: Context) -> list[Draft]:
     return [*map(Draft, saved), Draft(surveyed)]
 
 
-async def _is_new(context: Context, company: CompanyState, role: str) -> bool:
+async def _is_new(context: JobContext, company: CompanyState, role: str) -> bool:
     if role in (*company.unfilled, *company.schooling.trained) or scores_of(company, role):
         return False
     agent = await asyncio.to_thread(context.library.find, role)
     return agent is not None and (agent.scope, agent.kind) == ("company", "builder")
 
 
-async def _save_cases(context: Context, role: str, goals: list[GoalState]) -> list[RoleChanged]:
-    cases, saved = Casebook(context.services, context.company_id, role), []
+async def _save_cases(context: JobContext, role: str, goals: list[GoalState]) -> list[RoleChanged]:
+    cases, saved = CaseService(context.services, context.company_id, role), []
     for goal in goals:
         for id in _built_by(goal, role):
             with suppress(GlassfirmError):  # not every task makes a case
@@ -57,13 +57,13 @@ async def _save_cases(context: Context, role: str, goals: list[GoalState]) -> li
     return saved
 
 
-async def _train(context: Context, company: CompanyState, role: str) -> bool:
+async def _train(context: JobContext, company: CompanyState, role: str) -> bool:
     """Whether its training has begun. The role has one id for it, so no crash trains it twice."""
     id = f"g{key(company.id, company.created_at.isoformat(), role)[:10]}"
     if (await context.services.journal.head(id)).state is None:
         if len(await asyncio.to_thread(Cases(context.library, role).folders)) < ENOUGH_CASES:
             return False
-        await Roles(context.services).open(id, company.id, role, _LAST_IN_LINE, ENGINE)
+        await TrainingService(context.services).open(id, company.id, role, _LAST_IN_LINE, ENGINE)
     return True
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from glassfirm.acceptance.suites.hooks.runs import GO_ON, RESULTS, VARIABLE
-from glassfirm.acceptance.suites.reading import Report, read_runs
-from glassfirm.sandbox import Grant
+from glassfirm.acceptance.suites.reading import SuiteReport, read_runs
+from glassfirm.sandbox import SandboxAccess
 from glassfirm.sandbox.running import own_python
 
 _HOOKS = Path(__file__).with_name("hooks")
@@ -63,11 +63,11 @@ class Collector:
         self._go_on = go_on
         self._places: dict[str, str] = {}
 
-    def watch(self, grant: Grant) -> Grant:
+    def watch(self, access: SandboxAccess) -> SandboxAccess:
         """The grant with the hooks added. Go and cargo are seen only if it sets a PATH."""
         # Such as $CHECKS: a test in one of these folders is named by the variable.
-        given = {str(path) for path in (*grant.readable, *grant.writable)}
-        self._places = {path: f"${name}" for name, path in grant.env.items() if path in given}
+        given = {str(path) for path in (*access.readable, *access.writable)}
+        self._places = {path: f"${name}" for name, path in access.env.items() if path in given}
 
         python, results = self._folder / "python", self._folder / RESULTS
         shutil.copytree(_HOOKS, python / _PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
@@ -76,14 +76,14 @@ class Collector:
         if self._go_on:
             (self._folder / GO_ON).touch()
 
-        env = {**grant.env, VARIABLE: str(self._folder)}
+        env = {**access.env, VARIABLE: str(self._folder)}
         # The final slash tells the hook that the variable would otherwise be empty.
         own = env.get("PYTHONPATH")
         env["PYTHONPATH"] = f"{python}{os.pathsep}{own}" if own else f"{python}/"
         preload = json.dumps(str(python / _PACKAGE / "startup.cjs"), ensure_ascii=False)
         require = f"--require {preload}"
         env["NODE_OPTIONS"] = f"{require} {env.get('NODE_OPTIONS', '')}"
-        readable = [*grant.readable, self._folder]
+        readable = [*access.readable, self._folder]
         if path := env.get("PATH"):
             interpreter, libraries = own_python()
             readable += [interpreter, *libraries]
@@ -98,10 +98,10 @@ class Collector:
                 self._script(name, path, str(python), step)
             env["PATH"] = f"{self._folder / 'bin'}{os.pathsep}{path}"
         # Python keeps its compiled hooks beside them.
-        writable = [*grant.writable, results, python]
-        return replace(grant, env=env, readable=readable, writable=writable)
+        writable = [*access.writable, results, python]
+        return replace(access, env=env, readable=readable, writable=writable)
 
-    def read(self, copy: Path) -> Report:
+    def read(self, copy: Path) -> SuiteReport:
         """What the runners reported. Blocks, and never raises over what the command left."""
         places = {**self._places, str(copy): "", str(copy.resolve()): ""}
         return read_runs(self._folder, places)

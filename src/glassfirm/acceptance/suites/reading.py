@@ -31,7 +31,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 
 
 @dataclass(frozen=True)
-class Report:
+class SuiteReport:
     tests: tuple[TestResult, ...]
     began: bool
     """A runner was seen, though it may have ended before its first result."""
@@ -59,13 +59,13 @@ class _End(Record):
     """Its results replace earlier ones, as with `pytest --last-failed`."""
 
 
-def read_runs(folder: Path, places: Mapping[str, str]) -> Report:
+def read_runs(folder: Path, places: Mapping[str, str]) -> SuiteReport:
     """`places` says what to call which folder."""
     try:
         with confined.parent_of(folder, f"{RESULTS}/.") as (opened, _), os.scandir(opened) as found:
             names = sorted(entry.name for entry, _ in zip(found, range(MAX_RUNS + 1), strict=False))
     except OSError:
-        return Report((), began=False, complete=False)
+        return SuiteReport((), began=False, complete=False)
     complete = 0 < len(names) <= MAX_RUNS
     tests: dict[str, TestResult] = {}
     repeats: Counter[str] = Counter()
@@ -87,7 +87,7 @@ def read_runs(folder: Path, places: Mapping[str, str]) -> Report:
                 repeats[result.id] += 1
                 id = f"{result.id} #{repeats[result.id] + 1}"
             tests[id] = result.model_copy(update={"id": id})
-    return Report(tuple(tests.values()), began=bool(names), complete=complete)
+    return SuiteReport(tuple(tests.values()), began=bool(names), complete=complete)
 
 
 def _run(lines: list[bytes], places: Mapping[str, str]) -> tuple[list[TestResult], _End]:

@@ -16,10 +16,10 @@ from acp.utils import serialize_params, validate_model
 from pydantic import BaseModel, ValidationError
 
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.hiring import Hire
+from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.base.errors import explain
 from glassfirm.models.types import compact
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.sandbox.peer import MAX_LINE, Peer, peer
 
 START_SECONDS = 120
@@ -45,7 +45,7 @@ class Listener(Protocol):
 
 
 @dataclass(frozen=True)
-class Session:
+class OutsideSession:
     id: str
     program: str
     restored: bool
@@ -103,7 +103,7 @@ def _message(line: bytes) -> dict[str, Any] | None:
 
 
 class Client:
-    def __init__(self, hire: Hire, peer: Peer) -> None:
+    def __init__(self, hire: OutsideProgram, peer: Peer) -> None:
         self._hire, self._peer = hire, peer
         self._lines = _Lines(peer)
         self._connection = Connection(self._handle, self._lines)
@@ -112,7 +112,7 @@ class Client:
         self._listener: Listener | None = None
         """Until it is prompted, it only replays its history, which is on record already."""
 
-    async def open(self, cwd: Path, earlier: str | None) -> Session:
+    async def open(self, cwd: Path, earlier: str | None) -> OutsideSession:
         """The earlier session if the agent can restore it, or else a new one."""
         seconds = min(START_SECONDS, self._hire.table.timeout)
         try:
@@ -151,7 +151,7 @@ class Client:
         said = self._peer.noise.text().strip()[-1000:]
         return kind(f"{what}. Its last output: {said}" if said else what)
 
-    async def _open(self, cwd: str, earlier: str | None) -> Session:
+    async def _open(self, cwd: str, earlier: str | None) -> OutsideSession:
         table = self._hire.table
         hello = schema.InitializeRequest(
             protocol_version=PROTOCOL_VERSION,
@@ -187,7 +187,7 @@ class Client:
             await self._request("session/set_mode", mode)
         info = agent.agent_info
         program = f"{info.name} {info.version}" if info else table.command
-        return Session(id, program, restored, restorable=restore is not None)
+        return OutsideSession(id, program, restored, restorable=restore is not None)
 
     async def _ask(self, method: str, request: BaseModel, answer: type[M]) -> M:
         try:
@@ -241,7 +241,7 @@ class Client:
 
 @asynccontextmanager
 async def started(
-    gateway: Gateway, sandbox: Sandbox, grant: Grant, secrets: Sequence[str]
+    gateway: Gateway, sandbox: Sandbox, access: SandboxAccess, secrets: Sequence[str]
 ) -> AsyncIterator[Client]:
     """The program, with its gateway. When the context ends, it is killed with all its children."""
     hire = gateway.hire
@@ -249,10 +249,10 @@ async def started(
     def filled(text: str) -> str:
         return text.replace("{key}", gateway.key).replace("{model}", hire.endpoint.model)
 
-    env = {**grant.env, **{name: filled(value) for name, value in hire.table.env.items()}}
-    grant = replace(grant, readable=[*grant.readable, *hire.readable], env=env)
+    env = {**access.env, **{name: filled(value) for name, value in hire.table.env.items()}}
+    access = replace(access, readable=[*access.readable, *hire.readable], env=env)
     argv = [str(hire.program), *map(filled, hire.table.args)]
-    async with peer(sandbox, argv, grant, map(os.fsencode, secrets)) as program:
+    async with peer(sandbox, argv, access, map(os.fsencode, secrets)) as program:
         client = Client(hire, program)
         try:
             if program.door is None:

@@ -21,10 +21,10 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from glassfirm.agents.outside.hiring import Hire
+from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.agents.outside.meter import Meter
 from glassfirm.models.compatible import proxy_for
-from glassfirm.models.failures import Failure, refusal
+from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.retries import detail_of
 from glassfirm.models.spend import usage_of
 from glassfirm.models.types import Conversation, compact
@@ -49,7 +49,7 @@ _RETURNED = ("Content-Type", "Retry-After")
 _unheard = logging.Logger(__name__, logging.CRITICAL)
 
 
-class Toll(Protocol):
+class GatewayHost(Protocol):
     """What the gateway tells, and asks of, whoever runs the agent."""
 
     def admitted(self) -> AbstractAsyncContextManager[None]:
@@ -57,13 +57,13 @@ class Toll(Protocol):
 
     def spent(self, usage: Usage) -> None: ...
     def answered(self) -> None: ...
-    def failed(self, failure: Failure) -> None: ...
+    def failed(self, failure: ModelError) -> None: ...
 
 
 @dataclass(frozen=True)
 class Gateway:
-    hire: Hire
-    toll: Toll | None
+    hire: OutsideProgram
+    host: GatewayHost | None
     """Without one, nothing passes."""
     labels: Mapping[str, str] = field(default_factory=dict)
     idle_seconds: float | None = None
@@ -113,7 +113,7 @@ class Gateway:
         if (headers := self._headers(request)) is None:
             return _error(401, "The key should be what {key} stands for in Glassfirm's settings.")
         route = _ROUTE.fullmatch(request.path)
-        if not route or request.method != "POST" or self.toll is None:
+        if not route or request.method != "POST" or self.host is None:
             return _error(404, "Glassfirm passes on nothing but requests for a model's reply.")
         try:
             body = dict(json.loads(await request.read()))
@@ -135,20 +135,20 @@ class Gateway:
                 return await relay()
             except _Refused as refused:
                 return refused.response
-        async with self.toll.admitted():
+        async with self.host.admitted():
             charged = True
             try:
                 response = await relay()
             except _Refused as refused:
                 charged = refused.response.prepared
-                self.toll.failed(refused.failure)
+                self.host.failed(refused.failure)
                 return refused.response
             finally:
                 if charged:
                     meter.end()
                     sent, written = Conversation("", text), "".join(meter.written)
-                    self.toll.spent(usage_of(self.hire.endpoint, sent, meter.tokens, written))
-            self.toll.answered()
+                    self.host.spent(usage_of(self.hire.endpoint, sent, meter.tokens, written))
+            self.host.answered()
             return response
 
     async def _relay(
@@ -177,11 +177,11 @@ class Gateway:
                         await asyncio.wait_for(response.write(chunk), self.idle_seconds)
             return response
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            failure = Failure("unreachable", str(error))
+            failure = ModelError("unreachable", str(error))
         except TimeoutError:
-            failure = Failure("silent", "the reply did not come in time")
+            failure = ModelError("silent", "the reply did not come in time")
         except aiohttp.ClientError as error:
-            failure = Failure("dropped", f"the connection broke: {error}")
+            failure = ModelError("dropped", f"the connection broke: {error}")
         if not response.prepared:
             raise _Refused(failure, _error(502, detail_of(failure, self.hire.endpoint)))
         if request.transport:
@@ -242,7 +242,7 @@ class Gateway:
 
 @dataclass
 class _Refused(Exception):
-    failure: Failure
+    failure: ModelError
     response: web.StreamResponse
 
 

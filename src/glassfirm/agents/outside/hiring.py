@@ -26,7 +26,7 @@ _SECRET_NAME = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Hire:
+class OutsideProgram:
     name: str
     table: OutsideAgent
     endpoint: Endpoint
@@ -66,7 +66,7 @@ def model_behind(name: str, settings: Settings) -> str:
     return table.model
 
 
-def hire(name: str, settings: Settings, sandbox: Sandbox) -> Hire:
+def hire(name: str, settings: Settings, sandbox: Sandbox) -> OutsideProgram:
     """Starts nothing and contacts nothing."""
     table = settings.outside[name]
     if not importlib.util.find_spec("acp"):
@@ -103,7 +103,7 @@ def hire(name: str, settings: Settings, sandbox: Sandbox) -> Hire:
     for field, path in [("command", package), *(("mounts", mount) for mount in mounts)]:
         if problem := _unfit(path.resolve(), sandbox):
             raise Invalid(f"{_setting(name, field)}: {path} {problem}.")
-    return Hire(name, table, endpoint, address, program, (program, package, *mounts))
+    return OutsideProgram(name, table, endpoint, address, program, (program, package, *mounts))
 
 
 def _unfit(path: Path, sandbox: Sandbox) -> str | None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from glassfirm.agents.compaction import MAX_RESULT
 from glassfirm.agents.loop import CUT_OFF, Ending
-from glassfirm.agents.outside.client import Broken, Session
+from glassfirm.agents.outside.client import Broken, OutsideSession
 from glassfirm.agents.outside.history import History, step
-from glassfirm.agents.outside.turn import Steered, Turn
-from glassfirm.agents.outside.types import Place, Seat
+from glassfirm.agents.outside.turn import OutsideTurn, SteeredMidTurn
+from glassfirm.agents.outside.types import OutsideHost, OutsidePlace
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.models import ModelUnavailable
@@ -25,9 +25,9 @@ _SUMMARY = 2000
 @dataclass(frozen=True)
 class OutsideLoop:
     name: str
-    place: Callable[[], Awaitable[Place]]
+    place: Callable[[], Awaitable[OutsidePlace]]
     """Made for each turn, as the last one may have changed what the project's setup installs."""
-    seat: Seat
+    host: OutsideHost
     history: History
     succeed: Callable[[Verdict], Awaitable[Result]]
     """Answers a claim of success, and refuses by raising `Invalid`."""
@@ -37,7 +37,7 @@ class OutsideLoop:
         history = self.history
         try:
             while True:
-                self.seat.checkpoint()
+                self.host.checkpoint()
                 await self._catch_up()
                 if history.ended is None:
                     await self._turn()
@@ -71,12 +71,12 @@ class OutsideLoop:
             notes.append(note)
         if notes:
             await self._record(MessageSent(kind="reminder", text="\n\n".join(notes)))
-        for message in self.seat.steering[history.steered :]:
+        for message in self.host.steering[history.steered :]:
             text = f"A message from the person:\n{message}"
             await self._record(MessageSent(kind="steer", text=text))
 
     def _answer(self, asked: Asked) -> str | None:
-        if (answer := self.seat.answer_to(asked)) is None:
+        if (answer := self.host.answer_to(asked)) is None:
             return None
         verdict = (
             "approved this. If it is still needed, make exactly the same call again"
@@ -89,11 +89,11 @@ class OutsideLoop:
         """A program that breaks is started once more, in a new session if it could open none."""
         name = self.name
         for last in (False, True):
-            await self.seat.admit()
-            turn = Turn(await self.place(), self.seat, self.history)
+            await self.host.admit()
+            turn = OutsideTurn(await self.place(), self.host, self.history)
             try:
                 return await self._record(TurnEnded(reason=await turn.run(self._words)))
-            except Steered:
+            except SteeredMidTurn:
                 return None
             except Broken as broken:
                 error = f"The outside agent {name} {clip(turn.mask(str(broken)), 2000)}"
@@ -105,7 +105,7 @@ class OutsideLoop:
             await self._catch_up()
         return None
 
-    def _words(self, session: Session) -> str:
+    def _words(self, session: OutsideSession) -> str:
         history = self.history
         texts = [message.text for message in history.unread]
         # A session that was cut off before its first reply may not have kept the brief.
@@ -131,11 +131,11 @@ class OutsideLoop:
             HandedIn(accepted=not result.error),
             MessageSent(kind="reminder", text=text),
         )
-        await self.seat.record(handed, self.seat.draft(message), *result.drafts)
+        await self.host.record(handed, self.host.draft(message), *result.drafts)
         history.add(handed)
         history.add(message)
         return None
 
     async def _record(self, data: Payload) -> None:
-        await self.seat.record(data)
+        await self.host.record(data)
         self.history.add(data)

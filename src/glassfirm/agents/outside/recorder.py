@@ -55,7 +55,7 @@ class Mask:
 
 
 @dataclass(eq=False)
-class Call:
+class ReportedCall:
     """A tool call, which the agent describes bit by bit."""
 
     id: str
@@ -100,7 +100,7 @@ class _Words:
     pieces: list[str] = field(default_factory=list)
 
 
-class Scribe:
+class Recorder:
     """Gathers, until it is told to `settle`."""
 
     def __init__(
@@ -112,9 +112,9 @@ class Scribe:
         self.heard = time.monotonic()
         self._model, self._root, self._mask, self._emit = model, root, mask, emit
         self._numbers = itertools.count(calls + 1)
-        self._calls: dict[str, Call] = {}
-        self._parts: list[_Words | Call] = []
-        self._ended: list[Call] = []
+        self._calls: dict[str, ReportedCall] = {}
+        self._parts: list[_Words | ReportedCall] = []
+        self._ended: list[ReportedCall] = []
         self._usage: Usage | None = None
         self._unstreamed = _Words("text")
         self._since = time.monotonic()
@@ -131,12 +131,12 @@ class Scribe:
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self.call(update)
 
-    def call(self, report: Report) -> Call:
+    def call(self, report: Report) -> ReportedCall:
         call = self._calls.get(report.tool_call_id)
         if call is None or (call.ended and not isinstance(report, schema.ToolCallProgress)):
             # Ids of our own, because an agent's are unique only within one session, if that.
             printed = Capture(secret.encode(errors="replace") for secret in self._mask.secrets)
-            call = Call(f"c{next(self._numbers)}", printed=printed)
+            call = ReportedCall(f"c{next(self._numbers)}", printed=printed)
             self._calls[report.tool_call_id] = call
             self._parts.append(call)
             self.size += 1000
@@ -185,8 +185,10 @@ class Scribe:
 
     def settle(self, *, whole: bool = False) -> None:
         """Record a reply with what has gathered, and then the results of its calls."""
-        waiting: list[_Words | Call] = [
-            part for part in self._parts if isinstance(part, Call) and not (whole or part.ready)
+        waiting: list[_Words | ReportedCall] = [
+            part
+            for part in self._parts
+            if isinstance(part, ReportedCall) and not (whole or part.ready)
         ]
         unsure = self.unsure and not whole
         waiting += self._parts[-1:] * unsure
@@ -209,7 +211,7 @@ class Scribe:
         self._parts, self._ended, self._usage = waiting, [], None
         self._since = time.monotonic()
 
-    def describe(self, call: Call) -> str:
+    def describe(self, call: ReportedCall) -> str:
         """All that the agent has said of what the call will do."""
         lines = [
             f"{name}: {value if isinstance(value, str) else compact(value)}"
@@ -228,7 +230,7 @@ class Scribe:
             self._unstreamed = _Words(kind)
         self._unstreamed.pieces.append(text)
 
-    def _part(self, part: _Words | Call) -> Part:
+    def _part(self, part: _Words | ReportedCall) -> Part:
         if isinstance(part, _Words):
             text = self._mask("".join(part.pieces))
             return Text(text=text) if part.kind == "text" else Thinking(text=text)
@@ -236,7 +238,7 @@ class Scribe:
         self.size += len(arguments)
         return ToolCall(id=part.id, name=self._mask(part.name), arguments=arguments)
 
-    def _result(self, call: Call) -> ToolFinished:
+    def _result(self, call: ReportedCall) -> ToolFinished:
         content, raw = call.told.get("content", ()), call.told.get("raw_output", "")
         texts = [_text(c.content) for c in content if isinstance(c, schema.ContentToolCallContent)]
         raw = raw if isinstance(raw, str) else compact(raw)
@@ -255,7 +257,7 @@ class Scribe:
             diff=diff or None,
         )
 
-    def _diff(self, call: Call) -> str:
+    def _diff(self, call: ReportedCall) -> str:
         return "".join(f"{line}\n" for edit in call.edits for line in self._changes(edit))
 
     def _changes(self, edit: schema.FileEditToolCallContent) -> Iterator[str]:

@@ -3,19 +3,19 @@
 from glassfirm.agents.outside.client import Broken, started
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.recorder import Mask
-from glassfirm.agents.outside.types import Place
+from glassfirm.agents.outside.types import OutsidePlace
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 
 
-async def try_out(place: Place) -> str:
+async def try_out(place: OutsidePlace) -> str:
     """What it says of itself. Raises `Invalid` with why it cannot work."""
     hire = place.hire
     gateway = Gateway(hire, None)
     mask = Mask([gateway.key, *hire.secrets])
     try:
-        async with started(gateway, place.sandbox, place.grant, mask.secrets) as client:
-            session = await client.open(place.grant.cwd, None)
+        async with started(gateway, place.sandbox, place.access, mask.secrets) as client:
+            session = await client.open(place.access.cwd, None)
     except Broken as broken:
         raise Invalid(clip(mask(f"The outside agent {hire.name} {broken}"), 2000)) from None
     reach = "the whole network" if hire.table.network else "no other network"

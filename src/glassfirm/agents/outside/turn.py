@@ -13,14 +13,14 @@ from typing import NoReturn
 
 from acp import schema
 
-from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, Session, started
+from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, OutsideSession, started
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.history import History
-from glassfirm.agents.outside.recorder import MAX_SAID, Mask, Scribe
-from glassfirm.agents.outside.types import Place, Question, Seat
+from glassfirm.agents.outside.recorder import MAX_SAID, Mask, Recorder
+from glassfirm.agents.outside.types import OutsideHost, OutsidePlace, PermissionRequest
 from glassfirm.base.output import OUTPUT_LIMIT, clip
 from glassfirm.models import ModelUnavailable
-from glassfirm.models.failures import Failure
+from glassfirm.models.failures import ModelError
 from glassfirm.models.retries import FINAL, detail_of, unavailable
 from glassfirm.records.outside import Permitted, SessionOpened
 from glassfirm.records.payload import Payload
@@ -34,35 +34,35 @@ LINGER_SECONDS = 300
 _TICK_SECONDS = 0.1
 
 
-class Steered(Exception):
+class SteeredMidTurn(Exception):
     """The protocol has no way to speak to an agent in mid-turn, so a message ends the turn."""
 
 
-class Turn:
-    def __init__(self, place: Place, seat: Seat, history: History) -> None:
-        self._place, self._hire, self._seat, self._history = place, place.hire, seat, history
-        self._gateway = Gateway(place.hire, self, seat.labels, place.settings.model_idle_timeout)
+class OutsideTurn:
+    def __init__(self, place: OutsidePlace, host: OutsideHost, history: History) -> None:
+        self._place, self._hire, self._host, self._history = place, place.hire, host, history
+        self._gateway = Gateway(place.hire, self, host.labels, place.settings.model_idle_timeout)
         self.mask = Mask([self._gateway.key, *place.secrets, *place.hire.secrets])
-        self._scribe = Scribe(
-            place.hire.name, place.grant.cwd, self.mask, self._emit, history.calls
+        self._recorder = Recorder(
+            place.hire.name, place.access.cwd, self.mask, self._emit, history.calls
         )
         self._calls_before = history.calls
         self._halt: Exception | None = None
         self._asking = asyncio.Lock()
         self._waiting = self._in_flight = self._admitted = self._failures = 0
-        self._failure: Failure | None = None
+        self._failure: ModelError | None = None
         self._answered = False
         self._quiet_seconds = 0.0
 
-    async def run(self, words: Callable[[Session], str]) -> str:
+    async def run(self, words: Callable[[OutsideSession], str]) -> str:
         """Why the agent ended the turn. `words` gives the prompt, once the session is open."""
         place = self._place
         try:
             async with started(
-                self._gateway, place.sandbox, place.grant, self.mask.secrets
+                self._gateway, place.sandbox, place.access, self.mask.secrets
             ) as client:
-                session = await client.open(place.grant.cwd, self._history.session)
-                self._seat.checkpoint()
+                session = await client.open(place.access.cwd, self._history.session)
+                self._host.checkpoint()
                 text, program = words(session), self.mask(session.program)[:200]
                 id = self.mask(session.id)
                 self._emit(SessionOpened(program=program, session=id, restored=session.restored))
@@ -73,16 +73,18 @@ class Turn:
                     prompting.cancel()
                     await asyncio.gather(prompting, return_exceptions=True)
         finally:
-            self._scribe.settle(whole=True)
+            self._recorder.settle(whole=True)
 
-    async def _watch(self, client: Client, session: Session, prompting: asyncio.Task[str]) -> str:
-        scribe, limit = self._scribe, self._hire.table.timeout
+    async def _watch(
+        self, client: Client, session: OutsideSession, prompting: asyncio.Task[str]
+    ) -> str:
+        recorder, limit = self._recorder, self._hire.table.timeout
         while not (prompting.done() or (self._halt and not self._in_flight)):
             began = time.monotonic()
             await asyncio.wait([prompting], timeout=_TICK_SECONDS)
-            scribe.stream()
-            if not self._in_flight and scribe.due:
-                scribe.settle()
+            recorder.stream()
+            if not self._in_flight and recorder.due:
+                recorder.settle()
             # Only its model's replies count as signs of life: talk is free, so it has no end.
             if not self._waiting:
                 self._quiet_seconds += time.monotonic() - began
@@ -91,7 +93,7 @@ class Turn:
                     f"went {limit:g} seconds without calling its model or ending its turn. If "
                     f"its commands take that long, raise {self._hire.setting('timeout')}"
                 )
-            if scribe.flooded:
+            if recorder.flooded:
                 raise Broken(f"sent over {MAX_SAID:,} characters without calling its model")
             if self._history.calls > self._calls_before:
                 self._require_gateway()
@@ -111,7 +113,7 @@ class Turn:
         return reason
 
     def _require_gateway(self) -> None:
-        if self._place.grant.network and not self._admitted:
+        if self._place.access.network and not self._admitted:
             raise ModelUnavailable(
                 f"The outside agent {self._hire.name} works without calling its model through "
                 "Glassfirm, so no budget could hold. Give it {url} and {key} in "
@@ -119,38 +121,38 @@ class Turn:
             )
 
     def hear(self, update: object) -> None:
-        if not self._scribe.flooded:
-            self._scribe.hear(update)
+        if not self._recorder.flooded:
+            self._recorder.hear(update)
 
     async def permit(self, report: schema.ToolCallUpdate) -> bool:
-        call, trusted = self._scribe.call(report), self._hire.table.trusted
+        call, trusted = self._recorder.call(report), self._hire.table.trusted
         call.asked = True
         async with self._waits(), self._asking:
             # The call goes on record before the question, with the count of the reply that made it.
-            while self._in_flight and self._scribe.heard > time.monotonic() - GRACE_SECONDS:
+            while self._in_flight and self._recorder.heard > time.monotonic() - GRACE_SECONDS:
                 await asyncio.sleep(_TICK_SECONDS / 10)
-            detail, kind = self._scribe.describe(call), call.kind
+            detail, kind = self._recorder.describe(call), call.kind
             title = " ".join(self.mask(str(call.told.get("title", ""))).split())[:200]
-            self._scribe.settle()
+            self._recorder.settle()
             action = hashlib.sha256(f"{kind}\n{detail}".encode()).hexdigest()[:16]
             try:
-                self._seat.checkpoint()
+                self._host.checkpoint()
                 allowed, message = trusted is True or kind in (trusted or ()), ""
                 if not allowed:
-                    question = Question(
+                    question = PermissionRequest(
                         (action, self._history.permitted[action]),
                         f"Let {self._hire.name} use a tool ({kind}): {title}",
                         clip(detail, OUTPUT_LIMIT),
                         f"{self._hire.name}/{kind}",
                     )
                     patience = min(LINGER_SECONDS, self._hire.table.timeout)
-                    answer = await self._seat.ask(question, patience)
+                    answer = await self._host.ask(question, patience)
                     allowed, message = answer.approve, answer.message
                 # On record first, so that no crash lets one approval count twice.
                 permitted = Permitted(
                     call_id=call.id, action=action, allowed=allowed, message=message
                 )
-                await self._seat.record(permitted)
+                await self._host.record(permitted)
                 self._history.add(permitted)
             except Exception as error:
                 await self._hold(error)
@@ -161,7 +163,7 @@ class Turn:
         async with self._waits():
             async with self._asking:  # the job is held while a person is asked
                 pass
-            async with self._seat.slot():
+            async with self._host.slot():
                 if await self._admit():
                     self._in_flight, self._admitted = self._in_flight + 1, self._admitted + 1
                     try:
@@ -172,23 +174,23 @@ class Turn:
             await self._hold(None)
 
     async def _admit(self) -> bool:
-        self._scribe.settle()
+        self._recorder.settle()
         try:
-            await self._seat.admit()
-            if len(self._seat.steering) > self._history.steered:
-                raise Steered
+            await self._host.admit()
+            if len(self._host.steering) > self._history.steered:
+                raise SteeredMidTurn
         except Exception as error:
             self._halt = self._halt or error
         return self._halt is None
 
     def spent(self, usage: Usage) -> None:
-        self._scribe.spent(usage)
+        self._recorder.spent(usage)
 
     def answered(self) -> None:
-        self._quiet_seconds = self._failures = self._scribe.size = 0
+        self._quiet_seconds = self._failures = self._recorder.size = 0
         self._answered = True
 
-    def failed(self, failure: Failure) -> None:
+    def failed(self, failure: ModelError) -> None:
         """The agent does its own retries. They are on record, and have an end."""
         endpoint = self._hire.endpoint
         self._failure, self._failures = failure, self._failures + 1
@@ -196,7 +198,7 @@ class Turn:
         if final or self._failures > self._place.settings.model_retries:
             self._halt = self._halt or unavailable(failure, endpoint, self._failures)
         else:
-            self._scribe.settle()
+            self._recorder.settle()
             error = detail_of(failure, endpoint)
             self._emit(ModelRetried(model=endpoint.name, error=error, wait_seconds=0))
 
@@ -219,4 +221,4 @@ class Turn:
 
     def _emit(self, data: Payload) -> None:
         self._history.add(data)
-        self._seat.emit(data)
+        self._host.emit(data)

@@ -5,28 +5,28 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from glassfirm.agents.outside.hiring import Hire
+from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.records.controls import Answered, Asked
 from glassfirm.records.events import Draft
 from glassfirm.records.payload import Payload
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.settings import Settings
 
 
 @dataclass(frozen=True)
-class Place:
+class OutsidePlace:
     """Where the agent works."""
 
-    hire: Hire
+    hire: OutsideProgram
     settings: Settings
     sandbox: Sandbox
-    grant: Grant
+    access: SandboxAccess
     secrets: Sequence[str]
     """Those that the grant holds."""
 
 
 @dataclass(frozen=True)
-class Question:
+class PermissionRequest:
     about: object
     """The same question always has the same."""
     title: str
@@ -34,7 +34,7 @@ class Question:
     subject: str
 
 
-class Seat(Protocol):
+class OutsideHost(Protocol):
     """`checkpoint`, `admit` and `ask` raise to park the attempt."""
 
     @property
@@ -47,5 +47,5 @@ class Seat(Protocol):
     async def record(self, data: Payload, *also: Draft) -> None: ...
     def slot(self) -> AbstractAsyncContextManager[None]: ...
     async def admit(self) -> None: ...
-    async def ask(self, question: Question, patience: float) -> Answered: ...
+    async def ask(self, question: PermissionRequest, patience: float) -> Answered: ...
     def answer_to(self, asked: Asked) -> Answered | None: ...

@@ -33,7 +33,7 @@ _BATCH = 200
 
 
 @dataclass(frozen=True)
-class Run:
+class CheckRun:
     seq: int
     at: datetime
     ran: CheckRan
@@ -43,13 +43,13 @@ class Run:
 
 @dataclass(frozen=True)
 class Runs:
-    standing: Sequence[Run] = ()
+    standing: Sequence[CheckRun] = ()
     """The run that the verdict rests on, and the last rerun since."""
-    others: Sequence[Run] = ()
+    others: Sequence[CheckRun] = ()
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ReportData:
     goal: GoalView
     company: str
     tasks: Sequence[TaskView]
@@ -72,10 +72,10 @@ class Dossier:
     transcripts: transcripts.Transcripts
 
 
-async def gather(engine: Engine, goal: GoalView) -> Dossier:
+async def gather(engine: Engine, goal: GoalView) -> ReportData:
     state, results = await engine.journal.goal(goal.id, goal.seq), engine.results
     tasks = [task for task in goal.tasks if task.parent_task_id is None]
-    ran: dict[Subject, list[Run]] = defaultdict(list)
+    ran: dict[Subject, list[CheckRun]] = defaultdict(list)
     opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
     known: dict[Subject, Sequence[str]] = {(None, c.id): c.known_failures for c in goal.checks}
     async for event in _events(engine, goal, (*_EVIDENCE, *_DECISIONS)):
@@ -84,7 +84,7 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
                 subject, output = (event.task_id, data.item_id), clip(data.output, limits.TEXT)
                 suite = suite_of(data, known.get(subject, ()))
                 short = data.model_copy(update={"output": output, "tests": ()})
-                ran[subject].append(Run(event.seq, event.at, short, suite))
+                ran[subject].append(CheckRun(event.seq, event.at, short, suite))
             case ItemsSet():
                 for id, before in data.acceptance.before.items():
                     known[event.task_id, id] = before.known
@@ -104,9 +104,9 @@ async def gather(engine: Engine, goal: GoalView) -> Dossier:
     commands: dict[Subject, str | None] = {(None, c.id): c.command for c in goal.checks}
     commands |= {(task.id, item.id): item.command for task in tasks for item in task.items}
     runs = {subject: _sorted(each, commands.get(subject)) for subject, each in ran.items()}
-    evidence = (await results.workshop(state)).evidence
+    evidence = (await results.workspace(state)).evidence
     documents = await results.artifacts(state)
-    return Dossier(
+    return ReportData(
         goal=goal,
         company=(await engine.journal.read.company(goal.company_id)).name,
         tasks=tasks,
@@ -142,9 +142,9 @@ def _parsed(bodies: Iterable[str]) -> list[Event]:
     return [Event.model_validate_json(body) for body in bodies]
 
 
-def _sorted(runs: Sequence[Run], command: str | None) -> Runs:
+def _sorted(runs: Sequence[CheckRun], command: str | None) -> Runs:
     """A run of a command that has since been revised is no evidence for the item."""
-    standing: list[Run] = []
+    standing: list[CheckRun] = []
     for run in runs:
         if run.ran.command != command:
             continue

@@ -14,7 +14,7 @@ from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from glassfirm.api.report import limits
-from glassfirm.api.report.data import Dossier
+from glassfirm.api.report.data import ReportData
 from glassfirm.api.report.language import Language, words
 from glassfirm.base.output import clip
 
@@ -22,10 +22,10 @@ from glassfirm.base.output import clip
 _UNSEEN = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def render(dossier: Dossier, language: Language) -> bytes:
+def render(report_data: ReportData, language: Language) -> bytes:
     template = _templates().get_template("report.html")
     own = {"t": words(language), "language": language, "now": datetime.now(UTC)}
-    page = template.render(vars(dossier) | own, policy=policy(), style=Markup(_style()))
+    page = template.render(vars(report_data) | own, policy=policy(), style=Markup(_style()))
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], page).encode()
 
 

@@ -82,8 +82,8 @@ async def list_artifacts(
     responses={200: {"content": {"image/*": {}}}},
 )
 async def get_screenshot(goal: SeenGoal, name: str, me: Me) -> FileResponse:
-    shop = await me.engine.results.workshop(await me.engine.journal.goal(goal.id))
-    return FileResponse(shop.evidence.screenshot(name))
+    workspace = await me.engine.results.workspace(await me.engine.journal.goal(goal.id))
+    return FileResponse(workspace.evidence.screenshot(name))
 
 
 @router.post("/verify")

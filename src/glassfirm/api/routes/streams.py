@@ -34,7 +34,7 @@ _SSE = "text/event-stream"
 
 
 @dataclass(frozen=True)
-class Source:
+class EventSource:
     stream: str
     authorize: Callable[[Caller], Awaitable[object]]
 
@@ -56,21 +56,23 @@ async def _start(
 Start = Annotated[int, Depends(_start)]
 
 
-async def _of_goal(goal: SeenGoal) -> Source:
-    return Source(goal.id, lambda caller: caller.goal(goal.id, "viewer"))
+async def _of_goal(goal: SeenGoal) -> EventSource:
+    return EventSource(goal.id, lambda caller: caller.goal(goal.id, "viewer"))
 
 
-async def _of_company(company: SeenCompany) -> Source:
-    return Source(company_stream(company.id), lambda caller: caller.company(company.id, "viewer"))
+async def _of_company(company: SeenCompany) -> EventSource:
+    return EventSource(
+        company_stream(company.id), lambda caller: caller.company(company.id, "viewer")
+    )
 
 
-def _route(noun: str, prefix: str, find: Callable[..., Awaitable[Source]]) -> None:
+def _route(noun: str, prefix: str, find: Callable[..., Awaitable[EventSource]]) -> None:
     found = Depends(find)
 
     @router.get(f"{prefix}/events", name=f"{noun}_events", response_model=list[Event])
     async def events(
         me: Me,
-        source: Annotated[Source, found],
+        source: Annotated[EventSource, found],
         since: SinceSeq = 0,
         limit: Limit = DEFAULT_LIMIT,
         until: Annotated[int | None, Query(alias="untilSeq", ge=0, le=MAX_SEQ)] = None,
@@ -89,7 +91,7 @@ def _route(noun: str, prefix: str, find: Callable[..., Awaitable[Source]]) -> No
         responses={200: {"content": {_SSE: {}}}},
     )
     async def stream(
-        connection: HTTPConnection, source: Annotated[Source, found], since: Start
+        connection: HTTPConnection, source: Annotated[EventSource, found], since: Start
     ) -> Response:
         """Replay, then live. Each event's `id` is its `seq`. A goal's closes when it has ended."""
 
@@ -102,7 +104,9 @@ def _route(noun: str, prefix: str, find: Callable[..., Awaitable[Source]]) -> No
         return _EventStream(frames(), sep="\n", send_timeout=STALLED_SECONDS)
 
     @router.websocket(f"{prefix}/ws", name=f"{noun}_socket")
-    async def socket(websocket: WebSocket, source: Annotated[Source, found], since: Start) -> None:
+    async def socket(
+        websocket: WebSocket, source: Annotated[EventSource, found], since: Start
+    ) -> None:
         await websocket.accept(PROTOCOL if PROTOCOL in websocket.scope["subprotocols"] else None)
         sides = [
             asyncio.create_task(_send(websocket, source, since)),
@@ -125,7 +129,7 @@ async def _until_closed(websocket: WebSocket) -> None:
         pass
 
 
-async def _send(websocket: WebSocket, source: Source, since: int) -> None:
+async def _send(websocket: WebSocket, source: EventSource, since: int) -> None:
     code = _ENDED
     try:
         async with aclosing(_follow(websocket, source, since)) as chunks:
@@ -145,7 +149,7 @@ async def _send(websocket: WebSocket, source: Source, since: int) -> None:
 
 
 async def _follow(
-    connection: HTTPConnection, source: Source, since: int
+    connection: HTTPConnection, source: EventSource, since: int
 ) -> AsyncGenerator[list[Stored]]:
     """Ends with an error once the caller's token or membership is revoked."""
     while True:

@@ -9,7 +9,7 @@ from pydantic import SecretStr, ValidationError
 from glassfirm.api.access import Admin, Caller, Me
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.frozen import Input, Record
-from glassfirm.models import Models, Probe
+from glassfirm.models import Models, ModelTest
 from glassfirm.records.goals import Words
 from glassfirm.runtime.doctor import Finding, examine
 from glassfirm.settings import Settings, ToolMode, offered_models, save_settings
@@ -63,7 +63,7 @@ async def get_server(me: Me) -> ServerView:
 
 
 @router.post("/server/model/test")
-async def test_model(choice: ModelChoice, me: Admin) -> Probe:
+async def test_model(choice: ModelChoice, me: Admin) -> ModelTest:
     """One real tool call. Nothing is saved."""
     models = Models(_with(me, choice))
     try:

@@ -15,10 +15,10 @@ from glassfirm.records.training import (
 )
 from glassfirm.records.views import GoalView
 from glassfirm.state.goal import new_goal_id
-from glassfirm.training.case_service import Casebook
+from glassfirm.training.case_service import CaseService
 from glassfirm.training.editing import Editing
 from glassfirm.training.profiles import Edit, Profile, Promotion, Source, Standing
-from glassfirm.training.service import Roles
+from glassfirm.training.service import TrainingService
 
 router = APIRouter(tags=["training"])
 
@@ -28,7 +28,7 @@ _ONE = "/companies/{company}/agents/{agent}"
 @router.get("/agents/{agent}/source")
 async def get_agent_source(agent: str, me: Me) -> Source:
     """A public agent's file and versions."""
-    return await Roles(me.engine.services).source(agent)
+    return await TrainingService(me.engine.services).source(agent)
 
 
 @router.put("/agents/{agent}/source")
@@ -41,12 +41,12 @@ async def edit_public_agent(me: Admin, agent: str, edit: Edit) -> Source:
 @router.get("/companies/{company}/agents")
 async def list_company_agents(company: SeenCompany, me: Me, page: Paged) -> list[Standing]:
     """Every agent that the company can use, with its score and its record of real work."""
-    return page.of(await Roles(me.engine.services).standings(company.id))
+    return page.of(await TrainingService(me.engine.services).standings(company.id))
 
 
 @router.get(_ONE)
 async def get_company_agent(company: SeenCompany, agent: str, me: Me) -> Profile:
-    return await Roles(me.engine.services).profile(company.id, agent)
+    return await TrainingService(me.engine.services).profile(company.id, agent)
 
 
 @router.put(f"{_ONE}/source")
@@ -58,26 +58,26 @@ async def edit_company_agent(company: OwnCompany, agent: str, edit: Edit, me: Me
 
 @router.get(f"{_ONE}/cases")
 async def list_cases(company: SeenCompany, agent: str, me: Me, page: Paged) -> list[Case]:
-    return page.of(await Casebook(me.engine.services, company.id, agent).all())
+    return page.of(await CaseService(me.engine.services, company.id, agent).all())
 
 
 @router.post(f"{_ONE}/cases", status_code=201)
 async def add_case(company: RunCompany, agent: str, case: CaseRequest, me: Me) -> Case:
     """Its checks are tried on its starting files first."""
-    return await Casebook(me.engine.services, company.id, agent).add(case, user_source(me.name))
+    return await CaseService(me.engine.services, company.id, agent).add(case, user_source(me.name))
 
 
 @router.post(f"{_ONE}/cases/from-task", status_code=201)
 async def save_task_as_case(company: RunCompany, agent: str, body: TaskCaseRequest, me: Me) -> Case:
     task = await me.task(body.task_id, "viewer")
     goal = await me.engine.journal.goal(task.goal_id)
-    cases = Casebook(me.engine.services, company.id, agent)
+    cases = CaseService(me.engine.services, company.id, agent)
     return await cases.add_task(goal, task.id, body.id, user_source(me.name))
 
 
 @router.delete(_ONE + "/cases/{case}", status_code=204)
 async def remove_case(company: RunCompany, agent: str, case: str, me: Me) -> None:
-    await Casebook(me.engine.services, company.id, agent).remove(case, user_source(me.name))
+    await CaseService(me.engine.services, company.id, agent).remove(case, user_source(me.name))
 
 
 @router.post(f"{_ONE}/benchmark", status_code=202)
@@ -109,5 +109,7 @@ async def promote_agent(
 async def _opened(me: Caller, company_id: str, agent: str, request: BenchmarkRequest) -> GoalView:
     _may_choose(me, request.model, request.agent_models)
     id = new_goal_id()
-    await Roles(me.engine.services).open(id, company_id, agent, request, user_source(me.name))
+    await TrainingService(me.engine.services).open(
+        id, company_id, agent, request, user_source(me.name)
+    )
     return await me.goal(id, "viewer")

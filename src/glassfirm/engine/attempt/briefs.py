@@ -13,10 +13,10 @@ from glassfirm.agents.compaction import DEFAULT_WINDOW
 from glassfirm.base.output import clip
 from glassfirm.engine import inputs
 from glassfirm.engine.attempt import web
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.attempt.extensions import Grants
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.extensions import Extensions
 from glassfirm.engine.attempt.reading import Reading
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.graph.shape import Edge, names
 from glassfirm.library.lookup import Agent
 from glassfirm.records.views import GoalView
@@ -32,24 +32,28 @@ _GENERATED = re.compile(r"(^|/)([^/]+\.lockb?|[^/]+-lock\.(json|yaml)|go\.sum|[^
 
 
 async def brief(
-    seat: Seat, grants: Grants, template: str, commit: str, facts: dict[str, Any]
+    attempt: AttemptContext,
+    extensions: Extensions,
+    template: str,
+    commit: str,
+    facts: dict[str, Any],
 ) -> str:
-    context, agent = seat.context, seat.agent
+    context, agent = attempt.context, attempt.agent
     in_goal = isinstance(context.state, GoalState)
     readable = in_goal and "read_file" in agent.tools
-    evidence = (await context.workshop()).evidence.folder if readable else None
+    evidence = (await context.workspace()).evidence.folder if readable else None
     variables = {
         "company": await context.company(),
         "job": context.job,
         "tools": agent.tools,
-        "room": min(1, max(seat.window / DEFAULT_WINDOW * 2, 0.15)),
+        "room": min(1, max(attempt.window / DEFAULT_WINDOW * 2, 0.15)),
         # At three or four characters a token, that is about a tenth of the window.
-        "reading": Reading(evidence, seat.window // 3),
+        "reading": Reading(evidence, attempt.window // 3),
     }
     templates = [f"{template}.md"]
     if in_goal:
         variables |= await _about_the_goal(context, agent, commit)
-        variables |= await _extras(context, agent, grants)
+        variables |= await _extras(context, agent, extensions)
         templates.append("_extras.md")
 
     def render() -> str:
@@ -60,9 +64,9 @@ async def brief(
     return rendered.strip().encode(errors="replace").decode()
 
 
-async def changes_to_read(context: Context, since: str, commit: str) -> str:
+async def changes_to_read(context: JobContext, since: str, commit: str) -> str:
     """The diff for a brief. Lock files and the like are only named, or they would crowd it."""
-    repository = (await context.workshop()).repository
+    repository = (await context.workspace()).repository
     patch = await repository.diff(since, commit)
     parts = re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)
     kept, generated = [], []
@@ -76,28 +80,28 @@ async def changes_to_read(context: Context, since: str, commit: str) -> str:
     return note + "".join(kept)
 
 
-async def _extras(context: Context, agent: Agent, grants: Grants) -> dict[str, Any]:
+async def _extras(context: JobContext, agent: Agent, extensions: Extensions) -> dict[str, Any]:
     goal = context.goal
     roles = names(goal.graph) if goal.graph and agent.kind == "benchmark" else ()
     return {
         "inputs": await inputs.views(context.services, goal),
         "sources": await web.sources(context) if "read_file" in agent.tools else (),
         "builders_fetch": any(web.NAME in context.library.role(role).tools for role in roles),
-        "skills": grants.skills,
-        "problems": grants.problems,
+        "skills": extensions.skills,
+        "problems": extensions.problems,
     }
 
 
-async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[str, Any]:
-    goal, shop = context.goal, await context.workshop()
+async def _about_the_goal(context: JobContext, agent: Agent, commit: str) -> dict[str, Any]:
+    goal, workspace = context.goal, await context.workspace()
     task = goal.tasks.get(context.job.task_id or "")
-    paths = [entry.path for entry in await shop.repository.files(commit)]
+    paths = [entry.path for entry in await workspace.repository.files(commit)]
     runs_commands = {"run_command", "submit_acceptance", "submit_tasks"} & set(agent.tools)
     if goal.training:  # a case has files of its own
-        async with shop.repository.scratch(commit) as copy:
+        async with workspace.repository.scratch(commit) as copy:
             rules = await asyncio.to_thread(read_rules, copy)
     else:
-        rules = await asyncio.to_thread(read_rules, shop.folder)
+        rules = await asyncio.to_thread(read_rules, workspace.folder)
     return {
         "goal": goal,
         "task": task,
@@ -110,14 +114,14 @@ async def _about_the_goal(context: Context, agent: Agent, commit: str) -> dict[s
         "inner_rules": [path for path in paths if _INNER_RULES.search(path)],
         "files": sorted(paths, key=lambda path: path.count("/"))[:_LISTED_FILES],
         "file_count": len(paths),
-        "programs": await shop.bench.programs() if runs_commands else "",
-        "dependencies": await asyncio.to_thread(shop.bench.about, shop.folder)
+        "programs": await workspace.project_sandbox.programs() if runs_commands else "",
+        "dependencies": await asyncio.to_thread(workspace.project_sandbox.about, workspace.folder)
         if runs_commands
         else "",
     }
 
 
-async def _earlier_goals(context: Context) -> list[GoalView]:
+async def _earlier_goals(context: JobContext) -> list[GoalView]:
     """The oldest first. Benchmarks are not among them, so more are read than are wanted."""
     recent = await context.services.journal.read.goals(
         [context.company_id], statuses=["completed"], limit=4 * _EARLIER_GOALS

@@ -53,7 +53,7 @@ class Command(Record):
 
 
 def command_tool(terminal: Terminal) -> Tool[Command]:
-    seat, context = terminal.seat, terminal.seat.context
+    attempt, context = terminal.attempt, terminal.attempt.context
 
     async def permit(call: Command, call_id: str) -> None:
         if call.background and call.registries_only:
@@ -63,32 +63,34 @@ def command_tool(terminal: Terminal) -> Tool[Command]:
             title = "Run a command with the network"
             if call.background:
                 title += ", in the background"
-            about = (seat.id, call_id)
-            await context.require("network", about, title, call.command, attempt_id=seat.id)
-        bench = (await context.workshop()).bench
-        if call.registries_only and not await bench.may_install(context.consent):
+            about = (attempt.id, call_id)
+            await context.require("network", about, title, call.command, attempt_id=attempt.id)
+        project_sandbox = (await context.workspace()).project_sandbox
+        if call.registries_only and not await project_sandbox.may_install(context.consent):
             raise Invalid("Not allowed: installing packages. Go on with what is installed.")
         await terminal.install()
 
     async def run(call: Command) -> Result:
-        bench = (await context.workshop()).bench
-        grant = await terminal.grant(network=bool(call.network))
+        project_sandbox = (await context.workspace()).project_sandbox
+        access = await terminal.access(network=bool(call.network))
         ran: Ran | str
         if call.registries_only:
-            async with bench.registries(grant, context.consent) as opened:
+            async with project_sandbox.registries(access, context.consent) as opened:
                 ran = await terminal.run_apart(call.command, opened, call.seconds)
                 refused = sorted(set(opened.refused))
             if refused:
                 ran = replace(ran, output=f"{ran.output.rstrip()}\n{_refusal(refused)}")
         elif call.background:
-            ran = await terminal.shell.start(call.command, grant, bench.secrets)
+            ran = await terminal.shell.start(call.command, access, project_sandbox.secrets)
         else:
-            ran = await terminal.shell.run(call.command, grant, call.seconds, bench.secrets)
+            ran = await terminal.shell.run(
+                call.command, access, call.seconds, project_sandbox.secrets
+            )
         if isinstance(ran, str):
             return Result(await terminal.told(ran.rstrip() or "[No output yet.]"))
         lines = [ran.output.rstrip(), f"[exit {ran.exit_code}]", history.hint(ran.output)]
         if ran.exit_code:
-            lines.append(bench.hint(ran, grant))
+            lines.append(project_sandbox.hint(ran, access))
         text = "\n".join(filter(None, lines)).lstrip()
         return Result(await terminal.told(text), error=ran.exit_code != 0)
 

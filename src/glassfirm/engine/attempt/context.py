@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from glassfirm.agents.compaction import DEFAULT_WINDOW
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.context import Context, Parked
+from glassfirm.engine.context import JobContext, Parked
 from glassfirm.library.lookup import Agent
 from glassfirm.models import Conversation, ModelUnavailable
 from glassfirm.records.events import Draft
@@ -19,8 +19,8 @@ from glassfirm.state.goal import GoalState
 
 
 @dataclass(frozen=True)
-class Seat:
-    context: Context
+class AttemptContext:
+    context: JobContext
     agent: Agent
     id: str
     """The attempt's."""

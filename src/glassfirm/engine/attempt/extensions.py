@@ -12,7 +12,7 @@ from pydantic import ConfigDict
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.context import AttemptContext
 from glassfirm.engine.context import Parked
 from glassfirm.engine.goal_workspace import company_home
 from glassfirm.library.skills import Skill, find_skill, gather
@@ -37,10 +37,10 @@ class Arguments(Record):
 
 
 @dataclass
-class Grants:
+class Extensions:
     """One attempt's. What cannot be had goes into `problems`, and the attempt goes on without."""
 
-    seat: Seat
+    attempt: AttemptContext
     skills: list[Skill] = field(default_factory=list)
     skills_folder: Path | None = None
     problems: list[str] = field(default_factory=list)
@@ -48,9 +48,9 @@ class Grants:
 
     async def discover(self) -> list[ToolSpec]:
         """Ask the granted servers for their tools, all at once."""
-        if not isinstance(self.seat.context.state, GoalState):
+        if not isinstance(self.attempt.context.state, GoalState):
             return []
-        servers = dict.fromkeys(grant.partition("/")[0] for grant in self.seat.agent.mcp)
+        servers = dict.fromkeys(access.partition("/")[0] for access in self.attempt.agent.mcp)
         async with asyncio.TaskGroup() as group:
             listings = [group.create_task(self._list(server)) for server in servers]
         specs = [spec for listing in listings for spec in listing.result()]
@@ -65,7 +65,7 @@ class Grants:
         return [self._tool(spec) for spec in specs if self._granted(spec.name)]
 
     def _granted(self, name: str) -> bool:
-        for server, _, tool in (grant.partition("/") for grant in self.seat.agent.mcp):
+        for server, _, tool in (access.partition("/") for access in self.attempt.agent.mcp):
             if name == tool_name(server, tool) if tool else name.startswith(server + SEPARATOR):
                 return True
         return False
@@ -76,7 +76,7 @@ class Grants:
         except Invalid as error:
             self.problems.append(str(error))
             return []
-        for named, _, tool in (grant.partition("/") for grant in self.seat.agent.mcp):
+        for named, _, tool in (access.partition("/") for access in self.attempt.agent.mcp):
             if named == server and tool and tool not in specs:
                 self.problems.append(f"The MCP server {server} has no tool {tool}.")
         granted = {name: s for name, s in specs.items() if self._granted(tool_name(server, name))}
@@ -88,16 +88,19 @@ class Grants:
         return [spec for spec in granted.values() if spec]
 
     def _tool(self, spec: ToolSpec) -> Tool[Arguments]:
-        seat, server = self.seat, spec.name.partition(SEPARATOR)[0]
+        attempt, server = self.attempt, spec.name.partition(SEPARATOR)[0]
 
         async def permit(call: Arguments, call_id: str) -> None:
             trusted = (await self._connection(server)).server.trusted
             if trusted is True or spec.name in (tool_name(server, t) for t in trusted or ()):
                 return
             detail = compact(call.model_extra)
-            about, title = (seat.id, call_id, spec.name, detail), f"Call the MCP tool {spec.name}"
-            await seat.context.require(
-                "tool", about, title, detail, subject=spec.name, attempt_id=seat.id
+            about, title = (
+                (attempt.id, call_id, spec.name, detail),
+                f"Call the MCP tool {spec.name}",
+            )
+            await attempt.context.require(
+                "tool", about, title, detail, subject=spec.name, attempt_id=attempt.id
             )
 
         async def run(call: Arguments) -> Result:
@@ -116,7 +119,7 @@ class Grants:
 
     async def _connection(self, name: str) -> "Connection":
         """The file is read each time, so that trust or a server can be withdrawn at once."""
-        context = self.seat.context
+        context = self.attempt.context
         home = context.services.settings.home
         server = (await asyncio.to_thread(load_tool_settings, home)).mcp.get(name)
         if not server or (
@@ -139,9 +142,9 @@ class Grants:
         return self._connections[name]
 
     def load_skills(self) -> None:
-        context = self.seat.context
+        context = self.attempt.context
         own = company_home(context.services, context.company_id)
-        for name in self.seat.agent.skills:
+        for name in self.attempt.agent.skills:
             try:
                 self.skills.append(find_skill(name, (own, context.services.settings.home)))
             except Invalid as error:
@@ -157,13 +160,13 @@ class Grants:
 
 
 @asynccontextmanager
-async def grants_of(seat: Seat) -> AsyncIterator[Grants]:
-    grants = Grants(seat)
-    if seat.agent.skills and isinstance(seat.context.state, GoalState):
-        await asyncio.to_thread(grants.load_skills)
+async def extensions_of(attempt: AttemptContext) -> AsyncIterator[Extensions]:
+    extensions = Extensions(attempt)
+    if attempt.agent.skills and isinstance(attempt.context.state, GoalState):
+        await asyncio.to_thread(extensions.load_skills)
     try:
-        yield grants
+        yield extensions
     except BaseException as error:
-        await grants.close(at_once=not isinstance(error, Parked))
+        await extensions.close(at_once=not isinstance(error, Parked))
         raise
-    await grants.close(at_once=False)
+    await extensions.close(at_once=False)

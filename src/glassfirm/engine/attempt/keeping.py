@@ -6,8 +6,8 @@ from pathlib import Path
 
 from glassfirm.base.errors import NotFound
 from glassfirm.base.file_names import portable
-from glassfirm.engine.context import Context
-from glassfirm.engine.goal_workspace import Workshop
+from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.records.tasks import Committed, LeftOut
 from glassfirm.records.transcript import ToolFinished
 from glassfirm.sandbox.project_sandbox import Ran
@@ -18,7 +18,7 @@ from glassfirm.workspace.listing import is_env_file, rule_against
 
 
 async def commit_work(
-    context: Context, summary: str, keep: Sequence[str] = (), *, outside: bool = False
+    context: JobContext, summary: str, keep: Sequence[str] = (), *, outside: bool = False
 ) -> tuple[str, ...]:
     """Commit the task's working copy, and return what is left out.
 
@@ -27,19 +27,19 @@ async def commit_work(
     `keep` has the ignored files and folders that the builder wants in. An `outside` builder
     writes with tools of its own, so any file may be one that it wrote by hand.
     """
-    task, shop = context.task, await context.workshop()
-    copy, message = shop.working_copy(task.id), _message(context, summary)
-    commit = await shop.repository.commit(copy, task.commit, message)
-    committed = await trees.names_in(await shop.repository.git(), commit)
+    task, workspace = context.task, await context.workspace()
+    copy, message = workspace.working_copy(task.id), _message(context, summary)
+    commit = await workspace.repository.commit(copy, task.commit, message)
+    committed = await trees.names_in(await workspace.repository.git(), commit)
     left = await asyncio.to_thread(ignored.find, copy, committed)
     kept = await asyncio.to_thread(ignored.chosen, copy, left, committed, keep)
-    left = await _without_the_setups(shop, copy, left)
-    kept |= await _asked_for(context, shop, ignored.all_files(left), outside=outside)
+    left = await _without_the_setups(workspace, copy, left)
+    kept |= await _asked_for(context, workspace, ignored.all_files(left), outside=outside)
     if kept:
-        commit = await shop.repository.commit(copy, task.commit, message, keep=kept)
+        commit = await workspace.repository.commit(copy, task.commit, message, keep=kept)
         left = await asyncio.to_thread(ignored.find, copy, committed | kept)
-        left = await _without_the_setups(shop, copy, left)
-    await _record_commit(context, shop, commit)
+        left = await _without_the_setups(workspace, copy, left)
+    await _record_commit(context, workspace, commit)
     generated = set(filter(ignored.looks_generated, ignored.all_files(left)))
     if generated:
         generated -= await _written_by_hand(context)
@@ -49,18 +49,20 @@ async def commit_work(
     return ignored.summary(left)
 
 
-async def commit_as_it_stands(context: Context, summary: str) -> None:
+async def commit_as_it_stands(context: JobContext, summary: str) -> None:
     """Commit unfinished work. Its ignored files stay in the copy, for the next attempt."""
-    task, shop = context.task, await context.workshop()
-    copy, message = shop.working_copy(task.id), _message(context, summary)
-    await _record_commit(context, shop, await shop.repository.commit(copy, task.commit, message))
+    task, workspace = context.task, await context.workspace()
+    copy, message = workspace.working_copy(task.id), _message(context, summary)
+    await _record_commit(
+        context, workspace, await workspace.repository.commit(copy, task.commit, message)
+    )
 
 
-async def warning_for(context: Context, copy: Path, path: str) -> str:
+async def warning_for(context: JobContext, copy: Path, path: str) -> str:
     """What a builder has to know of a file that it wrote, if that would be in no commit."""
-    shop = await context.workshop()
+    workspace = await context.workspace()
     name = portable(files.inside(copy, path).relative_to(copy.resolve()))
-    git = await shop.repository.git()
+    git = await workspace.repository.git()
     if not await rule_against(git.at(copy), name):
         return ""
     if name in await trees.names_in(git, context.task.commit):
@@ -68,7 +70,7 @@ async def warning_for(context: Context, copy: Path, path: str) -> str:
     if is_env_file(name) or ignored.is_by_product(name):
         return "Such files are never committed, so no check and no person will get it."
     asked = ignored.is_asked_for(name, _request(context), by_hand=True)
-    if asked and await _may_keep_unasked(context, shop, name):
+    if asked and await _may_keep_unasked(context, workspace, name):
         return "Git ignores this path, but the task asks for it, so it will be committed."
     return (
         "Git ignores this path, so no check and no person will get the file, unless you name it "
@@ -77,7 +79,7 @@ async def warning_for(context: Context, copy: Path, path: str) -> str:
 
 
 async def _asked_for(
-    context: Context, shop: Workshop, names: list[str], *, outside: bool
+    context: JobContext, workspace: GoalWorkspace, names: list[str], *, outside: bool
 ) -> set[str]:
     """Those of the ignored files that the goal or the task asks for."""
     request = _request(context)
@@ -88,42 +90,42 @@ async def _asked_for(
     for name in named:
         by_hand = name in written or (outside and not ignored.looks_generated(name))
         asked = ignored.is_asked_for(name, request, by_hand=by_hand)
-        if asked and await _may_keep_unasked(context, shop, name):
+        if asked and await _may_keep_unasked(context, workspace, name):
             found.add(name)
     return found
 
 
-async def _may_keep_unasked(context: Context, shop: Workshop, name: str) -> bool:
+async def _may_keep_unasked(context: JobContext, workspace: GoalWorkspace, name: str) -> bool:
     """Not if the person has such a file, nor if this goal's own work has it ignored.
 
     In the first case the builder's is a stand-in for settings or data that it could not see. In
     the second it is something that the new program saves when it runs.
     """
-    if confined.status(shop.folder, name):
+    if confined.status(workspace.folder, name):
         return False
-    git = (await shop.repository.git()).at(shop.working_copy(context.task.id))
+    git = (await workspace.repository.git()).at(workspace.working_copy(context.task.id))
     if not (rule := await rule_against(git, name)):
         return False
     source, pattern = rule
     try:
-        at_first = await shop.repository.read(context.goal.base, source)
+        at_first = await workspace.repository.read(context.goal.base, source)
     except NotFound:
         return False
     return pattern in map(str.strip, at_first.decode("utf-8-sig", "replace").splitlines())
 
 
-async def _without_the_setups(shop: Workshop, copy: Path, left: Ignored) -> Ignored:
+async def _without_the_setups(workspace: GoalWorkspace, copy: Path, left: Ignored) -> Ignored:
     """The project's setup gives each copy its own of what it made, which is no builder's work."""
-    if not (left and shop.bench.project.setup):
+    if not (left and workspace.project_sandbox.project.setup):
         return left
-    grant = await shop.bench.grant(copy, False, {}, {})
-    if isinstance(grant, Ran):
+    access = await workspace.project_sandbox.access(copy, False, {}, {})
+    if isinstance(access, Ran):
         return left
-    made = await asyncio.to_thread(ignored.copied_from, copy, left, grant.readable)
+    made = await asyncio.to_thread(ignored.copied_from, copy, left, access.readable)
     return ignored.without(left, made)
 
 
-async def _written_by_hand(context: Context) -> set[str]:
+async def _written_by_hand(context: JobContext) -> set[str]:
     """The files that the task's builders wrote with the file tools."""
     events = await context.services.journal.read.events(context.stream, types=["tool.finished"])
     own = (event.data for event in events if event.task_id == context.task.id)
@@ -132,16 +134,16 @@ async def _written_by_hand(context: Context) -> set[str]:
     }
 
 
-async def _record_commit(context: Context, shop: Workshop, commit: str) -> None:
+async def _record_commit(context: JobContext, workspace: GoalWorkspace, commit: str) -> None:
     if commit != context.task.commit:
-        changes = await shop.repository.changes(context.task.commit, commit)
+        changes = await workspace.repository.changes(context.task.commit, commit)
         await context.record(Committed(commit=commit, paths=tuple(each.path for each in changes)))
 
 
-def _message(context: Context, summary: str) -> str:
+def _message(context: JobContext, summary: str) -> str:
     return f"{context.task.plan.title}\n\n{summary}"
 
 
-def _request(context: Context) -> str:
+def _request(context: JobContext) -> str:
     goal, task = context.goal.request, context.task.plan
     return "\n".join([goal.title, goal.description, task.title, task.description])

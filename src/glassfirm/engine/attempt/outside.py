@@ -10,12 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glassfirm.agents.loop import Ending
-from glassfirm.agents.outside.hiring import Hire, hire, model_behind
+from glassfirm.agents.outside.hiring import OutsideProgram, hire, model_behind
 from glassfirm.agents.outside.history import TYPES, History
-from glassfirm.agents.outside.types import Place, Question
+from glassfirm.agents.outside.types import OutsidePlace, PermissionRequest
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.context import AttemptContext
 from glassfirm.engine.attempt.terminal import with_history
 from glassfirm.engine.attempt.toolbox import FINISH_TRIES
 from glassfirm.engine.context import Parked
@@ -23,7 +23,7 @@ from glassfirm.engine.services import Services
 from glassfirm.models import ModelUnavailable
 from glassfirm.models.types import Conversation
 from glassfirm.records.controls import Answered, Asked
-from glassfirm.sandbox import Grant
+from glassfirm.sandbox import SandboxAccess
 from glassfirm.sandbox.project_sandbox import Ran
 from glassfirm.tools.material import Material
 from glassfirm.tools.tool import Result, Verdict
@@ -32,7 +32,7 @@ _LOOK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class OutsideSeat(Seat):
+class OutsideAttemptContext(AttemptContext):
     name: str
     """Of the outside agent."""
 
@@ -51,7 +51,7 @@ class OutsideSeat(Seat):
         await self.context.append([])  # what was emitted is committed first, and so is counted
         await self._admit()
 
-    async def ask(self, question: Question, patience: float) -> Answered:
+    async def ask(self, question: PermissionRequest, patience: float) -> Answered:
         """Parks the attempt if no answer comes in that many seconds."""
         context, about = self.context, (self.id, question.about)
 
@@ -74,7 +74,7 @@ class OutsideSeat(Seat):
     def answer_to(self, asked: Asked) -> Answered | None:
         return self.context.goal.requests[asked.id].answer
 
-    async def hired(self) -> Hire:
+    async def hired(self) -> OutsideProgram:
         try:
             return await hired(self.context.services, self.name)
         except Invalid as error:
@@ -85,23 +85,31 @@ class OutsideSeat(Seat):
     ) -> Ending:
         """Go on with the attempt, which is open."""
         context, services = self.context, self.context.services
-        agent, shop = await self.hired(), await context.workshop()
+        agent, workspace = await self.hired(), await context.workspace()
         from glassfirm.agents.outside.loop import OutsideLoop
 
-        async def place() -> Place:
+        async def place() -> OutsidePlace:
             acceptance = context.task.acceptance
             files = acceptance.files if acceptance else ()
-            checks = await asyncio.to_thread(shop.evidence.check_files, files)
+            checks = await asyncio.to_thread(workspace.evidence.check_files, files)
             denied = (await context.company()).standing_answer("network") is False
             readable = {**material.folders(), **({"CHECKS": checks} if checks else {})}
             network = agent.table.network and not denied
-            grant = await shop.bench.grant(copy, network, readable, {}, context.consent)
-            if isinstance(grant, Ran):
+            access = await workspace.project_sandbox.access(
+                copy, network, readable, {}, context.consent
+            )
+            if isinstance(access, Ran):
                 raise Invalid(
-                    f"The project's dependencies did not install.\n{clip(grant.output, 4000)}"
+                    f"The project's dependencies did not install.\n{clip(access.output, 4000)}"
                 )
-            grant = await with_history(grant, context, context.task.commit)
-            return Place(agent, services.settings, services.sandbox, grant, shop.bench.secrets)
+            access = await with_history(access, context, context.task.commit)
+            return OutsidePlace(
+                agent,
+                services.settings,
+                services.sandbox,
+                access,
+                workspace.project_sandbox.secrets,
+            )
 
         first = context.state.attempts.open[self.id].first_seq
         events = await services.journal.read.events(
@@ -111,7 +119,7 @@ class OutsideSeat(Seat):
         return await OutsideLoop(self.name, place, self, history, succeed, FINISH_TRIES).run()
 
 
-async def hired(services: Services, name: str) -> Hire:
+async def hired(services: Services, name: str) -> OutsideProgram:
     """Also loads the protocol's library, in a thread, as that takes a second."""
     agent = await asyncio.to_thread(hire, name, services.settings, services.sandbox)
     await asyncio.to_thread(importlib.import_module, "glassfirm.agents.outside.loop")
@@ -127,5 +135,7 @@ async def try_out(services: Services, name: str) -> str:
         work, home = (Path(root, folder).resolve() for folder in ("work", "home"))
         work.mkdir()
         home.mkdir()
-        grant = Grant(work, home, network=agent.table.network)
-        return await trial.try_out(Place(agent, services.settings, services.sandbox, grant, ()))
+        access = SandboxAccess(work, home, network=agent.table.network)
+        return await trial.try_out(
+            OutsidePlace(agent, services.settings, services.sandbox, access, ())
+        )

@@ -60,9 +60,11 @@ def page_tool(terminal: Terminal) -> Tool[View]:
         await terminal.install()
 
     async def view(call: View) -> Result:
-        shop, grant = await terminal.seat.context.workshop(), await terminal.grant()
-        ran = await terminal.shell.run(_command(call), grant, _SECONDS, shop.bench.secrets)
-        name = await asyncio.to_thread(_keep, await terminal.camera(), shop.evidence)
+        workspace, access = await terminal.attempt.context.workspace(), await terminal.access()
+        ran = await terminal.shell.run(
+            _command(call), access, _SECONDS, workspace.project_sandbox.secrets
+        )
+        name = await asyncio.to_thread(_keep, await terminal.camera(), workspace.evidence)
         text = ran.output.rstrip()
         if name:
             text += "\n\nThe screenshot follows. If you see none, say so, and do not guess."

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from glassfirm.agents.transcript import Transcript
 from glassfirm.base.locks import in_thread
 from glassfirm.base.output import clip
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.context import Context
-from glassfirm.sandbox import Grant, Ran
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.context import JobContext
+from glassfirm.sandbox import Ran, SandboxAccess
 from glassfirm.sandbox.shell import RUNNING, Shell
 from glassfirm.tools.file_tools import Folder
 from glassfirm.tools.material import Material
@@ -29,9 +29,11 @@ _STILL_FAILS = "[The project's dependencies still fail to install, as above.]"
 class Terminal:
     """Nothing is prepared or started before the first command."""
 
-    def __init__(self, seat: Seat, folder: Folder, material: Material, commit: str) -> None:
-        self.seat, self._folder, self._material, self._commit = seat, folder, material, commit
-        self.shell = Shell(seat.context.services.sandbox)
+    def __init__(
+        self, attempt: AttemptContext, folder: Folder, material: Material, commit: str
+    ) -> None:
+        self.attempt, self._folder, self._material, self._commit = attempt, folder, material, commit
+        self.shell = Shell(attempt.context.services.sandbox)
         self._kept = ExitStack()
         self._camera: Path | None = None
         self._home: Path | None = None
@@ -56,16 +58,18 @@ class Terminal:
                     return
 
     async def permit(self, command: str, call_id: str) -> None:
-        seat, context = self.seat, self.seat.context
+        attempt, context = self.attempt, self.attempt.context
         if context.services.sandbox.name is None:
             title = "Run a command without a sandbox"
-            await context.require("command", (seat.id, call_id), title, command, attempt_id=seat.id)
+            await context.require(
+                "command", (attempt.id, call_id), title, command, attempt_id=attempt.id
+            )
 
     async def install(self) -> None:
         """This may wait for the person, so it belongs in a tool's `permit`."""
-        context = self.seat.context
-        bench = (await context.workshop()).bench
-        failed = await bench.install(await self._folder(), context.consent)
+        context = self.attempt.context
+        project_sandbox = (await context.workspace()).project_sandbox
+        failed = await project_sandbox.install(await self._folder(), context.consent)
         failure = clip(failed.output.strip(), 4000) if failed else None
         if failure is not None and failure == self._failed_install:
             self._notes.append(_STILL_FAILS)
@@ -74,29 +78,31 @@ class Terminal:
             self._notes.append(f"{said}\n{failure}")
         self._failed_install = failure
 
-    async def grant(self, *, network: bool = False) -> Grant:
-        context = self.seat.context
-        shop, copy = await context.workshop(), await self._folder()
+    async def access(self, *, network: bool = False) -> SandboxAccess:
+        context = self.attempt.context
+        workspace, copy = await context.workspace(), await self._folder()
         acceptance = context.task.acceptance if context.job.task_id else None
         files = acceptance.files if acceptance else ()
-        checks = await asyncio.to_thread(shop.evidence.check_files, files)
+        checks = await asyncio.to_thread(workspace.evidence.check_files, files)
         readable = {**self._material.folders(), "CHECKS": checks}
         writable = {"SCREENSHOTS": await self.camera()}
         await in_thread(_empty, writable["SCREENSHOTS"])
-        grant: Grant | Ran
-        grant = await shop.bench.grant(copy, network, readable, writable, context.consent)
-        if isinstance(grant, Ran):
-            grant = self._without_dependencies(copy.resolve(), network, readable, writable)
-        return await with_history(grant, context, self._commit)
+        access: SandboxAccess | Ran
+        access = await workspace.project_sandbox.access(
+            copy, network, readable, writable, context.consent
+        )
+        if isinstance(access, Ran):
+            access = self._without_dependencies(copy.resolve(), network, readable, writable)
+        return await with_history(access, context, self._commit)
 
     def _without_dependencies(
         self, copy: Path, network: bool, readable: dict[str, Path], writable: dict[str, Path]
-    ) -> Grant:
+    ) -> SandboxAccess:
         """Only the toolchains, with which the agent can find out why the install fails."""
         if self._home is None:
             home = TemporaryDirectory(prefix="glassfirm-", ignore_cleanup_errors=True)
             self._home = Path(self._kept.enter_context(home)).resolve()
-        return Grant(
+        return SandboxAccess(
             copy,
             self._home,
             writable=[path.resolve() for path in writable.values()],
@@ -108,15 +114,15 @@ class Terminal:
     async def camera(self) -> Path:
         """`$SCREENSHOTS`. It is emptied before each command."""
         if self._camera is None:
-            evidence = (await self.seat.context.workshop()).evidence
+            evidence = (await self.attempt.context.workspace()).evidence
             self._camera = self._kept.enter_context(evidence.camera())
         return self._camera
 
-    async def run_apart(self, command: str, grant: Grant, timeout: float) -> Ran:
+    async def run_apart(self, command: str, access: SandboxAccess, timeout: float) -> Ran:
         """In a sandbox of its own, so that background commands never share this grant."""
-        secrets = (await self.seat.context.workshop()).bench.secrets
-        async with aclosing(Shell(self.seat.context.services.sandbox)) as shell:
-            ran = await shell.run(command, grant, timeout, secrets)
+        secrets = (await self.attempt.context.workspace()).project_sandbox.secrets
+        async with aclosing(Shell(self.attempt.context.services.sandbox)) as shell:
+            ran = await shell.run(command, access, timeout, secrets)
             await shell.end_background("nothing outlives a command with `packages`")
             return replace(ran, output=f"{ran.output}{await shell.report()}")
 
@@ -128,15 +134,15 @@ class Terminal:
         return text.replace(f"{(await self._folder()).resolve()}/", "")
 
 
-async def with_history(grant: Grant, context: Context, commit: str) -> Grant:
+async def with_history(access: SandboxAccess, context: JobContext, commit: str) -> SandboxAccess:
     """The grant, with git working in its copy, which was made from `commit`."""
-    shop = await context.workshop()
+    workspace = await context.workspace()
     stages = [Stage(context.goal.base, "The folder as this goal found it", "goal-start")]
     if context.job.task_id and (merged := context.task.merged):
         stages.append(Stage(merged, "The work of this goal's other tasks", "task-start"))
     stages.append(Stage(commit, "The work so far", "attempt-start"))
-    shown = await history.attach(grant.cwd, shop.folder, shop.repository, stages)
-    return replace(grant, readable=[*grant.readable, *shown])
+    shown = await history.attach(access.cwd, workspace.folder, workspace.repository, stages)
+    return replace(access, readable=[*access.readable, *shown])
 
 
 def _empty(folder: Path) -> None:

@@ -10,7 +10,7 @@ from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt import keeping
-from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.context import AttemptContext
 from glassfirm.engine.attempt.web import web_fetch
 from glassfirm.graph.routing import CHECK_DEFECT
 from glassfirm.records.goals import Prose, Words
@@ -71,8 +71,8 @@ class FinishBuilding(Finish):
     keep: Annotated[tuple[Words, ...], Field(max_length=200, description=_KEEP)] | None = None
 
 
-def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
-    context = seat.context
+def toolbox(attempt: AttemptContext, folder: Folder, material: Material) -> list[Tool[Any]]:
+    context = attempt.context
     if not isinstance(context.state, GoalState):
         return []
     in_task = context.job.task_id is not None
@@ -81,22 +81,22 @@ def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
         if call.name.lower() == document.NAME:
             raise Invalid(f"{document.NAME} is rendered from the items. Choose another name.")
         written = ArtifactWritten(name=call.name, content=call.content)
-        return Result(f"Saved {call.name}.", drafts=(seat.draft(written),))
+        return Result(f"Saved {call.name}.", drafts=(attempt.draft(written),))
 
     async def ask_human(call: Question) -> Result:
-        about = (seat.id, call.question)
-        answer = await context.ask("question", about, call.question, attempt_id=seat.id)
+        about = (attempt.id, call.question)
+        answer = await context.ask("question", about, call.question, attempt_id=attempt.id)
         return Result(answer.message or "The person gave no answer. Decide for yourself.")
 
     def artifacts() -> Mapping[str, str]:
         return document.artifacts(context.task) if in_task else {}
 
     async def warning(root: Path, path: str) -> str:
-        return await keeping.warning_for(context, root, path) if _builds(seat) else ""
+        return await keeping.warning_for(context, root, path) if _builds(attempt) else ""
 
     tools: list[Tool[Any]] = [
         *file_tools(folder, artifacts, material, warning),
-        web_fetch(seat),
+        web_fetch(attempt),
         Tool("ask_human", _ASK, Question, ask_human),
     ]
     if in_task:
@@ -104,7 +104,9 @@ def toolbox(seat: Seat, folder: Folder, material: Material) -> list[Tool[Any]]:
     return tools
 
 
-def finish_tool(seat: Seat, succeed: Callable[[Verdict], Awaitable[Result]]) -> Tool[Finish]:
+def finish_tool(
+    attempt: AttemptContext, succeed: Callable[[Verdict], Awaitable[Result]]
+) -> Tool[Finish]:
     """`succeed` answers a claim of success. It refuses by raising `Invalid`."""
 
     async def finish(call: Finish) -> Result:
@@ -114,23 +116,23 @@ def finish_tool(seat: Seat, succeed: Callable[[Verdict], Awaitable[Result]]) -> 
         reason = "_".join((call.fail_reason or "").lower().split()) or IMPL_BUG
         if reason in ENGINE_REASONS:
             raise Invalid(f"Only the engine gives the reason {reason}. Name the cause itself.")
-        if reason == CHECK_DEFECT and not _has_revisable_items(seat):
-            raise Invalid(_only_the_person_can_revise(seat))
+        if reason == CHECK_DEFECT and not _has_revisable_items(attempt):
+            raise Invalid(_only_the_person_can_revise(attempt))
         return Result("Recorded.", verdict=Verdict(call.summary, reason))
 
-    if _builds(seat):
+    if _builds(attempt):
         return Tool("finish", _FINISH_BUILDING, FinishBuilding, finish, tries=FINISH_TRIES)
     return Tool("finish", _FINISH, Finish, finish, tries=FINISH_TRIES)
 
 
-def _builds(seat: Seat) -> bool:
-    job = seat.context.job
+def _builds(attempt: AttemptContext) -> bool:
+    job = attempt.context.job
     return job.kind == "step" and job.builds
 
 
-def _only_the_person_can_revise(seat: Seat) -> str:
+def _only_the_person_can_revise(attempt: AttemptContext) -> str:
     ways = "finish with the reason skill_defect, and the correction in your summary"
-    if "ask_human" in seat.agent.tools:
+    if "ask_human" in attempt.agent.tools:
         ways = f"use ask_human, or {ways}"
     return (
         "No agent can revise these checks, but the person can correct them. "
@@ -138,7 +140,7 @@ def _only_the_person_can_revise(seat: Seat) -> str:
     )
 
 
-def _has_revisable_items(seat: Seat) -> bool:
-    context = seat.context
+def _has_revisable_items(attempt: AttemptContext) -> bool:
+    context = attempt.context
     states = context.task.items.values() if context.job.task_id else ()
     return any(state.item.owner == "agent" for state in states)

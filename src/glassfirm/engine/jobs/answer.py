@@ -8,18 +8,18 @@ from glassfirm.acceptance.checks import material_of
 from glassfirm.acceptance.citations import Citation, cited
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import portable
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.attempt.run import attempt
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.run import run_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import Context
-from glassfirm.engine.jobs.report import Report, claimed, feedback
+from glassfirm.engine.context import JobContext
+from glassfirm.engine.jobs.report import StepReport, claimed, feedback
 from glassfirm.records.tasks import ANSWER, ArtifactWritten
 from glassfirm.tools.tool import Result, Verdict
 from glassfirm.workspace import confined
 
 
-async def answer(seat: Seat) -> Report:
-    context, reminded = seat.context, False
+async def answer(attempt: AttemptContext) -> StepReport:
+    context, reminded = attempt.context, False
 
     async def succeed(verdict: Verdict) -> Result:
         nonlocal reminded
@@ -32,14 +32,14 @@ async def answer(seat: Seat) -> Report:
                 "If no file bears on the question, hand it in again as it is."
             )
         written = ArtifactWritten(name=ANSWER, content=verdict.summary)
-        return Result("Recorded.", drafts=(seat.draft(written),), verdict=verdict)
+        return Result("Recorded.", drafts=(attempt.draft(written),), verdict=verdict)
 
-    finish = replace(finish_tool(seat, succeed), description="Hand in the answer, as summary.")
-    outcome = await attempt(seat, "answer", [finish], feedback=feedback(context))
-    return Report.of(outcome, claimed(outcome))
+    finish = replace(finish_tool(attempt, succeed), description="Hand in the answer, as summary.")
+    outcome = await run_attempt(attempt, "answer", [finish], feedback=feedback(context))
+    return StepReport.of(outcome, claimed(outcome))
 
 
-async def quotations(context: Context) -> list[Citation]:
+async def quotations(context: JobContext) -> list[Citation]:
     """The lines that the task's answer cites, if it has one."""
     task = context.goal.tasks.get(context.job.task_id or "")
     if task is None or task.plan.kind != "question":
@@ -47,13 +47,13 @@ async def quotations(context: Context) -> list[Citation]:
     return await _citations(context, task.artifacts.get(ANSWER, ""))
 
 
-async def _citations(context: Context, text: str) -> list[Citation]:
-    shop, commit = await context.workshop(), context.task.commit
+async def _citations(context: JobContext, text: str) -> list[Citation]:
+    workspace, commit = await context.workspace(), context.task.commit
 
     def material() -> dict[str, Path]:
         return {
             f"${variable}/{portable(path.relative_to(folder))}": path
-            for variable, folder in material_of(shop.evidence).items()
+            for variable, folder in material_of(workspace.evidence).items()
             for path in folder.rglob("*")
             if path.is_file()
         }
@@ -63,7 +63,7 @@ async def _citations(context: Context, text: str) -> list[Citation]:
     async def read(name: str) -> bytes:
         if path := beside.get(name):
             return await asyncio.to_thread(confined.read, path.parent, portable(path.name))
-        return await shop.repository.read(commit, name)
+        return await workspace.repository.read(commit, name)
 
-    paths = [entry.path for entry in await shop.repository.files(commit)]
+    paths = [entry.path for entry in await workspace.repository.files(commit)]
     return await cited(text, read, [*paths, *beside])

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.checks import Checker, Outcome, shown
+from glassfirm.acceptance.checks import Checker, CheckOutcome, shown
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.snapshot import refused
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, FailuresSettled, GoalFailed
@@ -19,14 +19,14 @@ from glassfirm.sandbox.project import FILE_NAME
 _MOST_SHOWN = 30
 
 
-async def baseline(context: Context) -> list[Draft]:
+async def baseline(context: JobContext) -> list[Draft]:
     """After a person's correction, only the checks that are new are tried."""
     goal, checker = context.goal, await context.checker()
     own, so_far = [each.check for each in goal.checks.own], goal.checks.baseline
     async with checker.repository.scratch(goal.base) as copy:
-        has_manifest = await asyncio.to_thread(checker.bench.has_manifest, copy)
-        failure = None if so_far else await checker.bench.install(copy, context.consent)
-    if failure and checker.bench.project.setup:
+        has_manifest = await asyncio.to_thread(checker.project_sandbox.has_manifest, copy)
+        failure = None if so_far else await checker.project_sandbox.install(copy, context.consent)
+    if failure and checker.project_sandbox.project.setup:
         raise Invalid(failure.output)
     if failure and (refusal := await _go_on_without(context, failure.output)):
         return [Draft(GoalFailed(reason=f"{refusal}\n{failure.output}"))]
@@ -62,7 +62,7 @@ async def baseline(context: Context) -> list[Draft]:
     return [Draft(run)]
 
 
-async def ask_about_failures(context: Context) -> list[Draft]:
+async def ask_about_failures(context: JobContext) -> list[Draft]:
     """Before any building, so that nobody changes unrelated code unless the person wants it."""
     checks = context.goal.checks
     tests = [test for test in checks.failures if test.id in (checks.unrelated or ())]
@@ -81,7 +81,7 @@ async def ask_about_failures(context: Context) -> list[Draft]:
     return [Draft(FailuresSettled(left=ids if answer.approve else ()))]
 
 
-async def _go_on_without(context: Context, output: str) -> str | None:
+async def _go_on_without(context: JobContext, output: str) -> str | None:
     detail = (
         f"{output.strip()}\n\nPut that right and resume. Or approve, and the agents start without "
         "the dependencies, as suits a goal that is to repair them."
@@ -90,7 +90,7 @@ async def _go_on_without(context: Context, output: str) -> str | None:
     return await refused(context, {title: (detail, f"no dependencies in {context.goal.id}")})
 
 
-async def _earlier(context: Context, checker: Checker, own: Sequence[Check]) -> BaselineRun:
+async def _earlier(context: JobContext, checker: Checker, own: Sequence[Check]) -> BaselineRun:
     """Of an earlier goal's check, only what still passes binds this goal."""
     goal, guards, dropped = context.goal, [], []
     # What goes into a dated folder cannot break the work of earlier goals.
@@ -107,7 +107,7 @@ async def _earlier(context: Context, checker: Checker, own: Sequence[Check]) -> 
     return BaselineRun(guards=tuple(guards), failing=(), dropped=tuple(dropped))
 
 
-def _require_usable(check: Check, outcome: Outcome, *, may_lack_tools: bool) -> None:
+def _require_usable(check: Check, outcome: CheckOutcome, *, may_lack_tools: bool) -> None:
     ran, missing = outcome.evidence, outcome.missing
     if outcome.broken and not (missing and may_lack_tools and declarable(missing)):
         raise Invalid(

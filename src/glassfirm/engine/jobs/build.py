@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 
 from glassfirm.acceptance import verdicts
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import Seat
+from glassfirm.engine.attempt.context import AttemptContext
 from glassfirm.engine.attempt.keeping import commit_as_it_stands, commit_work
-from glassfirm.engine.attempt.outside import OutsideSeat
-from glassfirm.engine.attempt.run import attempt, outside_attempt
+from glassfirm.engine.attempt.outside import OutsideAttemptContext
+from glassfirm.engine.attempt.run import run_attempt, run_outside_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import Context, Parked
+from glassfirm.engine.context import JobContext, Parked
 from glassfirm.engine.jobs.prove import prove, task_builders, unresolved
-from glassfirm.engine.jobs.report import Report, claimed, feedback
+from glassfirm.engine.jobs.report import StepReport, claimed, feedback
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.tasks import ItemAdvanced
@@ -24,19 +24,21 @@ _LAST_ITEM = (
 )
 
 
-async def build(seat: Seat) -> Report:
-    context = seat.context
-    begun = context.state.attempts.open.get(seat.id)
-    if begun and begun.start.outside != (seat.name if isinstance(seat, OutsideSeat) else None):
+async def build(attempt: AttemptContext) -> StepReport:
+    context = attempt.context
+    begun = context.state.attempts.open.get(attempt.id)
+    if begun and begun.start.outside != (
+        attempt.name if isinstance(attempt, OutsideAttemptContext) else None
+    ):
         # A person has chosen another builder, which cannot take up this one's conversation.
-        await context.append(await _cancelled(context, seat.id))
+        await context.append(await _cancelled(context, attempt.id))
         raise Parked
     builders = task_builders(context)
     ids = verdicts.binding(context.task, [context.job.node or ""], builders)
     if not begun and await _nothing_to_do(context, ids):
         # With no summary, the last words of whoever built it stand.
-        return Report(drafts=_advance(context, ids))
-    outside, offered = isinstance(seat, OutsideSeat), ""
+        return StepReport(drafts=_advance(context, ids))
+    outside, offered = isinstance(attempt, OutsideAttemptContext), ""
 
     async def succeed(verdict: Verdict) -> Result:
         nonlocal offered
@@ -51,7 +53,7 @@ async def build(seat: Seat) -> Report:
             await prove(context, so_far, probed=handed)
             failure = verdicts.failed_commands(context.task, so_far)
         else:
-            failure = await _wanting(context, ids)
+            failure = await _unmet(context, ids)
         if failure:
             raise Invalid(_refusal(failure, left_out, outside=outside))
         if following is None:
@@ -68,17 +70,19 @@ async def build(seat: Seat) -> Report:
         "current": verdicts.next_item(context.task, ids),
         "feedback": feedback(context),
     }
-    if isinstance(seat, OutsideSeat):
-        outcome = await outside_attempt(seat, succeed, **facts)
+    if isinstance(attempt, OutsideAttemptContext):
+        outcome = await run_outside_attempt(attempt, succeed, **facts)
     else:
-        outcome = await attempt(seat, "build", [finish_tool(seat, succeed)], **facts)
+        outcome = await run_attempt(attempt, "build", [finish_tool(attempt, succeed)], **facts)
     last_words = outcome.summary if outcome.verdict else offered or outcome.ending.offered
     await commit_work(context, last_words, outside=outside)
-    failure = claimed(outcome) if outcome.verdict else await _wanting(context, ids)
+    failure = claimed(outcome) if outcome.verdict else await _unmet(context, ids)
     if failure and (failing := verdicts.failed_commands(context.task, ids)):
         failure = failure.model_copy(update={"output": failing.output})
-    report = Report.of(outcome, failure)
-    return Report(last_words, failure, report.drafts + _advance(context, [] if failure else ids))
+    report = StepReport.of(outcome, failure)
+    return StepReport(
+        last_words, failure, report.drafts + _advance(context, [] if failure else ids)
+    )
 
 
 def _refusal(failure: Failure, left_out: Sequence[str], *, outside: bool) -> str:
@@ -92,19 +96,19 @@ def _refusal(failure: Failure, left_out: Sequence[str], *, outside: bool) -> str
     return "\n\n".join(filter(None, [*parts, "Correct the work, and hand it in again."]))
 
 
-async def close_attempt(context: Context) -> list[Draft]:
+async def close_attempt(context: JobContext) -> list[Draft]:
     """End an attempt whose node was skipped or reset. What a builder wrote is kept."""
     return await _cancelled(context, str(context.job.about))
 
 
-async def _cancelled(context: Context, attempt_id: str) -> list[Draft]:
+async def _cancelled(context: JobContext, attempt_id: str) -> list[Draft]:
     job = context.job
-    if job.builds and (await context.workshop()).working_copy(context.task.id).exists():
+    if job.builds and (await context.workspace()).working_copy(context.task.id).exists():
         await commit_as_it_stands(context, "Work of a cancelled attempt")
     return [Draft(AttemptFinished(status="cancelled"), job.task_id, job.node, attempt_id)]
 
 
-def _reporters(context: Context) -> list[str]:
+def _reporters(context: JobContext) -> list[str]:
     """The steps whose word a builder needs: other builders, and advisers who left no document."""
     flow = context.task.flow
     assert flow
@@ -116,19 +120,19 @@ def _reporters(context: Context) -> list[str]:
     ]
 
 
-async def _nothing_to_do(context: Context, ids: Collection[str]) -> bool:
+async def _nothing_to_do(context: JobContext, ids: Collection[str]) -> bool:
     """After a revised check, a flake or a waiver, the work may be right as it is."""
     task = context.task
-    if not task.reprieved:
+    if not task.recheck_first:
         return False
     if all(state.waiver is not None for state in task.items.values()):
         return True
     if not (ids and task.last_writer):
         return False
-    return not (await _wanting(context, ids) or verdicts.failed_items(context.task, ids))
+    return not (await _unmet(context, ids) or verdicts.failed_items(context.task, ids))
 
 
-async def _wanting(context: Context, ids: Collection[str]) -> Failure | None:
+async def _unmet(context: JobContext, ids: Collection[str]) -> Failure | None:
     if conflict := await unresolved(context):
         return conflict
     await prove(context, ids)
@@ -136,7 +140,7 @@ async def _wanting(context: Context, ids: Collection[str]) -> Failure | None:
     return verdicts.failed_commands(task, ids) or verdicts.nothing_built(task, ids)
 
 
-def _advance(context: Context, ids: Collection[str]) -> tuple[Draft, ...]:
+def _advance(context: JobContext, ids: Collection[str]) -> tuple[Draft, ...]:
     task = context.task
     waiting = [id for id, state in task.items.items() if id in ids and not state.advanced]
     itemized = task.plan.acceptance_mode == "itemized"

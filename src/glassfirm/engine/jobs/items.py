@@ -8,12 +8,12 @@ from glassfirm.acceptance.document import revision_diff
 from glassfirm.acceptance.guards import GuardChange
 from glassfirm.acceptance.submission import Submission, take, weakenings
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.attempt.run import Outcome, attempt, seat_for
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.prove import task_builders
-from glassfirm.engine.jobs.report import Report, claimed, feedback, work_run
+from glassfirm.engine.jobs.report import StepReport, claimed, feedback, work_run
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GuardsChanged
@@ -22,27 +22,27 @@ from glassfirm.records.tasks import TaskAdded, TaskBlocked, TaskRemoved
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 
-async def benchmark(seat: Seat) -> Report:
+async def benchmark(attempt: AttemptContext) -> StepReport:
     """goal-benchmark as a step of a work graph."""
-    context = seat.context
+    context = attempt.context
     first_time = work_run(context).nodes[context.job.step or ""].opened == 1
-    if context.task.acceptance and first_time and seat.id not in context.state.attempts.open:
-        return Report("The items were given.")
-    outcome = await _write(seat, feedback(context))
-    return Report.of(outcome, claimed(outcome))
+    if context.task.acceptance and first_time and attempt.id not in context.state.attempts.open:
+        return StepReport("The items were given.")
+    outcome = await _write(attempt, feedback(context))
+    return StepReport.of(outcome, claimed(outcome))
 
 
-async def supply(context: Context) -> list[Draft]:
+async def supply(context: JobContext) -> list[Draft]:
     """goal-benchmark at the engine's call: when nobody wrote items, or a check is disputed."""
     task = context.task
     complaints = [task.defect] if task.defect else []
-    outcome = await _write(seat_for(context, "goal-benchmark"), complaints)
+    outcome = await _write(attempt_for(context, "goal-benchmark"), complaints)
     if outcome.verdict:
         return outcome.drafts()
     return [*outcome.drafts(), context.draft(TaskBlocked(reason=outcome.complaint))]
 
 
-async def vet(context: Context) -> list[Draft]:
+async def vet(context: JobContext) -> list[Draft]:
     """After a person's edit, whatever passes on the base is a guard, and nothing else is."""
     task = context.task
     assert task.acceptance
@@ -66,8 +66,8 @@ async def vet(context: Context) -> list[Draft]:
     return [context.draft(ItemsSet(acceptance=tried.acceptance, diff=diff, on_base=tried.on_base))]
 
 
-async def _write(seat: Seat, complaints: list[Failure]) -> Outcome:
-    context = seat.context
+async def _write(attempt: AttemptContext, complaints: list[Failure]) -> AttemptOutcome:
+    context = attempt.context
     builders = task_builders(context)
     # With no planner, nobody has said yet whether the goal is a question.
     may_be_question = context.goal.request.quick and context.task.acceptance is None
@@ -93,30 +93,32 @@ async def _write(seat: Seat, complaints: list[Failure]) -> Outcome:
         tried = await vetting.vet(await context.checker(), acceptance, task.base, new_programs)
         if weaker:
             title = f"Accept a revision that {weaker}"
-            await context.require("revision", about, title, diff, attempt_id=seat.id)
+            await context.require("revision", about, title, diff, attempt_id=attempt.id)
         items = ItemsSet(
             acceptance=tried.acceptance,
             diff=diff,
             on_base=tried.on_base,
             assumptions=call.assumptions or (),
         )
-        drafts = [seat.draft(items)]
+        drafts = [attempt.draft(items)]
         if call.earlier_checks:
-            drafts.append(seat.draft(await _change_guards(seat, call.earlier_checks, new_programs)))
+            drafts.append(
+                attempt.draft(await _change_guards(attempt, call.earlier_checks, new_programs))
+            )
         titles = "; ".join(item.title for item in acceptance.items)
         return Result("Accepted.", diff=diff or None, drafts=tuple(drafts), verdict=Verdict(titles))
 
     described = "Submit all the items. The engine tries each command on the project as it is now."
     tool = Tool("submit_acceptance", described, Submission, submit, tries=SUBMIT_TRIES)
     facts = {"feedback": complaints, "builders": builders, "may_be_question": may_be_question}
-    return await attempt(seat, "items", [tool], **facts)
+    return await run_attempt(attempt, "items", [tool], **facts)
 
 
 async def _change_guards(
-    seat: Seat, changes: Sequence[GuardChange], new_programs: Sequence[str]
+    attempt: AttemptContext, changes: Sequence[GuardChange], new_programs: Sequence[str]
 ) -> GuardsChanged:
     """All the changes to earlier goals' checks are one request."""
-    context = seat.context
+    context = attempt.context
     earlier, checker = context.goal.checks.earlier, await context.checker()
     changed = guards.changed(changes, earlier)
     for check in changed.revised:
@@ -127,7 +129,7 @@ async def _change_guards(
             raise Invalid(f"As revised, {check.id} {problem}\n{shown(outcome.evidence)}")
     count = "a check of an earlier goal" if len(changes) == 1 else f"{len(changes)} earlier checks"
     title, detail = f"Change {count}, as this goal asks", guards.described(changes, earlier)
-    answer = await context.ask("guard", detail, title, detail, attempt_id=seat.id)
+    answer = await context.ask("guard", detail, title, detail, attempt_id=attempt.id)
     if not answer.approve:
         raise Invalid(
             f"The person keeps those checks as they are. {answer.message}\n"

@@ -10,13 +10,13 @@ from glassfirm.acceptance.submission import GivenId
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt.briefs import changes_to_read
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.attempt.run import Outcome, attempt, seat_for
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import Finish, finish_tool
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.answer import quotations
 from glassfirm.engine.jobs.prove import prove, task_builders
-from glassfirm.engine.jobs.report import Report, claimed, work_run
+from glassfirm.engine.jobs.report import StepReport, claimed, work_run
 from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, SKILL_DEFECT, Failure
 from glassfirm.graph.shape import forward, reach
 from glassfirm.records.goals import Words
@@ -37,47 +37,47 @@ class ItemReport(Record):
     evidence: Words
 
 
-async def validate(seat: Seat) -> Report:
-    context, flow = seat.context, seat.context.task.flow
+async def validate(attempt: AttemptContext) -> StepReport:
+    context, flow = attempt.context, attempt.context.task.flow
     assert flow
     edges = forward(flow.org.graph)
     upstream = [node for node in flow.org.nodes if context.job.node in reach(edges, node)]
     ids = verdicts.binding(context.task, upstream, task_builders(context))
     await prove(context, ids)
     task = context.task
-    if seat.id not in context.state.attempts.open:
+    if attempt.id not in context.state.attempts.open:
         # No model is asked where it could change nothing.
         if failure := verdicts.failed_items(task, ids):
-            return Report(failure=failure)
-        if seat.agent.items_only and not verdicts.unjudged(task, ids):
-            return Report()
+            return StepReport(failure=failure)
+        if attempt.agent.items_only and not verdicts.unjudged(task, ids):
+            return StepReport()
     outcome = await _hear(
-        seat, lambda: verdicts.unjudged(context.task, ids), task.commit, task.merged, own=True
+        attempt, lambda: verdicts.unjudged(context.task, ids), task.commit, task.merged, own=True
     )
     failure, failed = claimed(outcome), verdicts.failed_items(context.task, ids)
     if failed and outcome.verdict and failure:
-        return Report.of(outcome, failure.model_copy(update={"output": failed.output}))
+        return StepReport.of(outcome, failure.model_copy(update={"output": failed.output}))
     if (
         outcome.verdict is None
-        and seat.agent.items_only
+        and attempt.agent.items_only
         and not verdicts.unjudged(context.task, ids)
     ):
         failure = None
-    return Report.of(outcome, failed or failure)
+    return StepReport.of(outcome, failed or failure)
 
 
-async def triage(seat: Seat) -> Report:
-    run = work_run(seat.context)
-    step = run.triaged_by(seat.context.job.step or "")
+async def triage(attempt: AttemptContext) -> StepReport:
+    run = work_run(attempt.context)
+    step = run.triaged_by(attempt.context.job.step or "")
     failure = run.nodes[step].failure if step else None
     if failure is None:
-        return Report("There was no failure to triage.")
+        return StepReport("There was no failure to triage.")
 
     async def succeed(_: Verdict) -> Result:
         raise Invalid("A triager cannot pass the work. Finish with status fail and a failReason.")
 
-    finish, warned = finish_tool(seat, succeed), False
-    taken = _reasons_of_edges(seat.context)
+    finish, warned = finish_tool(attempt, succeed), False
+    taken = _reasons_of_edges(attempt.context)
     offered = list(dict.fromkeys([*_USUAL_REASONS, *filter(None, taken)]))
 
     async def name_cause(call: Finish) -> Result:
@@ -93,7 +93,7 @@ async def triage(seat: Seat) -> Report:
         )
 
     tools = [replace(finish, run=name_cause, parameters=_failing_with(offered))]
-    outcome = await attempt(seat, "triage", tools, step=step, failure=failure)
+    outcome = await run_attempt(attempt, "triage", tools, step=step, failure=failure)
     verdict = outcome.verdict or Verdict("", IMPL_BUG)
     triaged = Failure(
         reason=verdict.fail_reason or IMPL_BUG,
@@ -101,10 +101,10 @@ async def triage(seat: Seat) -> Report:
         output=failure.output,
         about=step,
     )
-    return Report.of(outcome, triaged)
+    return StepReport.of(outcome, triaged)
 
 
-def _reasons_of_edges(context: Context) -> list[str | None]:
+def _reasons_of_edges(context: JobContext) -> list[str | None]:
     """What the fail edges of the triager and of its org node take. None stands for any reason."""
     flow, job = context.task.flow, context.job
     assert flow
@@ -126,7 +126,7 @@ def _failing_with(reasons: list[str]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-async def judge_items(context: Context, ids: Collection[str]) -> None:
+async def judge_items(context: JobContext, ids: Collection[str]) -> None:
     """Get the judgements that a task's items lack."""
     task = context.task
     await _judge(
@@ -135,7 +135,7 @@ async def judge_items(context: Context, ids: Collection[str]) -> None:
 
 
 async def keep_passing(
-    context: Context, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
+    context: JobContext, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
 ) -> tuple[dict[str, str], list[str]]:
     """Run checks that are not the task's own. Returns the failures, and which needed a judge."""
     checker, failing, doubts = await context.checker(), {}, []
@@ -151,7 +151,7 @@ async def keep_passing(
             continue
         # What a finished task did to its own tests was judged at its own gate.
         doubt = known.doubt(check, ran) if purpose == "goal" else None
-        if doubt := doubt or await checker.rigged(check, ran, since):
+        if doubt := doubt or await checker.depends_on_test_changes(check, ran, since):
             item = Item(id=check.id, title=check.title, command=check.command, guard=True)
             doubts.append(ItemState(item, objection=doubt))
     if failing:
@@ -163,10 +163,10 @@ async def keep_passing(
     return {j.item_id: j.evidence for j in judged if not j.passed}, [j.item_id for j in judged]
 
 
-async def _judge(context: Context, cases: Cases, commit: str, since: str, *, own: bool) -> None:
+async def _judge(context: JobContext, cases: Cases, commit: str, since: str, *, own: bool) -> None:
     if cases():
-        seat = seat_for(context, "validator-judge")
-        outcome = await _hear(seat, cases, commit, since, own=own, only_cases=True)
+        attempt = attempt_for(context, "validator-judge")
+        outcome = await _hear(attempt, cases, commit, since, own=own, only_cases=True)
         await context.append(outcome.closing())
         if cases():
             names = ", ".join(state.item.id for state in cases())
@@ -175,9 +175,15 @@ async def _judge(context: Context, cases: Cases, commit: str, since: str, *, own
 
 
 async def _hear(
-    seat: Seat, cases: Cases, commit: str, since: str, *, own: bool, only_cases: bool = False
-) -> Outcome:
-    context = seat.context
+    attempt: AttemptContext,
+    cases: Cases,
+    commit: str,
+    since: str,
+    *,
+    own: bool,
+    only_cases: bool = False,
+) -> AttemptOutcome:
+    context = attempt.context
 
     async def report_item(call: ItemReport) -> Result:
         if call.item_id not in (open := [state.item.id for state in cases()]):
@@ -188,7 +194,7 @@ async def _hear(
         judged = ItemJudged(
             item_id=call.item_id, commit=commit, passed=call.passed, evidence=call.evidence
         )
-        draft = seat.draft(judged)
+        draft = attempt.draft(judged)
         return Result("Recorded.", drafts=(draft if own else replace(draft, task_id=None),))
 
     async def succeed(verdict: Verdict) -> Result:
@@ -198,9 +204,9 @@ async def _hear(
 
     tools: list[Tool[Any]] = [
         Tool("report_item", "Give your verdict on one item.", ItemReport, report_item),
-        finish_tool(seat, succeed),
+        finish_tool(attempt, succeed),
     ]
     diff, cited = await changes_to_read(context, since, commit), await quotations(context)
-    only_cases = only_cases or seat.agent.items_only
+    only_cases = only_cases or attempt.agent.items_only
     facts = {"cases": cases(), "diff": diff, "cited": cited, "only_cases": only_cases}
-    return await attempt(seat, "judge", tools, **facts)
+    return await run_attempt(attempt, "judge", tools, **facts)

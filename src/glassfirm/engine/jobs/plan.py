@@ -7,9 +7,9 @@ from pydantic import Field
 from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
 from glassfirm.planning.plans import adopt_plan
 from glassfirm.planning.tasks import (
@@ -48,7 +48,7 @@ class WorkGraphSubmission(Record):
     edges: Edges | None = None
 
 
-async def plan_tasks(context: Context) -> list[Draft]:
+async def plan_tasks(context: JobContext) -> list[Draft]:
     goal = context.goal
     rejected = goal.plan_request.answer if goal.plan_request else None
     note = rejected.message if rejected else ""
@@ -70,8 +70,8 @@ async def plan_tasks(context: Context) -> list[Draft]:
             drafts.append(_sorted(goal, call))
         return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.analysis))
 
-    outcome = await attempt(
-        seat_for(context, "task-planning"),
+    outcome = await run_attempt(
+        attempt_for(context, "task-planning"),
         "tasks",
         [Tool("submit_tasks", "Submit the tasks.", TasksSubmission, submit, tries=SUBMIT_TRIES)],
         note=note,
@@ -82,14 +82,16 @@ async def plan_tasks(context: Context) -> list[Draft]:
     return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
 
 
-async def _sort_failures(context: Context) -> list[Draft]:
+async def _sort_failures(context: JobContext) -> list[Draft]:
     """A quick goal has no planner, so task-planning is asked for this alone."""
 
     async def submit(call: UnrelatedTests) -> Result:
         return Result("Accepted.", drafts=(_sorted(context.goal, call),), verdict=Verdict())
 
     tool = Tool("submit_tasks", "Name the unrelated tests.", UnrelatedTests, submit, tries=3)
-    outcome = await attempt(seat_for(context, "task-planning", "failures"), "failures", [tool])
+    outcome = await run_attempt(
+        attempt_for(context, "task-planning", "failures"), "failures", [tool]
+    )
     if outcome.verdict:
         return outcome.drafts()
     return [*outcome.drafts(), Draft(FailuresSorted(unrelated=()))]
@@ -112,12 +114,12 @@ def _sorted(goal: GoalState, call: UnrelatedTests) -> Draft:
     return Draft(FailuresSorted(unrelated=tuple(dict.fromkeys(unrelated))))
 
 
-async def ask_plan(context: Context) -> list[Draft]:
+async def ask_plan(context: JobContext) -> list[Draft]:
     await context.ask("plan", context.goal.plans, "Approve the plan", outline(context.goal))
     return []
 
 
-async def start_task(context: Context) -> list[Draft]:
+async def start_task(context: JobContext) -> list[Draft]:
     goal = context.goal
     if context.task.plan.kind == "question":
         started = TaskStarted(base=goal.commit, graph=QUESTION_GRAPH)
@@ -127,7 +129,7 @@ async def start_task(context: Context) -> list[Draft]:
     return [context.draft(TaskStarted(base=goal.commit, graph=graph))]
 
 
-async def plan_work(context: Context) -> list[Draft]:
+async def plan_work(context: JobContext) -> list[Draft]:
     task, role, library = context.task, context.job.node, context.library
     assert task.flow and role
     org_node = next(node for node in task.flow.org.graph.nodes if node.name == role)
@@ -144,8 +146,8 @@ async def plan_work(context: Context) -> list[Draft]:
         return Result("Accepted.", drafts=(context.draft(plan),), verdict=Verdict(call.rationale))
 
     described = "Submit a template's id, or else your own nodes and edges."
-    outcome = await attempt(
-        seat_for(context, "workgraph-planning"),
+    outcome = await run_attempt(
+        attempt_for(context, "workgraph-planning"),
         "work-graph",
         [Tool("submit_work_graph", described, WorkGraphSubmission, submit, tries=3)],
         role=agent,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning.tasks import builders
@@ -12,7 +12,7 @@ from glassfirm.state.goal import GoalState
 
 
 async def prove(
-    context: Context, ids: Collection[str], probed: Collection[str] | None = None
+    context: JobContext, ids: Collection[str], probed: Collection[str] | None = None
 ) -> None:
     """Check these items at the task's commit, unless that commit has their verdict already.
 
@@ -39,11 +39,11 @@ async def prove(
         await context.append([context.draft(checked)], unrevised)
 
 
-async def unresolved(context: Context) -> Failure | None:
-    task, shop = context.task, await context.workshop()
+async def unresolved(context: JobContext) -> Failure | None:
+    task, workspace = context.task, await context.workspace()
     if not task.conflicts:
         return None
-    paths = await shop.repository.unresolved(task.commit, task.conflicts)
+    paths = await workspace.repository.unresolved(task.commit, task.conflicts)
     return conflict(paths) if paths else None
 
 
@@ -55,7 +55,7 @@ def conflict(paths: Collection[str]) -> Failure:
     )
 
 
-def task_builders(context: Context) -> list[str]:
+def task_builders(context: JobContext) -> list[str]:
     """The org nodes that write files: by their work graph, or by their role until they have one."""
     flow = context.task.flow
     assert flow and isinstance(flow.org.graph, OrgGraph)

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass
 
-from glassfirm.engine.attempt.run import Outcome
-from glassfirm.engine.context import Context
-from glassfirm.graph.routing import Failure, Run
+from glassfirm.engine.attempt.run import AttemptOutcome
+from glassfirm.engine.context import JobContext
+from glassfirm.graph.routing import Failure, GraphRun
 from glassfirm.records.events import Draft
 from glassfirm.records.tasks import NO_RESULT
 
 
 @dataclass(frozen=True)
-class Report:
+class StepReport:
     summary: str = ""
     failure: Failure | None = None
     drafts: tuple[Draft, ...] = ()
 
     @classmethod
-    def of(cls, outcome: Outcome, failure: Failure | None) -> "Report":
+    def of(cls, outcome: AttemptOutcome, failure: Failure | None) -> "StepReport":
         return cls(outcome.summary, failure, tuple(outcome.drafts(failed=failure is not None)))
 
 
-def claimed(outcome: Outcome) -> Failure | None:
+def claimed(outcome: AttemptOutcome) -> Failure | None:
     """The failure that the agent reported itself, or else that it never reported at all."""
     if outcome.verdict is None:
         return Failure(reason=NO_RESULT, detail=outcome.complaint)
@@ -28,13 +28,13 @@ def claimed(outcome: Outcome) -> Failure | None:
     return Failure(reason=reason, detail=outcome.summary) if reason else None
 
 
-def work_run(context: Context) -> Run:
+def work_run(context: JobContext) -> GraphRun:
     flow = context.task.flow
     assert flow and context.job.node
     return flow.work[context.job.node].run
 
 
-def feedback(context: Context) -> list[Failure]:
+def feedback(context: JobContext) -> list[Failure]:
     """Why the job's org node, and then its step, were sent back."""
     flow, job = context.task.flow, context.job
     if not (flow and job.node and job.step):

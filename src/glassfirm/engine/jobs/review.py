@@ -10,9 +10,9 @@ from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.delivery.deliver import deliver_accepted
 from glassfirm.engine.attempt.briefs import changes_to_read
-from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.judge import keep_passing
 from glassfirm.planning.tasks import repair_tasks
 from glassfirm.records.companies import GuardRetired, GuardsKept
@@ -44,14 +44,14 @@ class ReviewSubmission(Record):
     rework: Annotated[tuple[int, ...], Field(description="the tasks' numbers")] | None = None
 
 
-async def run_guards(context: Context) -> list[Draft]:
+async def run_guards(context: JobContext) -> list[Draft]:
     goal = context.goal
     guards = await _in_force(context)
     failing, judged = await keep_passing(context, guards, goal.commit, goal.base, "goal")
     return [Draft(GuardsRun(commit=goal.commit, failing=failing, judged=tuple(judged)))]
 
 
-async def review(context: Context) -> list[Draft]:
+async def review(context: JobContext) -> list[Draft]:
     """A failing check is never put to the reviewer, so no score can rescue it."""
     goal = context.goal
     if goal.only_asks:  # a judge has just held each answer against the files
@@ -73,8 +73,8 @@ async def review(context: Context) -> list[Draft]:
             "Recorded.", drafts=(Draft(Reviewed(review=card)),), verdict=Verdict(call.comments)
         )
 
-    outcome = await attempt(
-        seat_for(context, "ceo"),
+    outcome = await run_attempt(
+        attempt_for(context, "ceo"),
         "review",
         [Tool("submit_review", "Submit the review.", ReviewSubmission, submit, tries=SUBMIT_TRIES)],
         diff=await changes_to_read(context, goal.base, goal.commit),
@@ -94,23 +94,23 @@ async def review(context: Context) -> list[Draft]:
     return outcome.drafts() + next_round(goal, reason, reworks)
 
 
-async def deliver_goal(context: Context) -> list[Draft]:
-    goal, shop = context.goal, await context.workshop()
-    delivery = await deliver_accepted(shop, goal)
+async def deliver_goal(context: JobContext) -> list[Draft]:
+    goal, workspace = context.goal, await context.workspace()
+    delivery = await deliver_accepted(workspace, goal)
     if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
-        changes = await shop.repository.changes(goal.base, goal.commit)
+        changes = await workspace.repository.changes(goal.base, goal.commit)
         delivery = delivery.model_copy(update={"paths": tuple(change.path for change in changes)})
     return [Draft(Delivered(delivery=delivery))]
 
 
-async def _in_force(context: Context) -> list[Check]:
+async def _in_force(context: JobContext) -> list[Check]:
     """Another goal may have retired one of the earlier checks meanwhile."""
     goal = context.goal
     kept = {*(await context.company()).guards, *goal.checks.revised}
     return [check for check in goal.guards if not check.from_goal or check.id in kept]
 
 
-async def _binding_failures(context: Context) -> list[Check]:
+async def _binding_failures(context: JobContext) -> list[Check]:
     """Breaking an earlier goal's check may be right though nobody foresaw it: a person decides."""
     goal = context.goal
     outputs = goal.guards_run.failing if goal.guards_run else {}
@@ -136,7 +136,7 @@ def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draf
     return [Draft(RoundOpened(round=goal.round + 1, reason=reason)), *work]
 
 
-async def _accept(context: Context) -> list[Draft]:
+async def _accept(context: JobContext) -> list[Draft]:
     goal = context.goal
     if goal.origin:
         # Its checks are about one run, so they do not bind the goals that come after it.

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.run import attempt, attempt_id, seat_for
+from glassfirm.engine.attempt.run import attempt_for, attempt_id, run_attempt
 from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
 from glassfirm.planning import roster
 from glassfirm.planning.staffing import check_org_graph, set_graph
@@ -45,7 +45,7 @@ class AgentSubmission(Record):
     instructions: Words
 
 
-async def staff(context: Context) -> list[Draft]:
+async def staff(context: JobContext) -> list[Draft]:
     """One step toward a graph for this goal. The job stays due until it has one."""
     company, begun = await context.company(), context.state.attempts.open
     # The company's commit comes before the goal's. After a crash between them, the attempt is
@@ -69,7 +69,7 @@ async def staff(context: Context) -> list[Draft]:
     return [Draft(GoalBlocked(obstacle="company", reason=reason))]
 
 
-async def plan_org(context: Context) -> list[Draft]:
+async def plan_org(context: JobContext) -> list[Draft]:
     library, state = context.library, context.state
     goal = state if isinstance(state, GoalState) else None
 
@@ -95,15 +95,15 @@ async def plan_org(context: Context) -> list[Draft]:
         Tool("submit_org_graph", described, OrgGraphSubmission, submit, tries=SUBMIT_TRIES),
         Tool("find_roles", "Search the roles for hire.", RoleSearch, find),
     ]
-    seat = seat_for(context, PLANNER)
-    await seat.load_model()  # its window decides how many roles are listed
+    attempt = attempt_for(context, PLANNER)
+    await attempt.load_model()  # its window decides how many roles are listed
     aim = f"{goal.request.title}\n{goal.request.description}" if goal else company.goal
-    listing = roster.listing(roles, company.roster, aim or company.description, seat.window)
+    listing = roster.listing(roles, company.roster, aim or company.description, attempt.window)
     if len(listing.described) < len(roles):
-        searching = seat.agent.model_copy(update={"tools": ("find_roles", *seat.agent.tools)})
-        seat = seat_for(context, searching)
-    outcome = await attempt(
-        seat,
+        searching = attempt.agent.model_copy(update={"tools": ("find_roles", *attempt.agent.tools)})
+        attempt = attempt_for(context, searching)
+    outcome = await run_attempt(
+        attempt,
         "org-graph",
         tools,
         aim=goal.request if goal else None,
@@ -120,20 +120,20 @@ async def plan_org(context: Context) -> list[Draft]:
     return outcome.closing() + drafts
 
 
-async def fill_role(context: Context) -> list[Draft]:
+async def fill_role(context: JobContext) -> list[Draft]:
     unfilled = (await context.company()).unfilled
     return await _fill(context, unfilled[0]) if unfilled else []
 
 
-async def _fill(context: Context, role: str) -> list[Draft]:
+async def _fill(context: JobContext, role: str) -> list[Draft]:
     library = context.library
 
     async def submit(call: AgentSubmission) -> Result:
         await asyncio.to_thread(library.save_role, role, call.description, call.instructions)
         return Result("Saved.", verdict=Verdict(f"{role}: {call.description}"))
 
-    outcome = await attempt(
-        seat_for(context, CREATOR, role),
+    outcome = await run_attempt(
+        attempt_for(context, CREATOR, role),
         "role",
         [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
         role=role,
@@ -144,7 +144,7 @@ async def _fill(context: Context, role: str) -> list[Draft]:
     return outcome.closing() + await _for_company(context, [Draft(filled)])
 
 
-async def _for_company(context: Context, drafts: list[Draft]) -> list[Draft]:
+async def _for_company(context: JobContext, drafts: list[Draft]) -> list[Draft]:
     """In a goal's stream they are appended to the company's now, and nothing is left to return."""
     if not isinstance(context.state, GoalState):
         return drafts

@@ -5,15 +5,15 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import Seat
-from glassfirm.engine.attempt.run import attempt, seat_for
+from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import Context
+from glassfirm.engine.context import JobContext
 from glassfirm.engine.jobs.answer import answer
 from glassfirm.engine.jobs.build import build
 from glassfirm.engine.jobs.items import benchmark
 from glassfirm.engine.jobs.judge import triage, validate
-from glassfirm.engine.jobs.report import Report, claimed, feedback, work_run
+from glassfirm.engine.jobs.report import StepReport, claimed, feedback, work_run
 from glassfirm.graph.routing import INFRA_FLAKE, Failure
 from glassfirm.graph.shape import WorkNode
 from glassfirm.records.events import Draft
@@ -25,20 +25,20 @@ FLAKE_BACKOFF = 0.5
 """Seconds before the first rerun; four times as long before each further one."""
 
 
-async def run_step(context: Context) -> list[Draft]:
+async def run_step(context: JobContext) -> list[Draft]:
     job, flow = context.job, context.task.flow
     assert flow and job.node and job.step
     node, run = _node(context), work_run(context).nodes[job.step]
     if run.feedback and run.feedback.reason == INFRA_FLAKE:
-        await asyncio.sleep(FLAKE_BACKOFF * 4 ** (run.excuses.count(INFRA_FLAKE) - 1))
+        await asyncio.sleep(FLAKE_BACKOFF * 4 ** (run.free_retries.count(INFRA_FLAKE) - 1))
     if missing := _missing_inputs(context.task, node):
         detail = f"It requires {', '.join(missing)}, which nothing has produced."
-        report = Report(failure=Failure(reason=MISSING_REQUIRED_INPUT, detail=detail))
+        report = StepReport(failure=Failure(reason=MISSING_REQUIRED_INPUT, detail=detail))
     else:
         plan = flow.work[job.node].plan
         agent = context.library.role(node.agent or job.node).working_in(plan.template)
         work = answer if context.task.plan.kind == "question" else _WORK[plan.kinds[job.step]]
-        report = await work(seat_for(context, agent))
+        report = await work(attempt_for(context, agent))
     failure = report.failure
     # acceptance.md comes with the report's own events, so it is not on record yet.
     if not failure and (missing := [n for n in _unwritten(context) if n != document.NAME]):
@@ -49,8 +49,8 @@ async def run_step(context: Context) -> list[Draft]:
     return [*report.drafts, context.draft(finished)]
 
 
-async def advise(seat: Seat) -> Report:
-    context = seat.context
+async def advise(attempt: AttemptContext) -> StepReport:
+    context = attempt.context
 
     async def succeed(verdict: Verdict) -> Result:
         if missing := _unwritten(context):
@@ -58,15 +58,19 @@ async def advise(seat: Seat) -> Report:
         return Result("Recorded.", verdict=verdict)
 
     produces = _node(context).produces
-    outcome = await attempt(
-        seat, "advise", [finish_tool(seat, succeed)], produces=produces, feedback=feedback(context)
+    outcome = await run_attempt(
+        attempt,
+        "advise",
+        [finish_tool(attempt, succeed)],
+        produces=produces,
+        feedback=feedback(context),
     )
     if outcome.verdict is None and produces:
-        return Report.of(outcome, None)  # it is judged by its documents
-    return Report.of(outcome, claimed(outcome))
+        return StepReport.of(outcome, None)  # it is judged by its documents
+    return StepReport.of(outcome, claimed(outcome))
 
 
-_WORK: Mapping[AgentKind, Callable[[Seat], Awaitable[Report]]] = {
+_WORK: Mapping[AgentKind, Callable[[AttemptContext], Awaitable[StepReport]]] = {
     "builder": build,
     "benchmark": benchmark,
     "validator": validate,
@@ -75,13 +79,13 @@ _WORK: Mapping[AgentKind, Callable[[Seat], Awaitable[Report]]] = {
 }
 
 
-def _node(context: Context) -> WorkNode:
+def _node(context: JobContext) -> WorkNode:
     flow, job = context.task.flow, context.job
     assert flow and job.node and job.step
     return flow.work[job.node].plan.graph.node(job.step)
 
 
-def _unwritten(context: Context) -> list[str]:
+def _unwritten(context: JobContext) -> list[str]:
     return [
         name for name in _node(context).produces if name not in document.artifacts(context.task)
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from glassfirm.base.file_names import native
 from glassfirm.base.frozen import Record
 from glassfirm.base.locks import in_thread, key, locked
-from glassfirm.sandbox import Grant, Ran, Sandbox
+from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, Need
 from glassfirm.sandbox.dependencies import failures
 from glassfirm.sandbox.dependencies.listing import Listing, join
@@ -74,7 +74,7 @@ class Installs:
         cache: Path,
         registries: Registries,
         variables: Mapping[str, str],
-        prepare: Callable[[Grant], Grant],
+        prepare: Callable[[SandboxAccess], SandboxAccess],
     ) -> None:
         """`prepare` adds the project's mounts to the grant of an install."""
         self._sandbox, self._registries = sandbox, registries
@@ -157,10 +157,10 @@ class Installs:
         approved = tuple(host for host, allowed in answers.items() if allowed)
         notes = []
         try:
-            grant = await in_thread(self._lay_out, installed, manifest, sources)
-            async with self._reaching(grant, manifest, approved) as (grant, proxy):
+            access = await in_thread(self._lay_out, installed, manifest, sources)
+            async with self._reaching(access, manifest, approved) as (access, proxy):
                 for step in manifest.steps:
-                    ran = await self._run(step, manifest, grant)
+                    ran = await self._run(step, manifest, access)
                     refused = tuple(proxy.refused)
                     # An optional step may yet succeed, with a host that nobody was asked about.
                     if ran.exit_code and (not step.optional or set(refused) - answers.keys()):
@@ -178,23 +178,23 @@ class Installs:
         finally:
             await in_thread(confined.remove, root / "home" if (root / _DONE).exists() else root)
 
-    async def _run(self, step: Step, manifest: Manifest, grant: Grant) -> Ran:
+    async def _run(self, step: Step, manifest: Manifest, access: SandboxAccess) -> Ran:
         command = f"cd ./{shlex.quote(manifest.folder)} || exit\n{step.command}"
-        ran = await self._sandbox.run(command, grant, STEP_SECONDS, self._variables.values())
-        return replace(ran, output=ran.output.replace(f"{grant.cwd}/", ""))
+        ran = await self._sandbox.run(command, access, STEP_SECONDS, self._variables.values())
+        return replace(ran, output=ran.output.replace(f"{access.cwd}/", ""))
 
     @asynccontextmanager
     async def _reaching(
-        self, grant: Grant, manifest: Manifest, approved: Collection[str]
-    ) -> AsyncIterator[tuple[Grant, Proxy]]:
+        self, access: SandboxAccess, manifest: Manifest, approved: Collection[str]
+    ) -> AsyncIterator[tuple[SandboxAccess, Proxy]]:
         if manifest.offline:
-            yield replace(grant, env={**grant.env, "npm_config_offline": "true"}), Proxy()
+            yield replace(access, env={**access.env, "npm_config_offline": "true"}), Proxy()
             return
         managers, maven = {manifest.manager: manifest.packages}, self.downloads / "maven"
-        async with self._registries.reaching(grant, managers, approved, maven) as reached:
+        async with self._registries.reaching(access, managers, approved, maven) as reached:
             yield reached
 
-    def _lay_out(self, installed: Installed, manifest: Manifest, sources: Listing) -> Grant:
+    def _lay_out(self, installed: Installed, manifest: Manifest, sources: Listing) -> SandboxAccess:
         confined.remove(installed.root)
         home, downloads = installed.root / "home", self.downloads / manifest.ecosystem
         for folder in (installed.tree, installed.tools / "bin", home / ".cargo", downloads):
@@ -213,7 +213,7 @@ class Installs:
             **self._variables,
         }
         writable = [installed.tools, downloads]
-        return self._prepare(Grant(installed.tree, home, writable=writable, env=env))
+        return self._prepare(SandboxAccess(installed.tree, home, writable=writable, env=env))
 
     def _drop_old(self) -> None:
         with suppress(FileNotFoundError):  # another worker is at it too

@@ -15,7 +15,7 @@ from glassfirm.sandbox.dependencies.python import PythonManifest
 from glassfirm.sandbox.dependencies.registries import write_setting
 from glassfirm.sandbox.dependencies.resolution import Resolution, Source
 from glassfirm.sandbox.environments import is_venv
-from glassfirm.sandbox.mounts import Annex, Loan
+from glassfirm.sandbox.mounts import Annex, Mount
 from glassfirm.workspace import confined
 
 OFFLINE = {
@@ -30,9 +30,9 @@ OFFLINE = {
 
 @dataclass
 class Provisions:
-    loans: dict[str, Loan]
+    lent: dict[str, Mount]
     """What is linked into the copy, by name."""
-    in_home: list[Loan] = field(default_factory=list)
+    in_home: list[Mount] = field(default_factory=list)
     readable: list[Path] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     path: list[Path] = field(default_factory=list)
@@ -48,13 +48,13 @@ class Provisions:
             # A mixture of the folder's modules and these would be neither install.
             for place in (manifest.folder, *manifest.members):
                 if manifest.ecosystem == "node":
-                    self.loans.pop(join(place, "node_modules"), None)
+                    self.lent.pop(join(place, "node_modules"), None)
                 elif source.venv and source.venv.rpartition("/")[0] == place:
                     self._redirect(source.venv, join(place, ".venv"), source)
             for name in installed.products.made:
                 made = installed.tree / native(name)
                 replaces = made.name in (".venv", "node_modules")
-                self.loans[name] = Loan(name, made, installed.tree, replaces=replaces)
+                self.lent[name] = Mount(name, made, installed.tree, replaces=replaces)
         if isinstance(manifest, PythonManifest):
             self._add_own_code(manifest, source, annex, folder)
         elif manifest.ecosystem == "node":
@@ -66,21 +66,21 @@ class Provisions:
                 self.env["GOMODCACHE"] = str(shared)
             elif manifest.ecosystem == "cargo":
                 self.in_home += [
-                    Loan(f".cargo/{n}", shared / n, shared) for n in ("registry", "git")
+                    Mount(f".cargo/{n}", shared / n, shared) for n in ("registry", "git")
                 ]
 
     def _redirect(self, theirs: str, ours: str, source: Source) -> None:
         """A check that says `venv/bin/pytest` gets the new install under that name too."""
         if source.installed and theirs != ours:
             tree = source.installed.tree
-            self.loans[theirs] = Loan(theirs, tree / native(ours), tree, replaces=True)
+            self.lent[theirs] = Mount(theirs, tree / native(ours), tree, replaces=True)
 
     def _add_own_code(
         self, manifest: PythonManifest, source: Source, annex: Annex, folder: Path
     ) -> None:
         """It is imported from the copy, whether or not a build has installed it."""
         venv = join(manifest.folder, ".venv") if source.installed else source.venv
-        if venv not in self.loans and manifest.manager != "pip":
+        if venv not in self.lent and manifest.manager != "pip":
             # `uv run` and `poetry run` would make an empty environment.
             self.env |= {"UV_NO_PROJECT": "1", "POETRY_VIRTUALENVS_CREATE": "0"}
         if not manifest.own:
@@ -88,32 +88,32 @@ class Provisions:
         stand_ins = write_files(annex, launchers.own_packages(manifest.own))
         self.path.append(stand_ins / "bin")
         roots = (*(annex.copy / native(p.root) for p in manifest.own), stand_ins / "site")
-        if venv and (loan := self.loans.get(venv)):
-            self.loans[venv] = replace(loan, imports=(*loan.imports, *roots))
+        if venv and (mount := self.lent.get(venv)):
+            self.lent[venv] = replace(mount, imports=(*mount.imports, *roots))
         else:
             self.imports += roots
         for name in manifest.version_files:
             about = confined.status(folder, name)
-            if about and stat.S_ISREG(about.st_mode) and name not in self.loans:
-                self.loans[name] = Loan(name, folder / native(name), folder)
+            if about and stat.S_ISREG(about.st_mode) and name not in self.lent:
+                self.lent[name] = Mount(name, folder / native(name), folder)
                 self.readable.append(folder / native(name))
 
     def venvs(self) -> list[str]:
         """The topmost first."""
-        names = [loan.name for loan in self.loans.values() if is_venv(loan.source)]
+        names = [mount.name for mount in self.lent.values() if is_venv(mount.source)]
         return sorted(names, key=lambda name: (name.count("/"), not name.endswith(".venv")))
 
     def launchers(self, annex: Annex, path: Sequence[Path]) -> Path:
         """A folder for the start of PATH."""
         copy = annex.copy
-        modules = [copy / native(name) for name in self.loans if name.endswith("node_modules")]
+        modules = [copy / native(name) for name in self.lent if name.endswith("node_modules")]
         lent = {"modules": modules, "venvs": [copy / native(name) for name in self.venvs()]}
         files = launchers.package_managers(lent, [*self.path, *path])
         venvs: dict[Path, Path] = {}
         for name in self.venvs():
             venvs.setdefault((copy / native(name)).parent, copy / native(name))
         if len(venvs) > 1:
-            bins = (self.loans[name].source / "bin" for name in self.venvs())
+            bins = (self.lent[name].source / "bin" for name in self.venvs())
             programs = {
                 p.name for folder in bins for p in folder.glob("*") if os.access(p, os.X_OK)
             }

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from glassfirm.base.locks import in_thread
-from glassfirm.sandbox import Grant, Sandbox
+from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.sandbox.dependencies import configuration, download_hosts, mirrors, network
 from glassfirm.sandbox.dependencies.configuration import Configuration
 from glassfirm.sandbox.dependencies.network import Host
@@ -51,7 +51,9 @@ class Registries:
     def installed_managers(self) -> list[str]:
         return [name for name in _ASKING if name == "pip" or self._has(name)]
 
-    async def with_network(self, grant: Grant, maven_repository: Path | None = None) -> Grant:
+    async def with_network(
+        self, access: SandboxAccess, maven_repository: Path | None = None
+    ) -> SandboxAccess:
         """For a command that has the whole network: the person's proxy, mirrors and trust."""
         managers = [name for name in self.installed_managers() if name not in _SLOW_TO_ASK]
         known = await self._configurations(managers) | {"cargo": mirrors.cargo_mirrors()}
@@ -59,24 +61,24 @@ class Registries:
         if not env and (proxy := _configured_proxy(known)):
             plain = network.without_credentials(proxy)
             env = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), plain)
-        grant = replace(grant, network=True)
-        return await in_thread(self._configured, grant, known, env, None, maven_repository)
+        access = replace(access, network=True)
+        return await in_thread(self._configured, access, known, env, None, maven_repository)
 
     @asynccontextmanager
     async def reaching(
         self,
-        grant: Grant,
+        access: SandboxAccess,
         managers: Mapping[str, Sequence[str]],
         approved: Collection[str],
         maven_repository: Path | None = None,
-    ) -> AsyncIterator[tuple[Grant, Proxy]]:
+    ) -> AsyncIterator[tuple[SandboxAccess, Proxy]]:
         """The grant, with a proxy to the registries of these managers and to the approved hosts.
 
         `managers` has the declared packages of each, by which its download hosts are learnt.
         Where the sandbox cannot bridge to a proxy, the grant has the whole network.
         """
         if not self._bridges:
-            yield await self.with_network(grant, maven_repository), Proxy()
+            yield await self.with_network(access, maven_repository), Proxy()
             return
         wanted = dict(managers)
         for manager, packages in managers.items():
@@ -108,11 +110,11 @@ class Registries:
             local = [host.port for host in hosts if host and host.is_local]
             env = _proxy_variables(proxy.port, own_servers=not local)
             ready = await in_thread(
-                self._configured, grant, known, env, proxy.port, maven_repository
+                self._configured, access, known, env, proxy.port, maven_repository
             )
             # Go never asks a proxy for an address on loopback.
             direct = local if "go" in known else []
-            yield replace(ready, ports=(*grant.ports, proxy.port, *direct)), proxy
+            yield replace(ready, ports=(*access.ports, proxy.port, *direct)), proxy
 
     async def _is_named(
         self,
@@ -154,12 +156,12 @@ class Registries:
 
     def _configured(
         self,
-        grant: Grant,
+        access: SandboxAccess,
         known: Mapping[str, Configuration],
         proxy_env: Mapping[str, str],
         proxy_port: int | None,
         maven_repository: Path | None,
-    ) -> Grant:
+    ) -> SandboxAccess:
         """Writes the settings into the grant's home folder, and adds what they name."""
         env, paths = network.certificate_variables(), network.certificate_paths()
         files: dict[str, str] = {}
@@ -179,13 +181,13 @@ class Registries:
         if mirrors.CARGO_FILE in files:
             files[f"{mirrors.CARGO_ONLINE}/config.toml"] = files[mirrors.CARGO_FILE]
         for name, text in files.items():
-            write_setting(grant.home, name, text)
+            write_setting(access.home, name, text)
         # The filter's address must win, or nothing would be reached at all.
         last = proxy_env if proxy_port else {}
         return replace(
-            grant,
-            readable=[*grant.readable, *(path for path in paths if self._may_show(path))],
-            env={**env, **proxy_env, **grant.env, **self._named, **last},
+            access,
+            readable=[*access.readable, *(path for path in paths if self._may_show(path))],
+            env={**env, **proxy_env, **access.env, **self._named, **last},
         )
 
     def _has(self, program: str) -> bool:

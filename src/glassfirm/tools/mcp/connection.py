@@ -21,7 +21,7 @@ from glassfirm.base.output import OUTPUT_LIMIT, Capture, clip
 from glassfirm.records.transcript import ToolSpec
 from glassfirm.tools.mcp import transports
 from glassfirm.tools.mcp.names import tool_name
-from glassfirm.tools.settings import Server
+from glassfirm.tools.settings import McpServer
 from glassfirm.tools.tool import Result
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ for _logger in ("mcp", "client", "httpx2"):
 
 
 class Connection:
-    def __init__(self, name: str, server: Server, home: Path) -> None:
+    def __init__(self, name: str, server: McpServer, home: Path) -> None:
         self.name, self.server = name, server
         # Not the data folder itself: many servers offer whatever their working folder holds.
         self._folder = home / (server.cwd or Path("mcp", name)).expanduser()

@@ -22,14 +22,14 @@ from mcp.shared.message import SessionMessage
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import to_the_end
 from glassfirm.base.output import Capture
-from glassfirm.tools.settings import Server, expand
+from glassfirm.tools.settings import McpServer, expand
 
 MAX_MESSAGE = 16 * 2**20
 _GRACE_SECONDS = 2
 
 
 @asynccontextmanager
-async def http(server: Server, noise: Capture) -> AsyncIterator[TransportStreams]:
+async def http(server: McpServer, noise: Capture) -> AsyncIterator[TransportStreams]:
     assert server.url
 
     async def note_refusal(response: httpx2.Response) -> None:
@@ -50,7 +50,7 @@ async def http(server: Server, noise: Capture) -> AsyncIterator[TransportStreams
 
 
 @asynccontextmanager
-async def stdio(server: Server, cwd: Path, noise: Capture) -> AsyncIterator[TransportStreams]:
+async def stdio(server: McpServer, cwd: Path, noise: Capture) -> AsyncIterator[TransportStreams]:
     """`noise` gets whatever the server prints that is no message."""
     async with _process(server, cwd) as process:
         stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
@@ -96,7 +96,7 @@ async def stdio(server: Server, cwd: Path, noise: Capture) -> AsyncIterator[Tran
 
 
 @asynccontextmanager
-async def _process(server: Server, cwd: Path) -> AsyncIterator[asyncio.subprocess.Process]:
+async def _process(server: McpServer, cwd: Path) -> AsyncIterator[asyncio.subprocess.Process]:
     assert server.command
     if server.cwd is None:
         cwd.mkdir(parents=True, exist_ok=True)

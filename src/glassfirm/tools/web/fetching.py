@@ -33,7 +33,7 @@ _HEADERS = {"User-Agent": "glassfirm", "Accept": "text/markdown, text/html;q=0.9
 
 
 @dataclass(frozen=True)
-class Page:
+class FetchedPage:
     url: URL
     """After any redirects."""
     media_type: str
@@ -58,11 +58,11 @@ def address(text: str, base: URL | None = None) -> URL:
     return url
 
 
-async def fetch(url: URL, web: Web) -> Page:
+async def fetch(url: URL, web: Web) -> FetchedPage:
     try:
         async with asyncio.timeout(web.timeout):
             for _ in range(MAX_REDIRECTS + 1):
-                if isinstance(answer := await _get(url, web), Page):
+                if isinstance(answer := await _get(url, web), FetchedPage):
                     return answer
                 url = answer
     except TimeoutError:
@@ -79,7 +79,7 @@ async def fetch(url: URL, web: Web) -> Page:
     raise Invalid(f"There were more than {MAX_REDIRECTS} redirects, the last to {url}.")
 
 
-async def text_of(page: Page) -> str:
+async def text_of(page: FetchedPage) -> str:
     kind, named = _KINDS.get(page.media_type), documents.kind_of(page.url.name)
     if page.media_type == "application/octet-stream" and named in _KINDS.values():
         kind = named
@@ -98,7 +98,7 @@ async def text_of(page: Page) -> str:
     return folded(text[:MAX_TEXT].rstrip()) + cut
 
 
-async def _rendered(page: Page, kind: str) -> str:
+async def _rendered(page: FetchedPage, kind: str) -> str:
     arguments = (str(page.url), page.charset or "") if kind == "html" else ()
     with TemporaryDirectory(prefix="glassfirm-") as name:
         folder = Path(name)
@@ -129,7 +129,7 @@ class _Vetted(AbstractResolver):
         """It holds nothing open."""
 
 
-async def _get(url: URL, web: Web) -> Page | URL:
+async def _get(url: URL, web: Web) -> FetchedPage | URL:
     """The page, or where it has moved to."""
     assert url.raw_host and url.port
     found = await aiohttp.ThreadedResolver().resolve(url.raw_host, url.port, socket.AF_UNSPEC)
@@ -156,4 +156,4 @@ async def _get(url: URL, web: Web) -> Page | URL:
             if max(len(body), response.content_length or 0) > MAX_BODY:
                 raise Invalid(f"{url} is over the limit of {MAX_BODY // 2**20} MiB for a page.")
         media_type = response.content_type.encode("ascii", "replace").decode()
-        return Page(url, media_type, response.charset, bytes(body))
+        return FetchedPage(url, media_type, response.charset, bytes(body))

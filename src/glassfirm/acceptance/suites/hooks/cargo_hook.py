@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from .programs import Program, become, show
-from .runs import Run
+from .runs import RunLog
 
 _STATUS = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _COLOUR = re.compile(r"\x1b(\[[0-9;]*m|\(B)")
@@ -31,7 +31,7 @@ def main(cargo: str, args: list[str]) -> None:
         at += 2 if own[at] in ("--color", "--config", "-C", "-Z") else 1
     is_test = own[at : at + 1] in (["test"], ["t"])
     runs_none = {"--no-run", "--list", "--help", "-h"}.intersection(args)
-    run = Run.begin("cargo") if is_test and not runs_none else None
+    run = RunLog.begin("cargo") if is_test and not runs_none else None
     if not run:
         become([cargo, *args])
 
@@ -90,7 +90,7 @@ class _Block:
 
 
 class _Output:
-    def __init__(self, run: Run, no_progress: bool, dots: bool) -> None:
+    def __init__(self, run: RunLog, no_progress: bool, dots: bool) -> None:
         self.hides_json = False
         self._run, self._no_progress, self._dots = run, no_progress, dots
         self._sources: dict[str, str] = {}

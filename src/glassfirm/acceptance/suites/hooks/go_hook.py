@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .programs import Program, become, show
-from .runs import Run
+from .runs import RunLog
 
 _STATUS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FRAME = re.compile(r"=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) ")
@@ -32,7 +32,7 @@ def main(go: str, args: list[str]) -> None:
     at = _after_folder(args, 0)
     flags = _flags([*os.environ.get("GOFLAGS", "").split(), *args])
     runs_none = any(flags.get(name) for name in ("c", "n", "h", "help", "list"))
-    run = Run.begin("go") if args[at : at + 1] == ["test"] and not runs_none else None
+    run = RunLog.begin("go") if args[at : at + 1] == ["test"] and not runs_none else None
     if not run:
         become([go, *args])
     if flags.get("bench") or flags.get("fuzz") or flags.get("json") is False:
@@ -85,7 +85,7 @@ def _names_packages(args: list[str]) -> bool:
 
 
 class _Events:
-    def __init__(self, run: Run, flags: dict[str, bool], args: list[str]) -> None:
+    def __init__(self, run: RunLog, flags: dict[str, bool], args: list[str]) -> None:
         self._run = run
         self._raw, self._verbose = flags.get("json"), flags.get("v")
         self._listed = _names_packages(args)

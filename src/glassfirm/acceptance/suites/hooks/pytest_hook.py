@@ -8,7 +8,7 @@ from typing import Any
 
 from pluggy import HookimplMarker
 
-from .runs import Run
+from .runs import RunLog
 
 _hook = HookimplMarker("pytest")
 
@@ -18,7 +18,7 @@ def install(module: Any) -> None:
 
     def get_config(*args: Any, **options: Any) -> Any:
         config = original(*args, **options)
-        if not Run.active:
+        if not RunLog.active:
             config.pluginmanager.register(_Plugin(config), "glassfirm-suites")
         return config
 
@@ -28,7 +28,7 @@ def install(module: Any) -> None:
 class _Plugin:
     def __init__(self, config: Any) -> None:
         self._config = config
-        self._run: Run | None = None
+        self._run: RunLog | None = None
         self._session: Any = None
         self._files: dict[str, str] = {}
         self._unrun: set[str] = set()
@@ -38,7 +38,7 @@ class _Plugin:
 
     @_hook(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
-        self._run = Run.begin("pytest")
+        self._run = RunLog.begin("pytest")
         outcome = yield
         if self._run and outcome.excinfo:
             error = outcome.excinfo[1]

@@ -17,11 +17,11 @@ _MESSAGE = 4000
 _open, _write, _close, _dumps, _getpid = os.open, os.write, os.close, json.dumps, os.getpid
 
 
-class Run:
+class RunLog:
     active = False
 
     @classmethod
-    def begin(cls, runner: str) -> Run | None:
+    def begin(cls, runner: str) -> RunLog | None:
         """None inside another run, or where nothing can be recorded."""
         folder = os.environ.get(VARIABLE)
         if cls.active or not folder:
@@ -40,7 +40,7 @@ class Run:
         _close(_open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644))
         self._add({"runner": runner})
         self._hidden = _hide(folder)
-        Run.active = True
+        RunLog.active = True
 
     def test(self, path: str, name: str, status: str, message: str = "", joint: str = "::") -> None:
         self.failed = self.failed or status == "failed"
@@ -54,7 +54,7 @@ class Run:
         complete = complete and (code == 0 or self.failed) and not self._lost
         self._add({"complete": complete, "rerun": rerun})
         os.environ.update(self._hidden)
-        Run.active = False
+        RunLog.active = False
         return 0 if complete and self.go_on else code
 
     def _add(self, line: object) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from .runs import Run
+from .runs import RunLog
 
 __unittest = True  # unittest leaves such a module out of its tracebacks
 
@@ -29,7 +29,7 @@ def install(unittest: Any) -> None:
     waiting: list[_Listener] = []
 
     def program(self: Any, *args: Any, **options: Any) -> None:
-        run = Run.begin("unittest")
+        run = RunLog.begin("unittest")
         if not run:
             run_program(self, *args, **options)
             return
@@ -51,7 +51,7 @@ def install(unittest: Any) -> None:
             waiting.clear()
 
     def suite(self: Any, result: Any, *args: Any, **options: Any) -> Any:
-        run = None if waiting else Run.begin("unittest")
+        run = None if waiting else RunLog.begin("unittest")
         if not (waiting or run):
             return run_suite(self, result, *args, **options)
         listener = _Listener(run) if run else waiting.pop()
@@ -72,7 +72,7 @@ def install(unittest: Any) -> None:
 
 
 class _Listener:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunLog) -> None:
         self._run = run
         self._suites: list[bool] = []
         self._unrun: dict[int, tuple[str, str, str]] = {}
