@@ -11,9 +11,9 @@ from typing import Any
 import aiohttp
 
 from benchmarks.rig import MODEL, USER, Cost, company, database_size, rests, running, timed
-from glassfirm.engine import Engine
 from glassfirm.journal.database import FILE
 from glassfirm.records.goals import GoalRequest
+from glassfirm.runtime import Engine
 
 WARM_UP = "warm-up"
 """A model that finishes on its second turn. Each contender runs it first, off the clock."""

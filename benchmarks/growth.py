@@ -15,13 +15,13 @@ from pathlib import Path
 
 from benchmarks.contenders import WARM_UP, paused_goal, readers, step, write_notes
 from benchmarks.rig import USER, Cost, apart, company, database_size, rests, running, timed
-from glassfirm.engine import Engine
 from glassfirm.journal.database import FILE
 from glassfirm.records.controls import Prioritised
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.transcript import ModelStreamed
 from glassfirm.records.usage import Budget
+from glassfirm.runtime import Engine
 from tests.cast import CODER, DEV, DONE
 from tests.engine.goals import ADDS, BUILD
 from tests.model_server import ModelServer, Reply, Request, call

@@ -14,9 +14,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from glassfirm.engine import Engine
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.companies import CompanyRequest
+from glassfirm.runtime import Engine
 from glassfirm.settings import Settings
 
 USER = "admin"

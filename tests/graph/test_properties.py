@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, GraphRun
+from glassfirm.graph.routing import LIMITS, Failure, GraphRun
 from glassfirm.graph.rules import violations
 from glassfirm.graph.shape import Edge, OrgGraph, WorkGraph, forward, names, reach
 from tests.graph.drawing import work
@@ -23,8 +23,8 @@ ROUTED = ["impl_bug", "vague", "slow"]
 REASONS = [*ROUTED, "unrouted", "infra_flake", "check_defect", "skill_defect"]
 
 # Each result uses an attempt, records an excuse or parks a node. A node can be given each of the
-# two excuses MAX_EXCUSES + 1 times, each of which may refund an attempt, and is parked once.
-RESULTS_PER_NODE = MAX_ATTEMPTS + 2 * 2 * (MAX_EXCUSES + 1) + 1
+# two excuses once more than is free, each of which may refund an attempt, and is parked once.
+RESULTS_PER_NODE = LIMITS.attempts + 2 * 2 * (LIMITS.free_retries + 1) + 1
 
 
 @st.composite
@@ -77,7 +77,7 @@ def assert_consistent(run):
         if run.states[edge.source] in ("pending", "ready", "blocked"):
             assert run.states[edge.target] == "pending"
     for name, node in run.nodes.items():
-        assert 0 <= node.used <= MAX_ATTEMPTS
+        assert 0 <= node.used <= LIMITS.attempts
         assert not node.done or run.states[name] in ("success", "fail")
 
 

@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from glassfirm.graph.routing import MAX_ATTEMPTS, MAX_EXCUSES, Failure, GraphRun
+from glassfirm.graph.routing import LIMITS, Failure, GraphRun
 from glassfirm.graph.rules import validate
 from glassfirm.graph.shape import OrgGraph
 from tests.graph.drawing import edge, org, work
@@ -162,7 +162,7 @@ def test_a_reason_about_a_node_that_did_not_run_before_applies_to_the_speaker(ab
 @pytest.mark.parametrize("reason", ["infra_flake", "check_defect"])
 def test_excuses_take_no_edge_and_are_bounded_apart_from_attempts(reason):
     run = passes(start(*CHAIN), "plan", "code")
-    for _ in range(MAX_EXCUSES):
+    for _ in range(LIMITS.free_retries):
         run = fails(run, "check", reason)
         assert (run.ready, run.nodes["check"].used, run.taken) == (["check"], 0, {})
     assert reason in fails(run, "check", reason).blocked["check"]
@@ -191,7 +191,7 @@ def test_a_parked_branch_holds_the_join_but_not_its_sibling():
 
 def spent():
     run = passes(start(*CHAIN), "plan")
-    for _ in range(MAX_ATTEMPTS):
+    for _ in range(LIMITS.attempts):
         run = fails(passes(run, "code"), "check", detail="still wrong")
     return run
 
@@ -217,7 +217,7 @@ def test_the_same_failure_twice_with_nothing_changed_parks(reason, fingerprint, 
 def test_a_retry_renews_the_counts_and_keeps_the_feedback():
     run = spent().retry()
     assert (run.ready, run.nodes["code"].feedback.detail) == (["code"], "still wrong")
-    for _ in range(MAX_ATTEMPTS):
+    for _ in range(LIMITS.attempts):
         run = fails(passes(run, "code"), "check")
     assert list(run.blocked) == ["code"]
 

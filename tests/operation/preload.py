@@ -8,7 +8,6 @@ import sqlalchemy.dialects.sqlite  # noqa: F401
 import glassfirm.api.server
 import glassfirm.cli.commands.serve
 import glassfirm.client.link  # noqa: F401
-import glassfirm.models.compatible
 import tests.operation.killable  # noqa: F401
 from glassfirm.api.app import create_app, openapi
 from glassfirm.base.frozen import Record

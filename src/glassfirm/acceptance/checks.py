@@ -11,6 +11,7 @@ from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.suites import Collector, SuiteReport
 from glassfirm.base.output import clip
+from glassfirm.library.reading import BRIEF
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, unasked
@@ -20,7 +21,7 @@ from glassfirm.workspace.repository import Repository
 AGENT_TIMEOUT = 300
 PERSON_TIMEOUT = 3600
 SETUP_FAILED = "The setup command failed"
-INPUTS, SOURCES, BRIEF = "inputs", "sources", "brief"
+INPUTS, SOURCES = "inputs", "sources"
 """Folders among a goal's evidence, which commands find by the same names in capitals."""
 MAX_AT_ONCE = 32
 """In one process. Beyond that, checks would only crowd each other into their time limits."""

@@ -6,7 +6,6 @@ from glassfirm.acceptance.checks import as_check
 from glassfirm.graph.routing import Failure
 from glassfirm.records.items import Check
 from glassfirm.records.tasks import SUBTASKS_INCOMPLETE
-from glassfirm.state.goal import GoalState
 from glassfirm.state.items import ItemState
 from glassfirm.state.task import TaskState
 
@@ -69,9 +68,9 @@ def nothing_built(task: TaskState, ids: Collection[str]) -> Failure | None:
     )
 
 
-def proven_checks(goal: GoalState) -> Iterator[tuple[TaskState, Check]]:
-    """The commands of the goal's completed tasks, which whatever comes next must keep passing."""
-    for task in goal.tasks.values():
+def proven_checks(tasks: Iterable[TaskState]) -> Iterator[tuple[TaskState, Check]]:
+    """The commands of the completed tasks, which whatever comes next must keep passing."""
+    for task in tasks:
         if task.completed and task.acceptance:
             for state in task.items.values():
                 if state.item.command and state.waiver is None:

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from glassfirm.base.errors import GlassfirmError
 from glassfirm.base.file_names import portable
-from glassfirm.base.locks import if_free, in_thread, key, locked
-from glassfirm.engine.goal_workspace import company_home, repository_of
+from glassfirm.base.ids import key
+from glassfirm.base.locks import if_free, in_thread, locked
+from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.services import Services
 from glassfirm.journal.deletions import Deletions, Held
 from glassfirm.records.events import user_source
@@ -76,7 +77,7 @@ class Deleting:
         for stream, company_id in await asyncio.to_thread(self._deletions.unswept):
             try:
                 if is_company_stream(stream):
-                    await in_thread(confined.remove, company_home(self.services, company_id))
+                    await in_thread(confined.remove, self.services.company_home(company_id))
                 else:
                     await self._remove_goal(stream, company_id)
             except (GlassfirmError, OSError) as error:
@@ -85,7 +86,7 @@ class Deleting:
                 await asyncio.to_thread(self._deletions.mark_swept, stream)
 
     async def _remove_goal(self, id: str, company_id: str) -> None:
-        home = company_home(self.services, company_id)
+        home = self.services.company_home(company_id)
         repository = repository_of(self.services, company_id)
         await in_thread(confined.remove, home / "evidence" / id)
         if not repository.path.exists():

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.delivery.branches import require_branch
-from glassfirm.engine import inputs
 from glassfirm.engine.goal_workspace import folder_of
 from glassfirm.engine.services import Services
+from glassfirm.graph.routing import LIMITS
 from glassfirm.notifications.webhooks import Webhooks
 from glassfirm.planning.plans import check_plan, edit_plan
 from glassfirm.planning.tasks import build_only, builders
@@ -74,11 +74,12 @@ class Goals:
         if request.tasks:
             known = graph or (company.graph if company.usable else None)
             check_plan(request.tasks, builders(known, library) if known else None)
-        await inputs.require(services, company_id, request.inputs)
+        await services.inputs(company_id).require(request.inputs)
         return GoalCreated(
             company_id=company_id,
             request=request.model_copy(update={"budget": self._default(models) | request.budget}),
             graph=graph,
+            limits=LIMITS,
             scripted=any(services.models.scripted(model) for model in models),
             own_cost_limit=request.budget.cost_usd is not None,
         )

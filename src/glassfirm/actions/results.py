@@ -8,7 +8,7 @@ from glassfirm.acceptance.checks import Checker, as_check
 from glassfirm.base.errors import NotFound, Refused
 from glassfirm.base.locks import in_thread
 from glassfirm.delivery.changes import NO_FILES
-from glassfirm.delivery.deliver import hand_over, hand_over_branch
+from glassfirm.delivery.deliver import deliver_to_branch, deliver_to_folder
 from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.records.events import Draft, user_source
@@ -120,9 +120,9 @@ class Results:
         if checks_folder:
             checks = await in_thread(standalone.files_of, goal, workspace.evidence, checks_folder)
         if branch:
-            delivery = await hand_over_branch(workspace, goal, commit, branch, checks)
+            delivery = await deliver_to_branch(workspace, goal, commit, branch, checks)
         else:
-            delivery = await hand_over(workspace, goal, commit, checks)
+            delivery = await deliver_to_folder(workspace, goal, commit, checks)
         delivery = delivery.model_copy(update={"proven": goal.accepted})
         # A refusal changes nothing, so it must not take the place of a delivery that was made.
         if not (delivery.problem and goal.delivery and not goal.delivery.problem):

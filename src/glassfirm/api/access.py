@@ -12,10 +12,10 @@ from starlette.requests import HTTPConnection
 
 from glassfirm.api.problems import Unauthorized
 from glassfirm.base.errors import Forbidden, NotFound
-from glassfirm.engine import Engine
 from glassfirm.journal.users import Users
 from glassfirm.records.companies import Role
 from glassfirm.records.views import CompanyView, GoalView, TaskView
+from glassfirm.runtime import Engine
 from glassfirm.state.goal import goal_of
 
 ADMIN = "admin"

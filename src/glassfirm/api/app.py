@@ -30,7 +30,7 @@ from glassfirm.api.routes import (
     training,
     users,
 )
-from glassfirm.engine import Engine
+from glassfirm.runtime import Engine
 
 _MODULES = (
     system,

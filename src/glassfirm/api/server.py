@@ -12,8 +12,8 @@ import uvicorn
 from glassfirm.api.app import create_app
 from glassfirm.api.owner import Taken, admin_token, announce, owning, withdraw
 from glassfirm.base.errors import Invalid
-from glassfirm.engine import Engine
 from glassfirm.journal.database import check
+from glassfirm.runtime import Engine
 from glassfirm.settings import Settings
 
 _ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import hashlib
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -66,8 +65,3 @@ async def to_the_end(work: Awaitable[T]) -> T:
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Like `asyncio.to_thread`, but the thread never outlives its caller's lock."""
     return await to_the_end(asyncio.to_thread(function, *args, **kwargs))
-
-
-def key(*parts: object) -> str:
-    """A short file name that stands for these values."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]

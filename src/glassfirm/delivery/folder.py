@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glassfirm.base.file_names import folders_of, native, parents, portable
-from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread, locked
 from glassfirm.delivery.branches import deliver_branch
 from glassfirm.delivery.changes import NO_FILES, Files, sides_of
 from glassfirm.delivery.refusals import READ_IT, checks_in_the_way, listed, unsafe_links

@@ -1,25 +1,22 @@
-"""What a job works with: the state as last committed, and the means to add to it."""
+"""What a job works with: its stream's state as last committed, and the means to add to it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
-from glassfirm.acceptance.checks import Checker
-from glassfirm.base.errors import Invalid
-from glassfirm.engine import inputs, trials
-from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.journal.feed import Channel
 from glassfirm.library.lookup import Library
-from glassfirm.records.controls import POLICY, Answered, Asked, RequestKind
+from glassfirm.models import ModelUnavailable
 from glassfirm.records.events import Draft
-from glassfirm.records.items import Check
+from glassfirm.records.goals import GoalRequest
 from glassfirm.records.payload import Payload
-from glassfirm.sandbox.consent import Need
+from glassfirm.records.usage import GOAL_BUDGET
 from glassfirm.state.agenda import Job, State
-from glassfirm.state.cases import as_seen_by
 from glassfirm.state.company import CompanyState
-from glassfirm.state.goal import GoalState
-from glassfirm.state.task import TaskState
+
+S = TypeVar("S", bound=State)
 
 
 class Parked(Exception):
@@ -27,46 +24,39 @@ class Parked(Exception):
 
 
 @dataclass(frozen=True)
-class JobContext:
+class JobContext(ABC, Generic[S]):
+    """What is the same for every kind of stream. Each kind has a subclass."""
+
     services: Services
     channel: Channel
     epoch: int
     job: Job
-    goal_workspace: Callable[[], Awaitable[GoalWorkspace]]
 
     @property
     def stream(self) -> str:
         return self.channel.head.stream
 
     @property
-    def state(self) -> State:
-        assert self.channel.head.state
-        return self.channel.head.state
+    def state(self) -> S:
+        return cast(S, self.channel.head.state)
 
     @property
-    def goal(self) -> GoalState:
-        state = self.state
-        assert isinstance(state, GoalState)
-        return as_seen_by(state, self.job.task_id)
+    @abstractmethod
+    def company_id(self) -> str: ...
 
     @property
-    def task(self) -> TaskState:
-        if task := self.goal.tasks.get(self.job.task_id or ""):
-            return task
-        raise Parked  # a person has removed it from the plan
+    def request(self) -> GoalRequest | None:
+        """The goal that the job works for, if any. It sets the models and the priority."""
+        return None
 
     @property
-    def company_id(self) -> str:
-        state = self.state
-        return state.company_id if isinstance(state, GoalState) else state.id
+    def steering(self) -> Sequence[str]:
+        """What people have told the job's agents so far."""
+        return ()
 
     @property
     def library(self) -> Library:
-        return trials.library_for(self.services, self.state, self.job.task_id)
-
-    async def workspace(self) -> GoalWorkspace:
-        workspace = await self.goal_workspace()
-        return trials.workspace_for(self.services, self.goal, self.job.task_id, workspace)
+        return self.services.library(self.company_id)
 
     async def company(self) -> CompanyState:
         return await self.services.journal.company(self.company_id)
@@ -78,93 +68,49 @@ class JobContext:
         await self.append([self.draft(each) for each in data])
 
     async def append(
-        self, drafts: Sequence[Draft], only_if: Callable[[State], bool] = lambda _: True
+        self, drafts: Sequence[Draft], only_if: Callable[[S], bool] = lambda _: True
     ) -> None:
+        """`only_if` sees the state inside the transaction."""
         await self.services.journal.append(
-            self.stream, lambda state: drafts if only_if(state) else (), epoch=self.epoch
+            self.stream, lambda state: drafts if only_if(cast(S, state)) else (), epoch=self.epoch
         )
 
     async def tell_company(self, *data: Payload) -> None:
         await self.services.change_company(self.company_id, lambda _: [Draft(d) for d in data])
 
+    @abstractmethod
+    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Get these events to the company's stream. Returns those that the job must return."""
+
     def checkpoint(self) -> None:
-        """Called before anything new starts."""
+        """Raises `Parked` if something holds the job. Call it before anything new starts."""
         due = self.channel.agenda
         if self.services.draining or self.job not in due or due[self.job]:
             raise Parked
 
-    async def ask(
-        self,
-        kind: RequestKind,
-        about: object,
-        title: str,
-        detail: str = "",
-        *,
-        subject: str = "",
-        attempt_id: str | None = None,
-    ) -> Answered:
-        """A person's answer, or a standing one. Until there is one, the job is parked."""
-        goal = self.goal
-        id = goal.request_id(kind, about)
-        request = goal.requests.get(id)
-        if request and request.answer:
-            return request.answer
-        if goal.training and kind == "question":
-            return Answered(id=id, approve=True, message=trials.NOBODY)
-        if standing := goal.standing_answer(kind, subject):
-            return standing
-        if (approve := (await self.company()).standing_answer(kind, subject)) is not None:
-            return Answered(id=id, approve=approve, message=POLICY)
-        asked = Asked(
-            id=id, kind=kind, job=self.job.key, title=title, detail=detail, subject=subject
+    async def admit(self, attempt_id: str) -> None:
+        """Called before every model request, once its turn has come: much can change in a queue."""
+        spent = await self.services.journal.monthly_budget_spent(self.company_id)
+        self.checkpoint()
+        await self._hold_to_budgets(
+            attempt_id, spent and f"The company's monthly budget is spent: {spent}."
         )
 
-        def is_open(state: State) -> bool:
-            assert isinstance(state, GoalState)
-            return id not in state.requests or state.requests[id].answer is None
+    @abstractmethod
+    async def _hold_to_budgets(self, attempt_id: str, monthly: str | None) -> None:
+        """Raise if a budget is spent. `monthly` is the reason, if the company's is."""
 
-        await self.append([Draft(asked, self.job.task_id, self.job.node, attempt_id)], is_open)
-        raise Parked
 
-    async def require(
-        self,
-        kind: RequestKind,
-        about: object,
-        title: str,
-        detail: str = "",
-        *,
-        subject: str = "",
-        attempt_id: str | None = None,
-    ) -> None:
-        answer = await self.ask(kind, about, title, detail, subject=subject, attempt_id=attempt_id)
-        if not answer.approve:
-            raise Invalid(f"Not allowed: {title}. {answer.message or 'Go on without that.'}")
+class CompanyContext(JobContext[CompanyState]):
+    @property
+    def company_id(self) -> str:
+        return self.state.id
 
-    async def consent(self, need: Need) -> bool:
-        """Whether an install may do this. An approval holds for the company."""
-        kind: RequestKind = "project" if need.unconfined else "packages"
-        if (await self.company()).standing_answer(kind, need.subject):
-            return True  # also where it was refused earlier in this goal
-        answer = await self.ask(
-            kind, self.goal.again(need.subject), need.title, need.detail, subject=need.subject
-        )
-        return answer.approve
+    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
+        return list(drafts)
 
-    async def checker(self) -> Checker:
-        async def permit(check: Check) -> None:
-            self.checkpoint()
-            if self.services.sandbox.name is None:
-                files = (f"\n$CHECKS/{file.path}:\n{file.content}" for file in check.files)
-                detail = "\n".join([*check.setup, check.command, *files])
-                await self.require("command", detail, "Run a check without a sandbox", detail)
-
-        workspace = await self.workspace()
-        await inputs.lay_out(self.services, self.goal, workspace)
-        return Checker(
-            workspace.repository,
-            workspace.project_sandbox,
-            workspace.evidence,
-            self.record,
-            permit,
-            self.consent,
-        )
+    async def _hold_to_budgets(self, attempt_id: str, monthly: str | None) -> None:
+        if monthly:
+            raise ModelUnavailable(monthly)
+        if spent := GOAL_BUDGET.spent_by(self.state.attempts.open[attempt_id].usage):
+            raise ModelUnavailable(f"The planning budget is spent: {spent}.")

@@ -2,10 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from glassfirm.base.errors import GlassfirmError
-from glassfirm.engine.context import JobContext, Parked
+from glassfirm.engine.context import CompanyContext, Parked
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage
@@ -17,8 +21,8 @@ from glassfirm.records.companies import PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle, Snapshotted
 from glassfirm.records.tasks import TaskBlocked
-from glassfirm.runtime.jobs import JOBS
-from glassfirm.state.agenda import Job, State, agenda, needs_driver
+from glassfirm.state.agenda import Job, JobKind, State, agenda, needs_driver
+from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 
 log = logging.getLogger(__name__)
@@ -26,8 +30,22 @@ log = logging.getLogger(__name__)
 MAX_FRUITLESS_STARTS = 10
 _RETRY_SECONDS = 1.0
 
+S = TypeVar("S", bound=State)
 
-async def drive(services: Services, stream: str) -> None:
+
+@dataclass(frozen=True)
+class Jobs:
+    """The function for each kind of job.
+
+    A job returns its last events instead of appending them. The driver commits them in one
+    transaction, and only if the job is still due, so a result that a control has overtaken is lost.
+    """
+
+    of_goals: Mapping[JobKind, Callable[[GoalContext], Awaitable[list[Draft]]]]
+    of_companies: Mapping[JobKind, Callable[[CompanyContext], Awaitable[list[Draft]]]]
+
+
+async def drive(services: Services, stream: str, jobs: Jobs) -> None:
     """Advance a stream from its journal until it ends or parks."""
     journal = services.journal
     # A process that is very busy can take a workflow for lost, and be given the stream twice.
@@ -38,7 +56,8 @@ async def drive(services: Services, stream: str) -> None:
         # One that is still claimed has lost its driver before that could tidy up.
         if (due := needs_driver(state)) or await journal.read.claimed(stream):
             epoch = await journal.claim(stream)
-            driver = Driver(services, channel, epoch)
+            kind = GoalDriver if isinstance(state, GoalState) else CompanyDriver
+            driver = kind(services, channel, epoch, jobs)
             try:
                 if due:
                     await driver.run()
@@ -56,19 +75,16 @@ async def halt_unattended(services: Services) -> None:
         await services.journal.append(stream, lambda state: _halt(state) if state else ())
 
 
-class Driver:
-    def __init__(self, services: Services, channel: Channel, epoch: int) -> None:
-        self._services, self._channel, self._epoch = services, channel, epoch
+class Driver(ABC, Generic[S]):
+    def __init__(self, services: Services, channel: Channel, epoch: int, jobs: Jobs) -> None:
+        self._services, self._channel, self._epoch, self._jobs = services, channel, epoch, jobs
         self._running: dict[Job, asyncio.Task[None]] = {}
-        self._opened: tuple[Snapshotted, GoalWorkspace] | None = None
 
     @property
-    def _state(self) -> State:
-        assert self._channel.head.state
-        return self._channel.head.state
+    def _state(self) -> S:
+        return cast(S, self._channel.head.state)
 
     async def run(self) -> None:
-        await self._append(self._start)
         try:
             while await self._reconcile():
                 pass
@@ -76,15 +92,15 @@ class Driver:
             await self._cancel(self._running)
 
     async def tidy(self) -> None:
+        """Called when nothing runs any more."""
         await self._append(_halt)  # which also stops one that was fenced before it moves a branch
-        state = self._state
-        if not isinstance(state, GoalState):
-            await self._services.tell_goals(state.id)
-        elif state.snapshot:
-            try:
-                await (await self._workspace()).settle(state)
-            except (GlassfirmError, OSError) as error:
-                log.warning("Could not tidy the files of %s: %s", state.id, error)
+
+    @abstractmethod
+    async def _do(self, job: Job) -> list[Draft]: ...
+
+    @abstractmethod
+    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
+        """A job that fails parks its work and says why. It is never left looking busy."""
 
     async def _reconcile(self) -> bool:
         """Make what runs agree with the agenda, then wait for a change. False once idle."""
@@ -112,9 +128,8 @@ class Driver:
         return True
 
     async def _work(self, job: Job) -> None:
-        context = JobContext(self._services, self._channel, self._epoch, job, self._workspace)
         try:
-            await context.append(await JOBS[job.kind](context), lambda state: job in agenda(state))
+            await self._conclude(job, await self._do(job))
         except Parked:
             pass
         except Fenced:
@@ -123,7 +138,11 @@ class Driver:
             if is_outage(error):
                 # Only this job starts again: the others may have calls in flight.
                 return await asyncio.sleep(_RETRY_SECONDS)
-            await context.append(_trouble(self._state, job, error), lambda s: job in agenda(s))
+            obstacle, reason = _explained(error, job, self._state.id)
+            await self._conclude(job, [self._after_failure(job, obstacle, reason)])
+
+    async def _conclude(self, job: Job, drafts: Sequence[Draft]) -> None:
+        await self._append(lambda state: drafts if job in agenda(state) else ())
 
     async def _cancel(self, jobs: Iterable[Job]) -> None:
         tasks = [self._running.pop(job) for job in list(jobs)]
@@ -131,44 +150,78 @@ class Driver:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
+    async def _append(self, decide: Decide) -> None:
+        await self._services.journal.append(self._channel.head.stream, decide, epoch=self._epoch)
+
+
+class GoalDriver(Driver[GoalState]):
+    _opened: tuple[Snapshotted, GoalWorkspace] | None = None
+
+    async def run(self) -> None:
+        await self._append(lambda goal: self._start(cast(GoalState, goal)))
+        await super().run()
+
+    async def tidy(self) -> None:
+        await super().tidy()
+        if self._state.snapshot:
+            try:
+                await (await self._workspace()).settle(self._state)
+            except (GlassfirmError, OSError) as error:
+                log.warning("Could not tidy the files of %s: %s", self._state.id, error)
+
+    async def _do(self, job: Job) -> list[Draft]:
+        context = GoalContext(self._services, self._channel, self._epoch, job, self._workspace)
+        return await self._jobs.of_goals[job.kind](context)
+
+    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
+        if obstacle == "setup" and job.task_id in self._state.tasks and job.kind != "close":
+            return Draft(TaskBlocked(reason=reason), job.task_id)
+        return Draft(GoalBlocked(obstacle=obstacle, reason=reason))
+
     async def _workspace(self) -> GoalWorkspace:
+        """One for all the jobs, until a person corrects the project's settings."""
         goal = self._state
-        assert isinstance(goal, GoalState) and goal.snapshot
-        if self._opened is None or self._opened[0] != goal.snapshot:  # a person may correct it
+        assert goal.snapshot
+        if self._opened is None or self._opened[0] != goal.snapshot:
             workspace = await GoalWorkspace.of(self._services, goal)
             if self._opened is None or self._opened[0] != goal.snapshot:
                 self._opened = goal.snapshot, workspace
         return self._opened[1]
 
-    async def _append(self, decide: Decide) -> None:
-        await self._services.journal.append(self._channel.head.stream, decide, epoch=self._epoch)
-
-    def _start(self, state: State) -> Sequence[Draft]:
-        if not isinstance(state, GoalState) or state.ended:
+    def _start(self, goal: GoalState) -> Sequence[Draft]:
+        if goal.ended:
             return []
         started = Draft(DriverStarted(worker=self._services.worker))
-        if state.fruitless_starts < MAX_FRUITLESS_STARTS:
+        if goal.fruitless_starts < MAX_FRUITLESS_STARTS:
             return [started]
         reason = f"It was started {MAX_FRUITLESS_STARTS} times, and its worker died each time."
         return [started, Draft(GoalBlocked(obstacle="error", reason=reason))]
+
+
+class CompanyDriver(Driver[CompanyState]):
+    async def tidy(self) -> None:
+        await super().tidy()
+        await self._services.tell_goals(self._state.id)
+
+    async def _do(self, job: Job) -> list[Draft]:
+        context = CompanyContext(self._services, self._channel, self._epoch, job)
+        return await self._jobs.of_companies[job.kind](context)
+
+    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
+        if job.kind == "fill-role" and job.node:
+            return Draft(RoleFilled(role=job.node, problem=reason))
+        return Draft(PlanningFailed(reason=reason))
 
 
 def _halt(state: State) -> Sequence[Draft]:
     return [Draft(DriverHalted())] if state.status == "stopping" else []
 
 
-def _trouble(state: State, job: Job, error: Exception) -> list[Draft]:
-    """A job that fails parks its work and says why. It is never left looking busy."""
+def _explained(error: Exception, job: Job, owner: str) -> tuple[Obstacle, str]:
+    """What kind of obstacle a job's error is, and the words for it. A bug of ours is logged."""
     obstacle: Obstacle = "model" if isinstance(error, ModelUnavailable) else "setup"
     reason = str(error)
     if not isinstance(error, GlassfirmError):
-        log.error("The job %s of %s failed", job.key, state.id, exc_info=error)
+        log.error("The job %s of %s failed", job.key, owner, exc_info=error)
         obstacle, reason = "error", f"{job.kind} failed: {type(error).__name__}: {error}"
-    reason = reason.encode(errors="replace").decode()
-    if not isinstance(state, GoalState):
-        if job.kind == "fill-role" and job.node:
-            return [Draft(RoleFilled(role=job.node, problem=reason))]
-        return [Draft(PlanningFailed(reason=reason))]
-    if obstacle == "setup" and job.task_id in state.tasks and job.kind != "close":
-        return [Draft(TaskBlocked(reason=reason), job.task_id)]
-    return [Draft(GoalBlocked(obstacle=obstacle, reason=reason))]
+    return obstacle, reason.encode(errors="replace").decode()

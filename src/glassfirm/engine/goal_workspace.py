@@ -1,6 +1,6 @@
 """Where one goal's files are: its repository, its copies, its sandbox and its evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glassfirm.acceptance.evidence import Evidence
@@ -12,17 +12,13 @@ from glassfirm.state.goal import GoalState
 from glassfirm.workspace.repository import Repository
 
 
-def company_home(services: Services, company_id: str) -> Path:
-    return services.settings.home / "companies" / company_id
-
-
 def folder_of(services: Services, company: CompanyState) -> Path:
     """Where goals start from and are delivered to: the person's folder, or the company's own."""
-    return Path(company.dir) if company.dir else company_home(services, company.id) / "files"
+    return Path(company.dir) if company.dir else services.company_home(company.id) / "files"
 
 
 def repository_of(services: Services, company_id: str) -> Repository:
-    return Repository(company_home(services, company_id) / "repository.git")
+    return Repository(services.company_home(company_id) / "repository.git")
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,12 @@ class GoalWorkspace:
     project_sandbox: ProjectSandbox
     evidence: Evidence
     copies: Path
+    cache: Path
 
     @classmethod
     async def of(cls, services: Services, goal: GoalState) -> "GoalWorkspace":
         company = await services.journal.company(goal.company_id)
-        home, folder = company_home(services, company.id), folder_of(services, company)
+        home, folder = services.company_home(company.id), folder_of(services, company)
         project = Project.model_validate(goal.snapshot.project if goal.snapshot else {})
         return cls(
             folder,
@@ -44,7 +41,15 @@ class GoalWorkspace:
             ProjectSandbox(services.sandbox, project, folder, home / "cache"),
             Evidence(home / "evidence" / goal.id),
             home / "work",
+            home / "cache",
         )
+
+    def without_project(self) -> "GoalWorkspace":
+        """The same, but deaf to the folder's `glassfirm.toml`, which is for its own files."""
+        if self.project_sandbox.project == Project():
+            return self
+        plain = ProjectSandbox(self.project_sandbox.sandbox, Project(), self.folder, self.cache)
+        return replace(self, project_sandbox=plain)
 
     def working_copy(self, task_id: str) -> Path:
         return self.copies / task_id

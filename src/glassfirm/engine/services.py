@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Protocol
 
 import sqlalchemy as sa
@@ -21,6 +22,7 @@ from glassfirm.state.agenda import State, needs_driver
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.controls import answer, pending_requests
 from glassfirm.state.goal import GoalState
+from glassfirm.tools.inputs import Inputs
 
 
 class Dispatch(Protocol):
@@ -42,6 +44,12 @@ class Services:
 
     def library(self, company_id: str | None = None) -> Library:
         return Library(self.settings.home, company_id)
+
+    def company_home(self, company_id: str) -> Path:
+        return self.settings.home / "companies" / company_id
+
+    def inputs(self, company_id: str) -> Inputs:
+        return Inputs(self.company_home(company_id) / "inputs")
 
     async def models_of(self, model: str | None, agent_models: Mapping[str, str]) -> set[str]:
         """Every model that a goal with these choices may call. Refuses any that cannot be used."""

@@ -12,14 +12,25 @@ from typing import Literal
 from glassfirm.base.frozen import Record
 from glassfirm.graph.shape import Edge, Graph, forward, in_order, names, reach
 
-MAX_ATTEMPTS = 3
-MAX_EXCUSES = 3
-
 INFRA_FLAKE = "infra_flake"
 SKILL_DEFECT = "skill_defect"
 CHECK_DEFECT = "check_defect"
 
 NodeState = Literal["pending", "ready", "success", "fail", "blocked", "bypassed", "skipped"]
+
+
+class Limits(Record):
+    """Each goal records its own, so that changing `LIMITS` changes the meaning of no stream."""
+
+    attempts: int
+    """Of one node."""
+    free_retries: int
+    """Of one node, for each reason that is not its fault."""
+    rounds: int
+    """Of a goal's reviews and repairs."""
+
+
+LIMITS = Limits(attempts=3, free_retries=3, rounds=3)
 
 
 class Failure(Record):
@@ -52,12 +63,14 @@ class NodeRun:
 class GraphRun:
     graph: Graph
     nodes: Mapping[str, NodeRun]
+    limits: Limits
     taken: Mapping[Edge, int] = field(default_factory=dict)
     """How often each fail edge was taken."""
 
     @classmethod
-    def start(cls, graph: Graph) -> "GraphRun":
-        return cls(graph, {name: NodeRun() for name in in_order(names(graph), forward(graph))})
+    def start(cls, graph: Graph, limits: Limits = LIMITS) -> "GraphRun":
+        nodes = {name: NodeRun() for name in in_order(names(graph), forward(graph))}
+        return cls(graph, nodes, limits)
 
     @property
     def entry(self) -> str:
@@ -77,8 +90,10 @@ class GraphRun:
                 states[name] = "skipped"
             elif node.done:
                 states[name] = "fail" if node.failure else "success"
+            elif node.parked or node.used >= self.limits.attempts:
+                states[name] = "blocked"
             else:
-                states[name] = "blocked" if node.parked or node.used >= MAX_ATTEMPTS else "ready"
+                states[name] = "ready"
         return states
 
     @cached_property
@@ -102,9 +117,9 @@ class GraphRun:
     def blocked(self) -> Mapping[str, str]:
         """The cause for each node that waits for a person."""
         nodes = {} if self.dead_end else {name: self.nodes[name] for name in self._in("blocked")}
+        spent = f"has used its {self.limits.attempts} attempts"
         return {
-            name: node.parked or _with_cause(f"has used its {MAX_ATTEMPTS} attempts", node.feedback)
-            for name, node in nodes.items()
+            name: node.parked or _with_cause(spent, node.feedback) for name, node in nodes.items()
         }
 
     def triaged_by(self, name: str) -> str | None:
@@ -126,7 +141,7 @@ class GraphRun:
             return self.reopen([subject], failure)._set(subject, parked=cause)
         run = self._set(name, last_failure=failure)
         if failure.reason in (INFRA_FLAKE, CHECK_DEFECT):
-            return run._excuse(subject, failure, refund=subject != name)
+            return run._retry_for_free(subject, failure, refund=subject != name)
         run = run._set(name, done=True, failure=failure, used=node.used + 1)
         if edge := run._edge_taken(name):
             run = replace(run, taken={**run.taken, edge: run.taken.get(edge, 0) + 1})
@@ -183,16 +198,17 @@ class GraphRun:
             return failure.about
         return name
 
-    def _excuse(self, name: str, failure: Failure, *, refund: bool) -> "GraphRun":
+    def _retry_for_free(self, name: str, failure: Failure, *, refund: bool) -> "GraphRun":
         node = self.nodes[name]
         free_retries = (*node.free_retries, failure.reason)
-        spent = free_retries.count(failure.reason) > MAX_EXCUSES
+        most = self.limits.free_retries
+        spent = free_retries.count(failure.reason) > most
         return self.reopen([name], failure)._set(
             name,
             free_retries=free_retries,
-            used=max(node.used - refund, 0),
+            used=max(node.used - 1, 0) if refund else node.used,
             last_failure=None if failure.reason == INFRA_FLAKE else node.last_failure,
-            parked=_with_cause(f"was rerun {MAX_EXCUSES} times", failure) if spent else None,
+            parked=_with_cause(f"was rerun {most} times", failure) if spent else None,
         )
 
     def _edge_taken(self, name: str) -> Edge | None:

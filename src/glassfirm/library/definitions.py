@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
+from glassfirm.base.ids import Identified
 from glassfirm.library.sources import known_keys
 from glassfirm.records.tasks import AgentKind
 
@@ -119,8 +120,13 @@ Grants = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_ser
 Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 
 
-class Definition(Record):
+class Definition(Identified):
     """What one file says. None is a setting that it leaves open."""
+
+    identity = (
+        *("name", "description", "inherits", "tools", "skills", "mcp", "work_graphs", "triage"),
+        *("items_only", "advises", "reports_to", "instructions"),
+    )
 
     name: Line | None = None
     description: Line | None = None
@@ -142,6 +148,11 @@ class Definition(Record):
 
     def filled_from(self, other: "Definition") -> "Definition":
         return other.model_copy(update=self.model_dump(by_alias=False, exclude_none=True))
+
+    @property
+    def version(self) -> str:
+        settings = self.model_dump_json(include=set(self.identifying_fields()))
+        return hashlib.sha256(settings.encode()).hexdigest()[:12]
 
     def text(self) -> str:
         settings = self.model_dump(mode="json", exclude_none=True, exclude={"instructions"})
@@ -174,7 +185,7 @@ class Definition(Record):
             reports_to=self.reports_to or None,
             scope=scope,
             path=str(path),
-            version=hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12],
+            version=self.version,
         )
 
 

@@ -28,7 +28,7 @@ from glassfirm.library.templates import (
 
 __all__ = ["SHIPPED", "TOOL_NAMES", "Agent", "Library", "OrgTemplate", "WorkTemplate"]
 
-SHIPPED = Path(__file__).parent.parent / "library"
+SHIPPED = Path(__file__).parent
 BASE = "base"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.library.definitions import front_matter
 from glassfirm.library.sources import blaming, entries, only, read
 

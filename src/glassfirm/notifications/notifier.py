@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from glassfirm.base.errors import Invalid, NotFound
-from glassfirm.base.locks import key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import locked
 from glassfirm.base.output import clip
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage

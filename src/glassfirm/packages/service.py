@@ -7,7 +7,6 @@ from pathlib import Path
 
 from glassfirm.actions.companies import Companies
 from glassfirm.base.errors import Invalid, NotFound
-from glassfirm.engine.goal_workspace import company_home
 from glassfirm.packages import exporting
 from glassfirm.packages.archive import Files, zipped
 from glassfirm.packages.importing import read_package
@@ -56,7 +55,7 @@ class Packages:
         return self.companies.services.settings.home
 
     def _folder(self, id: str) -> Path:
-        return company_home(self.companies.services, id)
+        return self.companies.services.company_home(id)
 
 
 def _write(folder: Path, files: Files) -> None:

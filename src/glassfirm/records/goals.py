@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from glassfirm.base.frozen import Input, Record
+from glassfirm.graph.routing import Limits
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.items import Check, CheckFile, Item
 from glassfirm.records.payload import Payload
@@ -28,7 +29,6 @@ Obstacle = Literal["budget", "staffing", "company", "model", "setup", "error"]
 """`staffing` passes by itself, once the company has its graph; the others need a person."""
 
 PASS_SCORE = 80
-MAX_ROUNDS = 3
 MAX_TASKS = 8
 MAX_CHECKS = 100
 
@@ -96,6 +96,11 @@ class GoalRequest(Input):
     model: Words | None = None
     agent_models: dict[Words, Words] = Field(default_factory=dict)
 
+    @property
+    def text(self) -> str:
+        """All that the person wrote."""
+        return f"{self.title}\n\n{self.description}"
+
 
 class GoalCreated(Payload):
     type: Literal["goal.created"] = "goal.created"
@@ -107,6 +112,8 @@ class GoalCreated(Payload):
     scripted: bool = False
     own_cost_limit: bool = False
     """A person gave its limit in money, so every model that it uses must have a price."""
+    limits: Limits = Limits(attempts=3, free_retries=3, rounds=3)
+    """The default is what held for the goals that were stored without any. Never change it."""
 
 
 class DriverStarted(Payload):

@@ -1,11 +1,11 @@
 """Acceptance items, their checks and the evidence for them."""
 
-import hashlib
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from glassfirm.base.frozen import Record
+from glassfirm.base.ids import Identified, stored_id
 from glassfirm.records.payload import Payload
 from glassfirm.records.suites import Before, TestResult
 
@@ -13,7 +13,9 @@ ItemId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
 Proof = Literal["checked", "judged", "waived"]
 
 
-class Item(Record):
+class Item(Identified):
+    identity = ("id", "title", "method", "pass_condition", "command", "guard", "node", "owner")
+
     id: ItemId
     title: str
     method: str = ""
@@ -27,17 +29,20 @@ class Item(Record):
     """No agent can change a person's item."""
 
 
-class CheckFile(Record):
+class CheckFile(Identified):
+    identity = ("path", "content")
+
     path: str
     content: str
 
 
-class Acceptance(Record):
+class Acceptance(Identified):
+    identity = ("items", "files", "setup")
+
     items: tuple[Item, ...]
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
-    # Stored digests hash this record's repr, so a field in it would void them.
-    before: dict[str, Before] = Field(default_factory=dict, repr=False)
+    before: dict[str, Before] = Field(default_factory=dict)
     """By item, for those whose tests are held to what they did on the base."""
 
 
@@ -58,7 +63,7 @@ class Check(Record):
 
     def lasting(self, goal_id: str | None) -> "Check":
         """The check under an id that is the same wherever the same check turns up."""
-        digest = hashlib.sha256(repr((self.command, self.files, self.setup)).encode()).hexdigest()
+        digest = stored_id((self.command, self.files, self.setup))
         return self.model_copy(update={"id": f"check-{digest[:8]}", "from_goal": goal_id})
 
 

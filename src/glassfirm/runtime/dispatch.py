@@ -20,12 +20,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from glassfirm.journal.database import is_outage, is_shared, lock_key, writing
 from glassfirm.journal.notices import Fenced, announce_work
 from glassfirm.journal.tables import views, workers
+from glassfirm.schedules.clock import TICKS
 
 log = logging.getLogger(__name__)
 
 _NAME = "glassfirm"
 _QUEUE = "streams"
-TICKS = "ticks"
 """The queue of the schedules' ticks."""
 _VERSION = "1"
 """Fixed, or every upgrade would strand the workflows that are pending."""

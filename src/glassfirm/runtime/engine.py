@@ -24,6 +24,7 @@ from glassfirm.journal.workers import BEAT, Workers, new_worker_id
 from glassfirm.models import Models
 from glassfirm.notifications.notifier import Notifier
 from glassfirm.runtime.dispatch import Dispatcher
+from glassfirm.runtime.jobs import JOBS
 from glassfirm.runtime.logs import hide_in_logs, log_events
 from glassfirm.runtime.workers import WorkerMembership, joined
 from glassfirm.sandbox import Sandbox, find_sandbox
@@ -151,7 +152,7 @@ class Engine:
 
     async def _drive(self, stream: str) -> None:
         await self._follow_choice()
-        await drive(self.services, stream)
+        await drive(self.services, stream, JOBS)
 
     async def _watch(self, membership: WorkerMembership) -> None:
         await self._follow_choice()

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native, portable
-from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.sandbox.browser import find_browser
 from glassfirm.sandbox.dependencies.provisions import OFFLINE, Provisions, write_offline_settings

@@ -16,7 +16,8 @@ from weakref import WeakKeyDictionary
 from platformdirs import user_cache_path
 
 from glassfirm.base.file_names import portable
-from glassfirm.base.locks import in_thread, key
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Sandbox, SandboxAccess
 
 NAME = "browser-check"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glassfirm.base.file_names import native, parents, portable
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.sandbox import environments
 from glassfirm.workspace import confined
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from platformdirs import user_cache_path
 
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.sandbox import Ran, Sandbox
 
 _COMMON = (

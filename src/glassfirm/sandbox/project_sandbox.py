@@ -9,7 +9,8 @@ from pathlib import Path
 from types import MappingProxyType
 
 from glassfirm.base.file_names import portable
-from glassfirm.base.locks import in_thread, key
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess, mounts, programs
 from glassfirm.sandbox.access import Grants
 from glassfirm.sandbox.browser import USAGE, browser_problem

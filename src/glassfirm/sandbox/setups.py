@@ -16,7 +16,8 @@ from pathlib import Path
 
 from glassfirm.base.file_names import folders_of
 from glassfirm.base.frozen import Record
-from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Ran
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.workspace import confined, copies, trees

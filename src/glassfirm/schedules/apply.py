@@ -5,8 +5,8 @@ import time
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.delivery.deliver import hand_over
-from glassfirm.engine.context import JobContext
+from glassfirm.delivery.deliver import deliver_to_folder
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.review import next_round
 from glassfirm.records.controls import Answered, Reworked
 from glassfirm.records.events import Draft
@@ -19,7 +19,7 @@ _SHOWN_DIFF = 200_000
 _PROBE_PAUSE = 1.0
 
 
-async def apply_fix(context: JobContext) -> list[Draft]:
+async def apply_fix(context: GoalContext) -> list[Draft]:
     goal = context.goal
     probe = goal.origin.repair if goal.origin else None
     assert probe and probe.apply
@@ -45,7 +45,7 @@ async def apply_fix(context: JobContext) -> list[Draft]:
     return accepted
 
 
-async def _ask(context: JobContext, command: str) -> Answered:
+async def _ask(context: GoalContext, command: str) -> Answered:
     goal, workspace = context.goal, await context.workspace()
     diff = await workspace.repository.diff(goal.delivered or goal.base, goal.commit)
     lines = [
@@ -63,10 +63,10 @@ async def _ask(context: JobContext, command: str) -> Answered:
     return await context.ask("apply", (goal.round, goal.commit, goal.fix.applies), title, detail)
 
 
-async def _apply(context: JobContext, probe: Probe, command: str) -> CommandRun:
+async def _apply(context: GoalContext, probe: Probe, command: str) -> CommandRun:
     workspace = await context.workspace()
     context.checkpoint()
-    delivery = await hand_over(workspace, context.goal, context.goal.commit)
+    delivery = await deliver_to_folder(workspace, context.goal, context.goal.commit)
     if delivery.problem:
         raise Invalid(f"The fix was not applied. {delivery.problem}")
     unproven = Delivered(delivery=delivery.model_copy(update={"proven": False}))
@@ -77,7 +77,7 @@ async def _apply(context: JobContext, probe: Probe, command: str) -> CommandRun:
     return run
 
 
-async def _probe(context: JobContext, probe: Probe) -> CommandRun:
+async def _probe(context: GoalContext, probe: Probe) -> CommandRun:
     """A service takes a while to come back, so it is tried until `settle` is over."""
     folder, deadline = (await context.workspace()).folder, time.monotonic() + probe.settle
     while True:

@@ -12,7 +12,9 @@ from typing import ClassVar
 from dbos import DBOS
 
 from glassfirm.records.schedules import Schedule
-from glassfirm.runtime.dispatch import TICKS
+
+TICKS = "ticks"
+"""The name of DBOS's queue."""
 
 
 class Clock:

@@ -9,8 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glassfirm.base.frozen import Record
-from glassfirm.base.locks import key
-from glassfirm.engine.goal_workspace import company_home
+from glassfirm.base.ids import key
 from glassfirm.engine.services import Services
 from glassfirm.state.schedules import ScheduleState
 
@@ -23,7 +22,7 @@ class Tally(Record):
 
 
 def tally_file(services: Services, company_id: str, name: str) -> Path:
-    return company_home(services, company_id) / "schedules" / f"{key(name)}.json"
+    return services.company_home(company_id) / "schedules" / f"{key(name)}.json"
 
 
 def read_tally(file: Path, state: ScheduleState) -> Tally:

@@ -13,7 +13,6 @@ from zoneinfo import ZoneInfo
 
 from glassfirm.actions.goals import Goals
 from glassfirm.base.errors import GlassfirmError, Invalid, NotFound, Refused
-from glassfirm.engine import inputs
 from glassfirm.engine.goal_workspace import folder_of
 from glassfirm.engine.services import Services
 from glassfirm.records.goals import GoalRequest, GoalStatus, InputFile
@@ -25,6 +24,7 @@ from glassfirm.state import controls
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.schedules import ScheduleState
+from glassfirm.tools import inputs
 
 LATE = timedelta(minutes=5)
 """A tick that is older when a server first sees it was missed."""
@@ -184,7 +184,7 @@ class Running:
 
 async def reread(services: Services, company: CompanyState, path: Path) -> InputFile:
     content = await asyncio.to_thread(_read, path, folder_of(services, company))
-    return await inputs.store(services, company.id, path.name, content)
+    return await services.inputs(company.id).store(path.name, content)
 
 
 def _read(path: Path, folder: Path) -> bytes:

@@ -1,25 +1,12 @@
 """The tasks of a benchmark, each of which stands alone, and an agent's record on real goals."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from glassfirm.records.training import CaseResult, TrainingView, TrialView, Work
 from glassfirm.records.usage import Usage
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
 from glassfirm.state.training import Trial
-
-
-def as_seen_by(goal: GoalState, task_id: str | None) -> GoalState:
-    """To a case, the goal is that case alone, on its own starting files.
-
-    So it is briefed, built and gated by the code that serves any task, and meets no other case.
-    """
-    task = goal.tasks.get(task_id or "")
-    if goal.training is None or task is None:
-        return goal
-    request = goal.request.model_copy(update={"title": task.plan.title, "description": ""})
-    return replace(goal, request=request, tasks={task.id: task}, commit=goal.training.base_of(task))
 
 
 def tasks_of(goal: GoalState, trial: Trial) -> list[TaskState]:

@@ -52,7 +52,11 @@ class Flow:
 
     def with_work(self, node: str, plan: WorkGraphSet) -> "Flow":
         return replace(
-            self, work={**self.work, node: DepartmentWork(plan, GraphRun.start(plan.graph))}
+            self,
+            work={
+                **self.work,
+                node: DepartmentWork(plan, GraphRun.start(plan.graph, self.org.limits)),
+            },
         )
 
     def settle(self, node: str, step: str, failure: Failure | None) -> "Flow":

@@ -1,15 +1,16 @@
 """A goal, as its events have left it."""
 
-import hashlib
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from glassfirm.base.ids import stored_id
+from glassfirm.graph.routing import Limits
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, goals, tasks
 from glassfirm.records.events import Event
-from glassfirm.records.goals import MAX_ROUNDS, Delivery, GoalRequest, GoalStatus, Review
+from glassfirm.records.goals import Delivery, GoalRequest, GoalStatus, Review
 from glassfirm.records.items import Check, ItemJudged
 from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.schedules import GoalScheduled
@@ -49,6 +50,8 @@ class GoalState:
     scripted: bool
     created_at: datetime
     clock: datetime
+    limits: Limits
+    last_round: int
     seconds: float = 0
     own_cost_limit: bool = False
     status: GoalStatus = "queued"
@@ -76,7 +79,6 @@ class GoalState:
     requests: Mapping[str, Request] = field(default_factory=dict)
 
     round: int = 1
-    last_round: int = MAX_ROUNDS
     guards_run: goals.GuardsRun | None = None
     judgements: Mapping[str, ItemJudged] = field(default_factory=dict)
     """On checks that are in doubt, and that belong to no task under way."""
@@ -96,9 +98,19 @@ class GoalState:
     def create(cls, id: str, event: Event) -> "GoalState":
         data = event.data
         assert isinstance(data, goals.GoalCreated)
-        about = (data.company_id, data.request, data.scripted, event.at, event.at)
-        checks = GoalChecks.of(data.request)
-        return cls(id, *about, graph=data.graph, own_cost_limit=data.own_cost_limit, checks=checks)
+        return cls(
+            id,
+            data.company_id,
+            data.request,
+            data.scripted,
+            created_at=event.at,
+            clock=event.at,
+            limits=data.limits,
+            last_round=data.limits.rounds,
+            graph=data.graph,
+            own_cost_limit=data.own_cost_limit,
+            checks=GoalChecks.of(data.request),
+        )
 
     @property
     def ended(self) -> bool:
@@ -149,12 +161,20 @@ class GoalState:
         answer = self.plan_request.answer if self.plan_request else None
         return self.request.plan and not (answer and answer.approve)
 
+    def upstream(self, task: TaskState) -> str:
+        """The commit that the task starts from, and takes in at its gate."""
+        return task.standalone.base if task.standalone else self.commit
+
+    def siblings(self, task: TaskState) -> list[TaskState]:
+        """The other tasks that work on the same files."""
+        return [] if task.standalone else [t for t in self.tasks.values() if t.id != task.id]
+
     def task_id(self, seq: int) -> str:
         return f"{self.id}-t{seq}"
 
     def request_id(self, *subject: object) -> str:
         """The same question always has the same id, so a resumed job finds its answer."""
-        return f"{self.id}-r{hashlib.sha256(repr(subject).encode()).hexdigest()[:10]}"
+        return f"{self.id}-r{stored_id(subject)[:10]}"
 
     def again(self, about: object) -> object:
         """What a request is about, such that a refusal is asked again after a correction."""
@@ -196,8 +216,12 @@ class GoalState:
         if isinstance(event.data, tasks.TaskRemoved):
             return replace(self, tasks={key: t for key, t in self.tasks.items() if key != id})
         if task is None and isinstance(event.data, tasks.TaskAdded):
-            task = TaskState(id, event.data.plan)
-        if task is None or (changed := task.apply(event, self.commit)) is task:
+            plan = event.data.plan
+            task = TaskState(id, plan, self.training.standalone(plan) if self.training else None)
+        if task is None:
+            return self
+        changed = task.apply(event, self.commit, self.limits)
+        if changed is task:
             return self
         seq = max(self.last_task_seq, changed.plan.seq)
         return replace(self, tasks={**self.tasks, id: changed}, last_task_seq=seq)
@@ -260,7 +284,8 @@ class GoalState:
                 goal = replace(self, analysis=data.analysis, assumptions=data.assumptions)
                 return replace(goal, plans=self.plans + 1, switches=self.switches.after_step())
             case tasks.GatePassed():
-                commit = self.commit if self.training else data.commit  # a case stands alone
+                alone = self.tasks[event.task_id or ""].standalone
+                commit = self.commit if alone else data.commit
                 return replace(self, commit=commit, switches=self.switches.after_step())
             case tasks.StepFinished() | tasks.GateFailed():
                 return replace(self, switches=self.switches.after_step())
@@ -298,7 +323,7 @@ class GoalState:
             failed=None,
             delivery=None,
             round=self.round + 1,
-            last_round=self.round + MAX_ROUNDS,
+            last_round=self.round + self.limits.rounds,
         )
 
     def _corrected(self) -> "GoalState":

@@ -1,10 +1,10 @@
 """A task, as its events have left it."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, GraphRun
+from glassfirm.base.ids import stored_id
+from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, GraphRun, Limits
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records import controls, items, tasks
 from glassfirm.records.events import Event, user_source
@@ -37,9 +37,22 @@ class Switches:
 
 
 @dataclass(frozen=True)
+class Standalone:
+    """What a task has of its own when it shares nothing with the others, as a benchmark's case."""
+
+    base: str
+    """Its starting files."""
+    agent: Mapping[str, object]
+    """The definition that its role's id means."""
+    uses_project: bool
+    """Whether the folder's `glassfirm.toml` applies to it."""
+
+
+@dataclass(frozen=True)
 class TaskState:
     id: str
     plan: TaskPlan
+    standalone: Standalone | None = None
     own_graph: OrgGraph | None = None
     status: TaskStatus = "queued"
     status_reason: str | None = None
@@ -103,7 +116,7 @@ class TaskState:
     def fingerprint(self) -> str:
         waived = [id for id, state in self.items.items() if state.waiver is not None]
         facts = (self.commit, sorted(self.artifacts.items()), self.acceptance, waived)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        return stored_id(facts)[:16]
 
     @property
     def items_now(self) -> list[ItemState]:
@@ -119,14 +132,14 @@ class TaskState:
         ]
         return self.last_writer or (builders[-1] if builders else self.flow.org.entry)
 
-    def apply(self, event: Event, goal_commit: str) -> "TaskState":
+    def apply(self, event: Event, goal_commit: str, limits: Limits) -> "TaskState":
         data = event.data
         match data:
             case tasks.TaskAdded():
                 task = replace(self, plan=data.plan, own_graph=data.graph or self.own_graph)
                 return task._with_items(data.acceptance) if data.acceptance else task
             case tasks.TaskStarted():
-                flow = Flow(GraphRun.start(data.graph))
+                flow = Flow(GraphRun.start(data.graph, limits))
                 return replace(self, flow=flow, base=data.base, merged=data.base, commit=data.base)
             case tasks.TaskStatusChanged():
                 return replace(self, status=data.status, status_reason=data.reason)

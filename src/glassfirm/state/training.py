@@ -6,9 +6,10 @@ from functools import cached_property
 
 from glassfirm.records import companies, controls, tasks, training
 from glassfirm.records.events import Event
+from glassfirm.records.tasks import TaskPlan
 from glassfirm.records.training import Candidate, Case, Score, TrialScored
 from glassfirm.records.transcript import GrantMissing
-from glassfirm.state.task import TaskState
+from glassfirm.state.task import Standalone, TaskState
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,15 @@ class TrainingState:
             return frozenset()
         return frozenset((*scored.score.failed, *scored.score.passed)[1::2])
 
-    def trial_of(self, task: TaskState) -> Trial:
-        return next(trial for trial in self.trials if task.plan.seq in trial.seqs)
-
     def case_of(self, task: TaskState) -> Case:
-        return self.opened.cases[self._place(task)]
+        return self.opened.cases[self._place(task.plan)]
 
-    def base_of(self, task: TaskState) -> str:
-        return self.opened.bases[self._place(task)]
+    def standalone(self, plan: TaskPlan) -> Standalone:
+        """A case is briefed, built and gated like any task, but meets no other case."""
+        trial = next(trial for trial in self.trials if plan.seq in trial.seqs)
+        place = self._place(plan)
+        case = self.opened.cases[place]
+        return Standalone(self.opened.bases[place], trial.candidate.agent, case.project)
 
     def loss(self, task: TaskState) -> str | None:
         """Why the role has failed this case, if it has."""
@@ -88,8 +90,8 @@ class TrainingState:
         cause = task.failure or (next(causes, None) if task.obstacle else None)
         return f"{cause.reason}: {cause.detail}" if cause else task.obstacle
 
-    def _place(self, task: TaskState) -> int:
-        return (task.plan.seq - 1) % len(self.opened.cases)
+    def _place(self, plan: TaskPlan) -> int:
+        return (plan.seq - 1) % len(self.opened.cases)
 
 
 def training_after(known: TrainingState | None, event: Event) -> TrainingState | None:

@@ -6,14 +6,10 @@ import re
 from collections import Counter
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.text import uses_crlf
 
 _CONTEXT = 3
 _COMPARED_LINES = 3000
-
-
-def uses_crlf(data: bytes) -> bool:
-    """Whether most of its lines end so."""
-    return 2 * data.count(b"\r\n") > data.count(b"\n")
 
 
 def lines_of(text: str) -> list[str]:

@@ -5,7 +5,6 @@ import difflib
 import errno
 import fnmatch
 import json
-import os
 import re
 import signal
 import stat
@@ -17,9 +16,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.file_names import in_git, native, portable
+from glassfirm.base.file_names import in_git, portable
+from glassfirm.base.text import uses_crlf
 from glassfirm.tools import edits, search
 from glassfirm.workspace import confined
+from glassfirm.workspace.confined import inside
 
 MAX_FILE = search.MAX_FILE
 READ_LINES = 400
@@ -28,21 +29,6 @@ LINE_CHARACTERS = 2_000
 MAX_LISTED = 300
 SEARCH_SECONDS = 10.0
 _READING_NOTE = re.compile(r"\[(Lines \d+-\d+ of \d+\..*|.* is empty\.)\]")
-
-
-def inside(root: Path, path: str) -> Path:
-    """Where `path` really leads, which must be within `root`."""
-    root = root.resolve()
-    try:
-        found = Path(os.path.realpath(root / native(path)))
-    except ValueError:
-        raise Invalid(f"{path!r} is not a valid path.") from None
-    if not found.is_relative_to(root):
-        raise Invalid(
-            f"{path} leads outside the working copy. Give a path from its root, such as "
-            "src/app.py. Installed dependencies can be read with a command."
-        )
-    return found
 
 
 def _name(root: Path, path: str) -> str:
@@ -188,7 +174,7 @@ def write_file(root: Path, path: str, content: str) -> str:
     with _explained(root, path):
         old = confined.read(root, name, MAX_FILE) if confined.status(root, name) else None
         new = _bytes(content)
-        if old and edits.uses_crlf(old) and b"\r" not in new:
+        if old and uses_crlf(old) and b"\r" not in new:
             new = new.replace(b"\n", b"\r\n")
         if old and old.startswith(codecs.BOM_UTF8):
             new = codecs.BOM_UTF8 + new.removeprefix(codecs.BOM_UTF8)

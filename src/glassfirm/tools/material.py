@@ -10,6 +10,7 @@ from glassfirm.base.file_names import native, portable
 from glassfirm.tools import files
 from glassfirm.tools.documents import kind_of
 from glassfirm.tools.tool import Result
+from glassfirm.workspace import confined
 
 PLAIN = "plain"
 """The folder in `$INPUTS` with each input's plain form."""
@@ -25,7 +26,7 @@ class MaterialPath:
 
     def read(self, start: int | None, lines: int | None) -> Result:
         """An input is read in its plain form, where it has one."""
-        name = portable(files.inside(self.root, self.path).relative_to(self.root.resolve()))
+        name = portable(confined.inside(self.root, self.path).relative_to(self.root.resolve()))
         plain = self.root / PLAIN / native(name)
         if self.variable != "INPUTS" or name == "." or not plain.is_dir():
             return Result(files.read_file(self.root, self.path, start, lines))
@@ -45,7 +46,7 @@ class MaterialPath:
         rendered = (
             self.variable == "INPUTS"
             and self.path != "."
-            and files.inside(self.root, plain).is_dir()
+            and confined.inside(self.root, plain).is_dir()
         )
         found = files.search_files(self.root, pattern, plain if rendered else self.path)
         return Result(self._marked(*found.split("\n")))

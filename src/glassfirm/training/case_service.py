@@ -12,7 +12,7 @@ from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.submission import well_formed
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.locks import in_thread, locked
-from glassfirm.engine.goal_workspace import company_home, folder_of, repository_of
+from glassfirm.engine.goal_workspace import folder_of, repository_of
 from glassfirm.engine.services import Services
 from glassfirm.library.sources import BrokenFile
 from glassfirm.records.events import Draft
@@ -84,7 +84,7 @@ class CaseService:
         checks: Iterable[CheckFile],
         files: Iterable[tuple[str, Content]],
     ) -> Case:
-        cases, home = await self._cases(to_add=True), company_home(self.services, self.company_id)
+        cases, home = await self._cases(to_add=True), self.services.company_home(self.company_id)
         async with locked(home / "cache" / "cases.lock"):
             with cases.drafting(id) as draft:
                 await in_thread(write_case, draft, said, checks, files)
@@ -99,7 +99,7 @@ class CaseService:
             return await in_thread(cases.load, id, cases.folders()[id])
 
     async def _try(self, case: Case) -> None:
-        services, cache = self.services, company_home(self.services, self.company_id) / "cache"
+        services, cache = self.services, self.services.company_home(self.company_id) / "cache"
         folder = folder_of(services, await services.journal.company(self.company_id))
         repository = repository_of(services, self.company_id)
 

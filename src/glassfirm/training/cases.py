@@ -11,7 +11,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.library.lookup import Library, named
 from glassfirm.library.sources import MAX_BYTES, blaming, entries, known_keys, only, read
 from glassfirm.records.items import Acceptance, CheckFile, Item
@@ -75,7 +75,7 @@ class Cases:
             path=str(folder),
             file_count=len(listing),
             digest=key(
-                said.title, said.description, said.project, acceptance.model_dump(), listing
+                said.title, said.description, said.project, acceptance.identifying_dump(), listing
             ),
         )
 

@@ -12,7 +12,6 @@ from typing import TypeVar
 from glassfirm.base.errors import Forbidden, Invalid, Refused
 from glassfirm.base.locks import in_thread, locked
 from glassfirm.engine.attempt import web
-from glassfirm.engine.goal_workspace import company_home
 from glassfirm.engine.services import Services
 from glassfirm.library.lookup import Agent, Library
 from glassfirm.library.skills import find_skill
@@ -121,7 +120,7 @@ class Editing:
             )
         for name in agent.skills:
             with suppress(Invalid):
-                find_skill(name, [company_home(self.services, company_id)])
+                find_skill(name, [self.services.company_home(company_id)])
                 raise Refused(
                     f"{agent.id} uses the company's own skill {name}. "
                     f"Move that to {home / 'skills'} first."

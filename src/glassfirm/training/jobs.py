@@ -6,13 +6,11 @@ from datetime import UTC, datetime
 
 from glassfirm.base.errors import Invalid
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
-from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.jobs import snapshot
-from glassfirm.engine.jobs.staff import AgentSubmission
-from glassfirm.engine.trials import case_workspace
 from glassfirm.library.lookup import Agent
+from glassfirm.planning.submissions import AgentSubmission
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, GoalAccepted, GoalFailed, Snapshotted
 from glassfirm.records.training import Case, RoleScored, TrainingEnded, TrialScored
@@ -21,6 +19,7 @@ from glassfirm.state.cases import tasks_of
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
 from glassfirm.state.training import TrainingState
+from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
 from glassfirm.training import decisions as rules
 from glassfirm.training import versions
@@ -42,7 +41,7 @@ class Lesson:
     diff: str
 
 
-async def open_cases(context: JobContext) -> list[Draft]:
+async def open_cases(context: GoalContext) -> list[Draft]:
     """The goal starts from nothing. The company's folder matters only for its settings."""
     base = await empty_commit(repository_of(context.services, context.company_id))
     if not any(case.project for case in _training(context).opened.cases):
@@ -54,14 +53,14 @@ async def open_cases(context: JobContext) -> list[Draft]:
     ]
 
 
-async def vet_cases(context: JobContext) -> list[Draft]:
+async def vet_cases(context: GoalContext) -> list[Draft]:
     """Before any model call: a broken case or environment must not pass for a poor role."""
     opened, checker = _training(context).opened, await context.checker()
     problems = []
     for case, base in zip(opened.cases, opened.bases, strict=True):
-        workspace = case_workspace(
-            context.services, context.company_id, case, await context.workspace()
-        )
+        workspace = await context.workspace()
+        if not case.project:
+            workspace = workspace.without_project()
         if workspace.project_sandbox.project.setup:
             async with workspace.repository.scratch(base) as copy:
                 if (ran := await workspace.project_sandbox.run("true", copy)).exit_code:
@@ -76,7 +75,7 @@ async def vet_cases(context: JobContext) -> list[Draft]:
     return [ready, *rules.trial(context.goal, opened.candidate)]
 
 
-async def score(context: JobContext) -> list[Draft]:
+async def score(context: GoalContext) -> list[Draft]:
     goal, training, services = context.goal, _training(context), context.services
     role, request = training.opened.agent, goal.request
     model = services.models.choose(role, request.model, request.agent_models)
@@ -91,7 +90,7 @@ async def score(context: JobContext) -> list[Draft]:
     return [Draft(TrialScored(score=result, kept=kept, reason=reason))]
 
 
-async def revise(context: JobContext) -> list[Draft]:
+async def revise(context: GoalContext) -> list[Draft]:
     """Have innovator write the next revision, or end the goal where none could help."""
     goal, training, library = context.goal, _training(context), context.library
     if (why := rules.why_over(training)) is not None:
@@ -132,7 +131,7 @@ async def revise(context: JobContext) -> list[Draft]:
     return outcome.drafts() + ([] if outcome.verdict else _ending(goal, outcome.complaint))
 
 
-async def _lesson(context: JobContext, task: TaskState) -> Lesson:
+async def _lesson(context: GoalContext, task: TaskState) -> Lesson:
     training, workspace = _training(context), await context.workspace()
     own = [
         attempt.end.summary
@@ -149,6 +148,6 @@ def _ending(goal: GoalState, why: str) -> list[Draft]:
     return [Draft(ended), Draft(GoalAccepted(commit=goal.commit))]
 
 
-def _training(context: JobContext) -> TrainingState:
+def _training(context: GoalContext) -> TrainingState:
     assert context.goal.training
     return context.goal.training

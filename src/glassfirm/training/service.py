@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from glassfirm.actions.goals import Goals
 from glassfirm.base.errors import Refused
 from glassfirm.base.locks import locked
-from glassfirm.engine.goal_workspace import company_home, repository_of
+from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.services import Services
 from glassfirm.graph.shape import OrgGraph, OrgNode
 from glassfirm.library.lookup import Agent, Library
@@ -81,7 +81,7 @@ class TrainingService:
         """The goal gets the definition and the cases as they are now, and keeps them."""
         services, library = self.services, self.services.library(company_id)
         revisions = request.revisions if isinstance(request, TrainingRequest) else 0
-        async with locked(company_home(services, company_id) / "cache" / "training.lock"):
+        async with locked(services.company_home(company_id) / "cache" / "training.lock"):
             agent = await asyncio.to_thread(library.agent, id)
             candidate = decisions.candidate_of(agent, await asyncio.to_thread(library.text, id))
             cases = await asyncio.to_thread(Cases(library, agent.id).all)

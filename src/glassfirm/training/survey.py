@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from glassfirm.base.errors import GlassfirmError, NotFound
-from glassfirm.base.locks import key
-from glassfirm.engine.context import JobContext
+from glassfirm.base.ids import key
+from glassfirm.engine.context import CompanyContext
 from glassfirm.records.events import ENGINE, Draft
 from glassfirm.records.training import RoleChanged, RolesSurveyed, TrainingRequest
 from glassfirm.state.company import CompanyState
@@ -19,7 +19,7 @@ ENOUGH_CASES = 4
 _LAST_IN_LINE = TrainingRequest(priority=-1000)
 
 
-async def survey(context: JobContext) -> list[Draft]:
+async def survey(context: CompanyContext) -> list[Draft]:
     """What goes wrong with a role is on record, and is no trouble for the company."""
     company, goals = await context.company(), []
     for id in company.schooling.goals:
@@ -40,14 +40,16 @@ async def survey(context: JobContext) -> list[Draft]:
     return [*map(Draft, saved), Draft(surveyed)]
 
 
-async def _is_new(context: JobContext, company: CompanyState, role: str) -> bool:
+async def _is_new(context: CompanyContext, company: CompanyState, role: str) -> bool:
     if role in (*company.unfilled, *company.schooling.trained) or scores_of(company, role):
         return False
     agent = await asyncio.to_thread(context.library.find, role)
     return agent is not None and (agent.scope, agent.kind) == ("company", "builder")
 
 
-async def _save_cases(context: JobContext, role: str, goals: list[GoalState]) -> list[RoleChanged]:
+async def _save_cases(
+    context: CompanyContext, role: str, goals: list[GoalState]
+) -> list[RoleChanged]:
     cases, saved = CaseService(context.services, context.company_id, role), []
     for goal in goals:
         for id in _built_by(goal, role):
@@ -57,7 +59,7 @@ async def _save_cases(context: JobContext, role: str, goals: list[GoalState]) ->
     return saved
 
 
-async def _train(context: JobContext, company: CompanyState, role: str) -> bool:
+async def _train(context: CompanyContext, company: CompanyState, role: str) -> bool:
     """Whether its training has begun. The role has one id for it, so no crash trains it twice."""
     id = f"g{key(company.id, company.created_at.isoformat(), role)[:10]}"
     if (await context.services.journal.head(id)).state is None:

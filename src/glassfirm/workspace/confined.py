@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from glassfirm.base.file_names import encode, portable
+from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import encode, native, portable
 
 LENT = ".glassfirm-lent"
 """A link that leads through a folder of this name was put there by us, and is never committed."""
@@ -164,3 +165,18 @@ def remove(path: Path) -> None:
                 if not (inner := Path(above, folder)).is_symlink():
                     inner.chmod(0o700)
         shutil.rmtree(path)
+
+
+def inside(root: Path, path: str) -> Path:
+    """Where `path` really leads, which must be within `root`."""
+    root = root.resolve()
+    try:
+        found = Path(os.path.realpath(root / native(path)))
+    except ValueError:
+        raise Invalid(f"{path!r} is not a valid path.") from None
+    if not found.is_relative_to(root):
+        raise Invalid(
+            f"{path} leads outside the working copy. Give a path from its root, such as "
+            "src/app.py. Installed dependencies can be read with a command."
+        )
+    return found

@@ -15,7 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glassfirm.base.file_names import portable
-from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread, locked
 from glassfirm.workspace import confined, copies, trees
 from glassfirm.workspace.git import Git, GitFailed
 from glassfirm.workspace.repository import Repository

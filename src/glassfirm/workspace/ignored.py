@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import in_git, native, parents, portable
-from glassfirm.tools import files
 from glassfirm.workspace import confined, copies
 from glassfirm.workspace.listing import BY_PRODUCTS, is_env_file
 
@@ -88,7 +87,7 @@ def chosen(copy: Path, ignored: Ignored, committed: Set[str], keep: Iterable[str
     """The ignored files that a builder means by these files and folders."""
     found = set()
     for path in keep:
-        name = portable(files.inside(copy, path).relative_to(copy.resolve()))
+        name = portable(confined.inside(copy, path).relative_to(copy.resolve()))
         if name == ".":
             raise Invalid("keep cannot name the whole project. Name the files or their folders.")
         meant = [each for each in all_files(ignored) if name in (each, *parents(each))]

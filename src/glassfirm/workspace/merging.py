@@ -6,7 +6,7 @@ from pathlib import Path
 
 from glassfirm.base.file_names import encode, folders_of
 from glassfirm.base.locks import in_thread
-from glassfirm.tools.edits import uses_crlf
+from glassfirm.base.text import uses_crlf
 from glassfirm.workspace.git import Git, split
 from glassfirm.workspace.trees import (
     EXECUTABLE,

@@ -11,7 +11,8 @@ from typing import Literal
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import native, portable
-from glassfirm.base.locks import if_free, in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import if_free, in_thread, locked
 from glassfirm.workspace import confined, copies, listing, merging, trees
 from glassfirm.workspace.git import Git, join, split
 

@@ -13,12 +13,12 @@ from glassfirm.api.report import limits, transcripts
 from glassfirm.api.report.suites import Suite, suite_of
 from glassfirm.base.errors import NotFound
 from glassfirm.base.output import clip
-from glassfirm.engine import Engine
 from glassfirm.records.events import FOLDED_TYPES, Event
 from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
 from glassfirm.records.schedules import ApplyEnded, ProbeRan
 from glassfirm.records.transcript import Fetched
 from glassfirm.records.views import ArtifactView, AttemptView, GoalView, TaskView
+from glassfirm.runtime import Engine
 from glassfirm.state.views import attempt_views
 
 Subject = tuple[str | None, str]

@@ -8,9 +8,9 @@ from starlette.requests import ClientDisconnect
 
 from glassfirm.api.access import Me, RunCompany, SeenGoal
 from glassfirm.api.paging import Paged
-from glassfirm.base.errors import Invalid
-from glassfirm.engine import inputs
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.records.goals import InputFile
+from glassfirm.tools import inputs
 
 router = APIRouter(tags=["inputs"])
 
@@ -33,12 +33,13 @@ async def upload_input(
                 raise HTTPException(413, str(inputs.too_large(name)))
     except ClientDisconnect:
         raise Invalid(f"Only a part of {name} arrived. Send it again.") from None
-    return await inputs.store(me.engine.services, company.id, name, bytes(content))
+    return await me.engine.services.inputs(company.id).store(name, bytes(content))
 
 
 @router.get("/goals/{goal}/inputs")
 async def list_inputs(goal: SeenGoal, me: Me, page: Paged) -> list[inputs.InputView]:
-    return page.of(await inputs.views(me.engine.services, await me.engine.journal.goal(goal.id)))
+    state = await me.engine.journal.goal(goal.id)
+    return page.of(await me.engine.services.inputs(goal.company_id).views(state.request.inputs))
 
 
 @router.get(
@@ -48,5 +49,8 @@ async def list_inputs(goal: SeenGoal, me: Me, page: Paged) -> list[inputs.InputV
 )
 async def get_input(goal: SeenGoal, name: str, me: Me) -> FileResponse:
     """As it was uploaded."""
-    path = inputs.original(me.engine.services, await me.engine.journal.goal(goal.id), name)
-    return FileResponse(path, media_type=_BYTES)
+    for input in (await me.engine.journal.goal(goal.id)).request.inputs:
+        if input.name == name:
+            path = me.engine.services.inputs(goal.company_id).original(input)
+            return FileResponse(path, media_type=_BYTES)
+    raise NotFound(f"The goal has no input {name}.")

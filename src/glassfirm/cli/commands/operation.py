@@ -27,7 +27,7 @@ async def worker() -> None:
             "On SQLite, `glassfirm serve` is the one worker."
         )
     from glassfirm.api.owner import data_folder
-    from glassfirm.engine import Engine
+    from glassfirm.runtime import Engine
     from glassfirm.runtime.logs import configure_logs
 
     configure_logs(settings)

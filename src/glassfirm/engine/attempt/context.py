@@ -2,35 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from glassfirm.agents.compaction import DEFAULT_WINDOW
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.context import JobContext, Parked
+from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.library.lookup import Agent
 from glassfirm.models import Conversation, ModelUnavailable
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import GoalBlocked
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import ModelFailed, ModelReplied
-from glassfirm.records.usage import GOAL_BUDGET
-from glassfirm.state.agenda import State
-from glassfirm.state.controls import budget_spent
-from glassfirm.state.goal import GoalState
+
+C = TypeVar("C", bound=JobContext[Any], covariant=True)
 
 
 @dataclass(frozen=True)
-class AttemptContext:
-    context: JobContext
+class AttemptContext(Generic[C]):
+    context: C
     agent: Agent
     id: str
-    """The attempt's."""
 
     @property
     def model(self) -> str:
-        state, models = self.context.state, self.context.services.models
-        if isinstance(state, GoalState):
-            return models.choose(self.agent.id, state.request.model, state.request.agent_models)
+        request, models = self.context.request, self.context.services.models
+        if request:
+            return models.choose(self.agent.id, request.model, request.agent_models)
         return models.choose(self.agent.id)
+
+    @property
+    def priority(self) -> int:
+        return self.context.request.priority if self.context.request else 0
+
+    @property
+    def builds(self) -> bool:
+        """Whether it works in the task's working copy. Other agents' copies are thrown away."""
+        return self.context.job.kind == "step" and self.context.job.builds
 
     async def load_model(self) -> None:
         try:
@@ -44,7 +52,7 @@ class AttemptContext:
 
     @property
     def steering(self) -> Sequence[str]:
-        return self.context.task.steering if self.context.job.task_id else ()
+        return self.context.steering
 
     def checkpoint(self) -> None:
         self.context.checkpoint()
@@ -62,48 +70,27 @@ class AttemptContext:
 
     @property
     def headers(self) -> dict[str, str]:
-        state, job = self.context.state, self.context.job
+        context, job = self.context, self.context.job
         labels = {
             "Agent": self.agent.id,
-            "Goal": state.id if isinstance(state, GoalState) else None,
+            "Goal": context.stream if context.request else None,
             "Task": job.task_id,
             "Node": job.node,
         }
         return {f"X-Glassfirm-{name}": value for name, value in labels.items() if value}
 
     async def reply(self, conversation: Conversation) -> ModelReplied:
-        state = self.context.state
         try:
             return await self.context.services.models.reply(
                 self.model,
                 replace(conversation, headers=self.headers),
                 self.emit,
-                priority=state.request.priority if isinstance(state, GoalState) else 0,
-                admit=self._admit,
+                priority=self.priority,
+                admit=partial(self.context.admit, self.id),
             )
         except ModelUnavailable as error:
             await self.record(ModelFailed(model=self.model, error=str(error), usage=error.usage))
             raise
 
-    async def _admit(self) -> None:
-        """Before every request, once its turn has come: much can change in a queue."""
-        context = self.context
-        monthly = await context.services.journal.monthly_budget_spent(context.company_id)
-        monthly = monthly and f"The company's monthly budget is spent: {monthly}."
-        self.checkpoint()
-        state = context.state
-        if not isinstance(state, GoalState):
-            own = GOAL_BUDGET.spent_by(state.attempts.open[self.id].usage)
-            if reason := monthly or (own and f"The planning budget is spent: {own}."):
-                raise ModelUnavailable(reason)
-        elif spent := budget_spent(state):
-            blocked = GoalBlocked(obstacle="budget", reason=f"The budget is spent: {spent}.")
-            await context.append([Draft(blocked)], _still_spent)
-            raise Parked
-        elif monthly:
-            await context.append([Draft(GoalBlocked(obstacle="company", reason=monthly))])
-            raise Parked
 
-
-def _still_spent(state: State) -> bool:
-    return isinstance(state, GoalState) and not state.blocked and bool(budget_spent(state))
+GoalAttempt = AttemptContext[GoalContext]

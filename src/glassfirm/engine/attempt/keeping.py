@@ -6,19 +6,19 @@ from pathlib import Path
 
 from glassfirm.base.errors import NotFound
 from glassfirm.base.file_names import portable
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.records.tasks import Committed, LeftOut
 from glassfirm.records.transcript import ToolFinished
 from glassfirm.sandbox.project_sandbox import Ran
-from glassfirm.tools import edits, files
+from glassfirm.tools import edits
 from glassfirm.workspace import confined, ignored, trees
 from glassfirm.workspace.ignored import Ignored
 from glassfirm.workspace.listing import is_env_file, rule_against
 
 
 async def commit_work(
-    context: JobContext, summary: str, keep: Sequence[str] = (), *, outside: bool = False
+    context: GoalContext, summary: str, keep: Sequence[str] = (), *, outside: bool = False
 ) -> tuple[str, ...]:
     """Commit the task's working copy, and return what is left out.
 
@@ -49,7 +49,7 @@ async def commit_work(
     return ignored.summary(left)
 
 
-async def commit_as_it_stands(context: JobContext, summary: str) -> None:
+async def commit_as_it_stands(context: GoalContext, summary: str) -> None:
     """Commit unfinished work. Its ignored files stay in the copy, for the next attempt."""
     task, workspace = context.task, await context.workspace()
     copy, message = workspace.working_copy(task.id), _message(context, summary)
@@ -58,10 +58,10 @@ async def commit_as_it_stands(context: JobContext, summary: str) -> None:
     )
 
 
-async def warning_for(context: JobContext, copy: Path, path: str) -> str:
+async def warning_for(context: GoalContext, copy: Path, path: str) -> str:
     """What a builder has to know of a file that it wrote, if that would be in no commit."""
     workspace = await context.workspace()
-    name = portable(files.inside(copy, path).relative_to(copy.resolve()))
+    name = portable(confined.inside(copy, path).relative_to(copy.resolve()))
     git = await workspace.repository.git()
     if not await rule_against(git.at(copy), name):
         return ""
@@ -79,7 +79,7 @@ async def warning_for(context: JobContext, copy: Path, path: str) -> str:
 
 
 async def _asked_for(
-    context: JobContext, workspace: GoalWorkspace, names: list[str], *, outside: bool
+    context: GoalContext, workspace: GoalWorkspace, names: list[str], *, outside: bool
 ) -> set[str]:
     """Those of the ignored files that the goal or the task asks for."""
     request = _request(context)
@@ -95,7 +95,7 @@ async def _asked_for(
     return found
 
 
-async def _may_keep_unasked(context: JobContext, workspace: GoalWorkspace, name: str) -> bool:
+async def _may_keep_unasked(context: GoalContext, workspace: GoalWorkspace, name: str) -> bool:
     """Not if the person has such a file, nor if this goal's own work has it ignored.
 
     In the first case the builder's is a stand-in for settings or data that it could not see. In
@@ -125,7 +125,7 @@ async def _without_the_setups(workspace: GoalWorkspace, copy: Path, left: Ignore
     return ignored.without(left, made)
 
 
-async def _written_by_hand(context: JobContext) -> set[str]:
+async def _written_by_hand(context: GoalContext) -> set[str]:
     """The files that the task's builders wrote with the file tools."""
     events = await context.services.journal.read.events(context.stream, types=["tool.finished"])
     own = (event.data for event in events if event.task_id == context.task.id)
@@ -134,16 +134,16 @@ async def _written_by_hand(context: JobContext) -> set[str]:
     }
 
 
-async def _record_commit(context: JobContext, workspace: GoalWorkspace, commit: str) -> None:
+async def _record_commit(context: GoalContext, workspace: GoalWorkspace, commit: str) -> None:
     if commit != context.task.commit:
         changes = await workspace.repository.changes(context.task.commit, commit)
         await context.record(Committed(commit=commit, paths=tuple(each.path for each in changes)))
 
 
-def _message(context: JobContext, summary: str) -> str:
+def _message(context: GoalContext, summary: str) -> str:
     return f"{context.task.plan.title}\n\n{summary}"
 
 
-def _request(context: JobContext) -> str:
-    goal, task = context.goal.request, context.task.plan
-    return "\n".join([goal.title, goal.description, task.title, task.description])
+def _request(context: GoalContext) -> str:
+    plan = context.task.plan
+    return "\n".join([context.request.text, plan.title, plan.description])

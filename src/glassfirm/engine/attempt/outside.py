@@ -15,9 +15,8 @@ from glassfirm.agents.outside.history import TYPES, History
 from glassfirm.agents.outside.types import OutsidePlace, PermissionRequest
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.terminal import with_history
-from glassfirm.engine.attempt.toolbox import FINISH_TRIES
 from glassfirm.engine.context import Parked
 from glassfirm.engine.services import Services
 from glassfirm.models import ModelUnavailable
@@ -26,13 +25,14 @@ from glassfirm.records.controls import Answered, Asked
 from glassfirm.sandbox import SandboxAccess
 from glassfirm.sandbox.project_sandbox import Ran
 from glassfirm.tools.material import Material
+from glassfirm.tools.reporting import FINISH_TRIES
 from glassfirm.tools.tool import Result, Verdict
 
 _LOOK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class OutsideAttemptContext(AttemptContext):
+class OutsideAttemptContext(GoalAttempt):
     name: str
     """Of the outside agent."""
 
@@ -45,11 +45,11 @@ class OutsideAttemptContext(AttemptContext):
         return Conversation("", "", headers=self.headers).labels
 
     def slot(self) -> AbstractAsyncContextManager[None]:
-        return self.context.services.models.slot(self.model, self.context.goal.request.priority)
+        return self.context.services.models.slot(self.model, self.priority)
 
     async def admit(self) -> None:
         await self.context.append([])  # what was emitted is committed first, and so is counted
-        await self._admit()
+        await self.context.admit(self.id)
 
     async def ask(self, question: PermissionRequest, patience: float) -> Answered:
         """Parks the attempt if no answer comes in that many seconds."""
@@ -102,12 +102,12 @@ class OutsideAttemptContext(AttemptContext):
                 raise Invalid(
                     f"The project's dependencies did not install.\n{clip(access.output, 4000)}"
                 )
-            access = await with_history(access, context, context.task.commit)
+            shown = await with_history(access, context, context.task.commit)
             return OutsidePlace(
                 agent,
                 services.settings,
                 services.sandbox,
-                access,
+                shown,
                 workspace.project_sandbox.secrets,
             )
 

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from glassfirm.agents.transcript import Transcript
 from glassfirm.base.locks import in_thread
 from glassfirm.base.output import clip
-from glassfirm.engine.attempt.context import AttemptContext
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.attempt.context import GoalAttempt
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.sandbox import Ran, SandboxAccess
 from glassfirm.sandbox.shell import RUNNING, Shell
 from glassfirm.tools.file_tools import Folder
@@ -30,7 +30,7 @@ class Terminal:
     """Nothing is prepared or started before the first command."""
 
     def __init__(
-        self, attempt: AttemptContext, folder: Folder, material: Material, commit: str
+        self, attempt: GoalAttempt, folder: Folder, material: Material, commit: str
     ) -> None:
         self.attempt, self._folder, self._material, self._commit = attempt, folder, material, commit
         self.shell = Shell(attempt.context.services.sandbox)
@@ -134,7 +134,7 @@ class Terminal:
         return text.replace(f"{(await self._folder()).resolve()}/", "")
 
 
-async def with_history(access: SandboxAccess, context: JobContext, commit: str) -> SandboxAccess:
+async def with_history(access: SandboxAccess, context: GoalContext, commit: str) -> SandboxAccess:
     """The grant, with git working in its copy, which was made from `commit`."""
     workspace = await context.workspace()
     stages = [Stage(context.goal.base, "The folder as this goal found it", "goal-start")]

@@ -2,79 +2,33 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator, Field
+from typing import Any
 
 from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
-from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt import keeping
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.web import web_fetch
 from glassfirm.graph.routing import CHECK_DEFECT
-from glassfirm.records.goals import Prose, Words
 from glassfirm.records.tasks import ENGINE_REASONS, IMPL_BUG, ArtifactWritten
-from glassfirm.state.goal import GoalState
 from glassfirm.tools.file_tools import Folder, file_tools
 from glassfirm.tools.material import Material
+from glassfirm.tools.reporting import (
+    ASK,
+    FINISH,
+    FINISH_BUILDING,
+    FINISH_TRIES,
+    WRITE_ARTIFACT,
+    Artifact,
+    Finish,
+    FinishBuilding,
+    Question,
+)
 from glassfirm.tools.tool import Result, Tool, Verdict
 
-FINISH_TRIES = 3
-SUBMIT_TRIES = 5
-_REASONS = (
-    "With status fail, usually: impl_bug (the work is wrong), check_defect (a check contradicts "
-    "the task: quote both), input_underspecified (the task leaves out something essential), "
-    "infra_flake (a passing outage), skill_defect (it takes a tool, access or the person)."
-)
-_SUMMARY = "Your result or the cause of failure, for a reader who saw none of your work."
-_BUILDERS_SUMMARY = (
-    "For the person, and the commit message: what you changed, what you assumed, and any warning. "
-    "With status fail: the cause, and what you tried."
-)
-_KEEP = (
-    "Files or folders that git ignores but that belong to the result, to commit all the same. "
-    "Not build output, unless the task asks for it."
-)
-_FINISH = "Hand in your result, or say that you failed. A reply without this call ends nothing."
-_FINISH_BUILDING = (
-    "Hand in your work, or say that you failed. Success commits the files and runs the checks on "
-    f"a clean copy; if any fails you are told why, and have {FINISH_TRIES} tries in all."
-)
-_ASK = (
-    "Ask the person, and wait for the answer, which may take hours. Only for what you can neither "
-    "find out nor safely assume. They see only the question: give the context and the options."
-)
-_WRITE_ARTIFACT = (
-    "Save or replace a document for the later agents of this task, who read it by its name. It is "
-    "not a file of the project, and is not delivered."
-)
 
-
-class Artifact(Record):
-    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$", description="Such as plan.md.")]
-    content: Words
-
-
-class Question(Record):
-    question: Words
-
-
-class Finish(Record):
-    status: Annotated[Literal["success", "fail"], BeforeValidator(lambda word: str(word).lower())]
-    summary: Annotated[Prose, Field(description=_SUMMARY)] = ""
-    fail_reason: Annotated[str, Field(max_length=100, description=_REASONS)] | None = None
-
-
-class FinishBuilding(Finish):
-    summary: Annotated[Prose, Field(description=_BUILDERS_SUMMARY)] = ""
-    keep: Annotated[tuple[Words, ...], Field(max_length=200, description=_KEEP)] | None = None
-
-
-def toolbox(attempt: AttemptContext, folder: Folder, material: Material) -> list[Tool[Any]]:
+def toolbox(attempt: GoalAttempt, folder: Folder, material: Material) -> list[Tool[Any]]:
     context = attempt.context
-    if not isinstance(context.state, GoalState):
-        return []
     in_task = context.job.task_id is not None
 
     async def write_artifact(call: Artifact) -> Result:
@@ -92,20 +46,20 @@ def toolbox(attempt: AttemptContext, folder: Folder, material: Material) -> list
         return document.artifacts(context.task) if in_task else {}
 
     async def warning(root: Path, path: str) -> str:
-        return await keeping.warning_for(context, root, path) if _builds(attempt) else ""
+        return await keeping.warning_for(context, root, path) if attempt.builds else ""
 
     tools: list[Tool[Any]] = [
         *file_tools(folder, artifacts, material, warning),
         web_fetch(attempt),
-        Tool("ask_human", _ASK, Question, ask_human),
+        Tool("ask_human", ASK, Question, ask_human),
     ]
     if in_task:
-        tools.append(Tool("write_artifact", _WRITE_ARTIFACT, Artifact, write_artifact))
+        tools.append(Tool("write_artifact", WRITE_ARTIFACT, Artifact, write_artifact))
     return tools
 
 
 def finish_tool(
-    attempt: AttemptContext, succeed: Callable[[Verdict], Awaitable[Result]]
+    attempt: GoalAttempt, succeed: Callable[[Verdict], Awaitable[Result]]
 ) -> Tool[Finish]:
     """`succeed` answers a claim of success. It refuses by raising `Invalid`."""
 
@@ -120,17 +74,12 @@ def finish_tool(
             raise Invalid(_only_the_person_can_revise(attempt))
         return Result("Recorded.", verdict=Verdict(call.summary, reason))
 
-    if _builds(attempt):
-        return Tool("finish", _FINISH_BUILDING, FinishBuilding, finish, tries=FINISH_TRIES)
-    return Tool("finish", _FINISH, Finish, finish, tries=FINISH_TRIES)
+    if attempt.builds:
+        return Tool("finish", FINISH_BUILDING, FinishBuilding, finish, tries=FINISH_TRIES)
+    return Tool("finish", FINISH, Finish, finish, tries=FINISH_TRIES)
 
 
-def _builds(attempt: AttemptContext) -> bool:
-    job = attempt.context.job
-    return job.kind == "step" and job.builds
-
-
-def _only_the_person_can_revise(attempt: AttemptContext) -> str:
+def _only_the_person_can_revise(attempt: GoalAttempt) -> str:
     ways = "finish with the reason skill_defect, and the correction in your summary"
     if "ask_human" in attempt.agent.tools:
         ways = f"use ask_human, or {ways}"
@@ -140,7 +89,7 @@ def _only_the_person_can_revise(attempt: AttemptContext) -> str:
     )
 
 
-def _has_revisable_items(attempt: AttemptContext) -> bool:
+def _has_revisable_items(attempt: GoalAttempt) -> bool:
     context = attempt.context
     states = context.task.items.values() if context.job.task_id else ()
     return any(state.item.owner == "agent" for state in states)

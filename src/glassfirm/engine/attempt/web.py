@@ -7,8 +7,8 @@ from pathlib import Path
 
 from glassfirm.acceptance.checks import SOURCES
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.context import AttemptContext
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.attempt.context import GoalAttempt
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.records.goals import Words
 from glassfirm.records.transcript import Fetched
 from glassfirm.tools import files
@@ -23,7 +23,7 @@ class Fetch(Record):
     url: Words
 
 
-def web_fetch(attempt: AttemptContext) -> Tool[Fetch]:
+def web_fetch(attempt: GoalAttempt) -> Tool[Fetch]:
     context = attempt.context
 
     async def permit(call: Fetch, call_id: str) -> None:
@@ -62,7 +62,7 @@ def web_fetch(attempt: AttemptContext) -> Tool[Fetch]:
     return Tool(NAME, described, Fetch, run, permit=permit)
 
 
-async def sources(context: JobContext) -> list[Fetched]:
+async def sources(context: GoalContext) -> list[Fetched]:
     """What the goal's agents have fetched so far."""
     if not ((await context.workspace()).evidence.folder / SOURCES).exists():
         return []

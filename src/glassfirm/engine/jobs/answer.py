@@ -8,17 +8,17 @@ from glassfirm.acceptance.checks import material_of
 from glassfirm.acceptance.citations import Citation, cited
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import portable
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.run import run_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.report import StepReport, claimed, feedback
 from glassfirm.records.tasks import ANSWER, ArtifactWritten
 from glassfirm.tools.tool import Result, Verdict
 from glassfirm.workspace import confined
 
 
-async def answer(attempt: AttemptContext) -> StepReport:
+async def answer(attempt: GoalAttempt) -> StepReport:
     context, reminded = attempt.context, False
 
     async def succeed(verdict: Verdict) -> Result:
@@ -39,7 +39,7 @@ async def answer(attempt: AttemptContext) -> StepReport:
     return StepReport.of(outcome, claimed(outcome))
 
 
-async def quotations(context: JobContext) -> list[Citation]:
+async def quotations(context: GoalContext) -> list[Citation]:
     """The lines that the task's answer cites, if it has one."""
     task = context.goal.tasks.get(context.job.task_id or "")
     if task is None or task.plan.kind != "question":
@@ -47,7 +47,7 @@ async def quotations(context: JobContext) -> list[Citation]:
     return await _citations(context, task.artifacts.get(ANSWER, ""))
 
 
-async def _citations(context: JobContext, text: str) -> list[Citation]:
+async def _citations(context: GoalContext, text: str) -> list[Citation]:
     workspace, commit = await context.workspace(), context.task.commit
 
     def material() -> dict[str, Path]:

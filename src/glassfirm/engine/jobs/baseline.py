@@ -8,7 +8,7 @@ from glassfirm.acceptance import known
 from glassfirm.acceptance.checks import Checker, CheckOutcome, shown
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.snapshot import refused
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import BaselineRun, FailuresSettled, GoalFailed
@@ -19,7 +19,7 @@ from glassfirm.sandbox.project import FILE_NAME
 _MOST_SHOWN = 30
 
 
-async def baseline(context: JobContext) -> list[Draft]:
+async def baseline(context: GoalContext) -> list[Draft]:
     """After a person's correction, only the checks that are new are tried."""
     goal, checker = context.goal, await context.checker()
     own, so_far = [each.check for each in goal.checks.own], goal.checks.baseline
@@ -62,7 +62,7 @@ async def baseline(context: JobContext) -> list[Draft]:
     return [Draft(run)]
 
 
-async def ask_about_failures(context: JobContext) -> list[Draft]:
+async def ask_about_failures(context: GoalContext) -> list[Draft]:
     """Before any building, so that nobody changes unrelated code unless the person wants it."""
     checks = context.goal.checks
     tests = [test for test in checks.failures if test.id in (checks.unrelated or ())]
@@ -81,7 +81,7 @@ async def ask_about_failures(context: JobContext) -> list[Draft]:
     return [Draft(FailuresSettled(left=ids if answer.approve else ()))]
 
 
-async def _go_on_without(context: JobContext, output: str) -> str | None:
+async def _go_on_without(context: GoalContext, output: str) -> str | None:
     detail = (
         f"{output.strip()}\n\nPut that right and resume. Or approve, and the agents start without "
         "the dependencies, as suits a goal that is to repair them."
@@ -90,7 +90,7 @@ async def _go_on_without(context: JobContext, output: str) -> str | None:
     return await refused(context, {title: (detail, f"no dependencies in {context.goal.id}")})
 
 
-async def _earlier(context: JobContext, checker: Checker, own: Sequence[Check]) -> BaselineRun:
+async def _earlier(context: GoalContext, checker: Checker, own: Sequence[Check]) -> BaselineRun:
     """Of an earlier goal's check, only what still passes binds this goal."""
     goal, guards, dropped = context.goal, [], []
     # What goes into a dated folder cannot break the work of earlier goals.

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 
 from glassfirm.acceptance import verdicts
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.keeping import commit_as_it_stands, commit_work
 from glassfirm.engine.attempt.outside import OutsideAttemptContext
 from glassfirm.engine.attempt.run import run_attempt, run_outside_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import JobContext, Parked
+from glassfirm.engine.context import Parked
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.prove import prove, task_builders, unresolved
 from glassfirm.engine.jobs.report import StepReport, claimed, feedback
 from glassfirm.graph.routing import Failure
@@ -24,8 +25,10 @@ _LAST_ITEM = (
 )
 
 
-async def build(attempt: AttemptContext) -> StepReport:
+async def build(attempt: GoalAttempt) -> StepReport:
     context = attempt.context
+    if attempt.model in context.services.settings.outside:
+        attempt = OutsideAttemptContext(context, attempt.agent, attempt.id, attempt.model)
     begun = context.state.attempts.open.get(attempt.id)
     if begun and begun.start.outside != (
         attempt.name if isinstance(attempt, OutsideAttemptContext) else None
@@ -96,19 +99,19 @@ def _refusal(failure: Failure, left_out: Sequence[str], *, outside: bool) -> str
     return "\n\n".join(filter(None, [*parts, "Correct the work, and hand it in again."]))
 
 
-async def close_attempt(context: JobContext) -> list[Draft]:
+async def close_attempt(context: GoalContext) -> list[Draft]:
     """End an attempt whose node was skipped or reset. What a builder wrote is kept."""
     return await _cancelled(context, str(context.job.about))
 
 
-async def _cancelled(context: JobContext, attempt_id: str) -> list[Draft]:
+async def _cancelled(context: GoalContext, attempt_id: str) -> list[Draft]:
     job = context.job
     if job.builds and (await context.workspace()).working_copy(context.task.id).exists():
         await commit_as_it_stands(context, "Work of a cancelled attempt")
     return [Draft(AttemptFinished(status="cancelled"), job.task_id, job.node, attempt_id)]
 
 
-def _reporters(context: JobContext) -> list[str]:
+def _reporters(context: GoalContext) -> list[str]:
     """The steps whose word a builder needs: other builders, and advisers who left no document."""
     flow = context.task.flow
     assert flow
@@ -120,7 +123,7 @@ def _reporters(context: JobContext) -> list[str]:
     ]
 
 
-async def _nothing_to_do(context: JobContext, ids: Collection[str]) -> bool:
+async def _nothing_to_do(context: GoalContext, ids: Collection[str]) -> bool:
     """After a revised check, a flake or a waiver, the work may be right as it is."""
     task = context.task
     if not task.recheck_first:
@@ -132,7 +135,7 @@ async def _nothing_to_do(context: JobContext, ids: Collection[str]) -> bool:
     return not (await _unmet(context, ids) or verdicts.failed_items(context.task, ids))
 
 
-async def _unmet(context: JobContext, ids: Collection[str]) -> Failure | None:
+async def _unmet(context: GoalContext, ids: Collection[str]) -> Failure | None:
     if conflict := await unresolved(context):
         return conflict
     await prove(context, ids)
@@ -140,7 +143,7 @@ async def _unmet(context: JobContext, ids: Collection[str]) -> Failure | None:
     return verdicts.failed_commands(task, ids) or verdicts.nothing_built(task, ids)
 
 
-def _advance(context: JobContext, ids: Collection[str]) -> tuple[Draft, ...]:
+def _advance(context: GoalContext, ids: Collection[str]) -> tuple[Draft, ...]:
     task = context.task
     waiting = [id for id, state in task.items.items() if id in ids and not state.advanced]
     itemized = task.plan.acceptance_mode == "itemized"

@@ -1,7 +1,7 @@
 """The gate: the only way onto a goal's branch, whatever the graph was and whatever was skipped."""
 
 from glassfirm.acceptance import verdicts
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.judge import judge_items, keep_passing
 from glassfirm.engine.jobs.prove import conflict, prove, task_builders, unresolved
 from glassfirm.graph.routing import Failure
@@ -9,7 +9,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.tasks import ANSWER, SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged
 
 
-async def gate(context: JobContext) -> list[Draft]:
+async def gate(context: GoalContext) -> list[Draft]:
     asks = context.task.plan.kind == "question"
     if asks:
         failure = _unanswered(context)
@@ -24,37 +24,38 @@ async def gate(context: JobContext) -> list[Draft]:
     return [context.draft(GateFailed(failure=failure))]
 
 
-def _unanswered(context: JobContext) -> Failure | None:
+def _unanswered(context: GoalContext) -> Failure | None:
     if ANSWER in context.task.artifacts or not _unwaived(context):
         return None
     return Failure(reason=SUBTASKS_INCOMPLETE, detail="The question has no answer.")
 
 
-async def _merge(context: JobContext) -> Failure | None:
+async def _merge(context: GoalContext) -> Failure | None:
     """Take in what the goal's other tasks have finished since."""
     goal, task, workspace = context.goal, context.task, await context.workspace()
-    if (left := await unresolved(context)) or task.merged == goal.commit:
+    left, upstream = await unresolved(context), goal.upstream(task)
+    if left or task.merged == upstream:
         return left
-    merge = await workspace.repository.merge(task.commit, goal.commit, "Merge the goal's branch")
-    merged = Merged(commit=merge.commit, goal_commit=goal.commit, conflicts=merge.conflicts)
+    merge = await workspace.repository.merge(task.commit, upstream, "Merge the goal's branch")
+    merged = Merged(commit=merge.commit, goal_commit=upstream, conflicts=merge.conflicts)
     await context.record(merged)
     return conflict(merge.conflicts) if merge.conflicts else None
 
 
-async def _own_commands(context: JobContext) -> Failure | None:
+async def _own_commands(context: GoalContext) -> Failure | None:
     ids = _unwaived(context)
     await prove(context, ids)
     unbuilt = verdicts.nothing_built(context.task, ids) if task_builders(context) else None
     return verdicts.failed_items(context.task, ids) or unbuilt
 
 
-async def _other_tasks(context: JobContext) -> Failure | None:
+async def _other_tasks(context: GoalContext) -> Failure | None:
     task = context.task
     checks = {
         (id := f"t{other.plan.seq}.{check.id}"[:60]): check.model_copy(
             update={"id": id, "title": f"{check.title} (task {other.plan.seq})"}
         )
-        for other, check in verdicts.proven_checks(context.goal)
+        for other, check in verdicts.proven_checks(context.goal.siblings(task))
     }
     failing, _ = await keep_passing(
         context, list(checks.values()), task.commit, task.merged, "regression"
@@ -68,10 +69,10 @@ async def _other_tasks(context: JobContext) -> Failure | None:
     )
 
 
-async def _judgements(context: JobContext) -> Failure | None:
+async def _judgements(context: GoalContext) -> Failure | None:
     await judge_items(context, _unwaived(context))
     return verdicts.shortfall(s for s in context.task.items_now if s.status != "passed")
 
 
-def _unwaived(context: JobContext) -> list[str]:
+def _unwaived(context: GoalContext) -> list[str]:
     return [id for id, state in context.task.items.items() if state.waiver is None]

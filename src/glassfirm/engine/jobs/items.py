@@ -8,10 +8,9 @@ from glassfirm.acceptance.document import revision_diff
 from glassfirm.acceptance.guards import GuardChange
 from glassfirm.acceptance.submission import Submission, take, weakenings
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attempt
-from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.prove import task_builders
 from glassfirm.engine.jobs.report import StepReport, claimed, feedback, work_run
 from glassfirm.graph.routing import Failure
@@ -19,10 +18,11 @@ from glassfirm.records.events import Draft
 from glassfirm.records.goals import GuardsChanged
 from glassfirm.records.items import Item, ItemsSet
 from glassfirm.records.tasks import TaskAdded, TaskBlocked, TaskRemoved
+from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 
-async def benchmark(attempt: AttemptContext) -> StepReport:
+async def benchmark(attempt: GoalAttempt) -> StepReport:
     """goal-benchmark as a step of a work graph."""
     context = attempt.context
     first_time = work_run(context).nodes[context.job.step or ""].opened == 1
@@ -32,7 +32,7 @@ async def benchmark(attempt: AttemptContext) -> StepReport:
     return StepReport.of(outcome, claimed(outcome))
 
 
-async def supply(context: JobContext) -> list[Draft]:
+async def supply(context: GoalContext) -> list[Draft]:
     """goal-benchmark at the engine's call: when nobody wrote items, or a check is disputed."""
     task = context.task
     complaints = [task.defect] if task.defect else []
@@ -42,7 +42,7 @@ async def supply(context: JobContext) -> list[Draft]:
     return [*outcome.drafts(), context.draft(TaskBlocked(reason=outcome.complaint))]
 
 
-async def vet(context: JobContext) -> list[Draft]:
+async def vet(context: GoalContext) -> list[Draft]:
     """After a person's edit, whatever passes on the base is a guard, and nothing else is."""
     task = context.task
     assert task.acceptance
@@ -66,7 +66,7 @@ async def vet(context: JobContext) -> list[Draft]:
     return [context.draft(ItemsSet(acceptance=tried.acceptance, diff=diff, on_base=tried.on_base))]
 
 
-async def _write(attempt: AttemptContext, complaints: list[Failure]) -> AttemptOutcome:
+async def _write(attempt: GoalAttempt, complaints: list[Failure]) -> AttemptOutcome:
     context = attempt.context
     builders = task_builders(context)
     # With no planner, nobody has said yet whether the goal is a question.
@@ -115,7 +115,7 @@ async def _write(attempt: AttemptContext, complaints: list[Failure]) -> AttemptO
 
 
 async def _change_guards(
-    attempt: AttemptContext, changes: Sequence[GuardChange], new_programs: Sequence[str]
+    attempt: GoalAttempt, changes: Sequence[GuardChange], new_programs: Sequence[str]
 ) -> GuardsChanged:
     """All the changes to earlier goals' checks are one request."""
     context = attempt.context

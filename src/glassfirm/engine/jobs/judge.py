@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from glassfirm.acceptance import known, verdicts
+from glassfirm.acceptance.changes import changes_to_read
 from glassfirm.acceptance.checks import shown
 from glassfirm.acceptance.submission import GivenId
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.briefs import changes_to_read
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attempt
-from glassfirm.engine.attempt.toolbox import Finish, finish_tool
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.attempt.toolbox import finish_tool
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.answer import quotations
 from glassfirm.engine.jobs.prove import prove, task_builders
 from glassfirm.engine.jobs.report import StepReport, claimed, work_run
@@ -23,6 +23,7 @@ from glassfirm.records.goals import Words
 from glassfirm.records.items import Check, Item, ItemJudged, Purpose
 from glassfirm.records.tasks import IMPL_BUG
 from glassfirm.state.items import ItemState
+from glassfirm.tools.reporting import Finish, failing_with
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 _USUAL_REASONS = (IMPL_BUG, CHECK_DEFECT, "input_underspecified", INFRA_FLAKE, SKILL_DEFECT)
@@ -37,7 +38,7 @@ class ItemReport(Record):
     evidence: Words
 
 
-async def validate(attempt: AttemptContext) -> StepReport:
+async def validate(attempt: GoalAttempt) -> StepReport:
     context, flow = attempt.context, attempt.context.task.flow
     assert flow
     edges = forward(flow.org.graph)
@@ -66,7 +67,7 @@ async def validate(attempt: AttemptContext) -> StepReport:
     return StepReport.of(outcome, failed or failure)
 
 
-async def triage(attempt: AttemptContext) -> StepReport:
+async def triage(attempt: GoalAttempt) -> StepReport:
     run = work_run(attempt.context)
     step = run.triaged_by(attempt.context.job.step or "")
     failure = run.nodes[step].failure if step else None
@@ -92,7 +93,7 @@ async def triage(attempt: AttemptContext) -> StepReport:
             f"{', '.join(offered)}. If the work is wrong, that is {IMPL_BUG}."
         )
 
-    tools = [replace(finish, run=name_cause, parameters=_failing_with(offered))]
+    tools = [replace(finish, run=name_cause, parameters=failing_with(offered))]
     outcome = await run_attempt(attempt, "triage", tools, step=step, failure=failure)
     verdict = outcome.verdict or Verdict("", IMPL_BUG)
     triaged = Failure(
@@ -104,7 +105,7 @@ async def triage(attempt: AttemptContext) -> StepReport:
     return StepReport.of(outcome, triaged)
 
 
-def _reasons_of_edges(context: JobContext) -> list[str | None]:
+def _reasons_of_edges(context: GoalContext) -> list[str | None]:
     """What the fail edges of the triager and of its org node take. None stands for any reason."""
     flow, job = context.task.flow, context.job
     assert flow
@@ -116,17 +117,7 @@ def _reasons_of_edges(context: JobContext) -> list[str | None]:
     ]
 
 
-def _failing_with(reasons: list[str]) -> dict[str, Any]:
-    """A triager's `finish`. Given free text, a small model puts the error there for a reason."""
-    properties = {
-        "status": {"type": "string", "enum": ["fail"]},
-        "summary": {"type": "string"},
-        "failReason": {"type": "string", "enum": reasons},
-    }
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-async def judge_items(context: JobContext, ids: Collection[str]) -> None:
+async def judge_items(context: GoalContext, ids: Collection[str]) -> None:
     """Get the judgements that a task's items lack."""
     task = context.task
     await _judge(
@@ -135,7 +126,7 @@ async def judge_items(context: JobContext, ids: Collection[str]) -> None:
 
 
 async def keep_passing(
-    context: JobContext, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
+    context: GoalContext, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
 ) -> tuple[dict[str, str], list[str]]:
     """Run checks that are not the task's own. Returns the failures, and which needed a judge."""
     checker, failing, doubts = await context.checker(), {}, []
@@ -163,7 +154,7 @@ async def keep_passing(
     return {j.item_id: j.evidence for j in judged if not j.passed}, [j.item_id for j in judged]
 
 
-async def _judge(context: JobContext, cases: Cases, commit: str, since: str, *, own: bool) -> None:
+async def _judge(context: GoalContext, cases: Cases, commit: str, since: str, *, own: bool) -> None:
     if cases():
         attempt = attempt_for(context, "validator-judge")
         outcome = await _hear(attempt, cases, commit, since, own=own, only_cases=True)
@@ -175,7 +166,7 @@ async def _judge(context: JobContext, cases: Cases, commit: str, since: str, *, 
 
 
 async def _hear(
-    attempt: AttemptContext,
+    attempt: GoalAttempt,
     cases: Cases,
     commit: str,
     since: str,
@@ -206,7 +197,10 @@ async def _hear(
         Tool("report_item", "Give your verdict on one item.", ItemReport, report_item),
         finish_tool(attempt, succeed),
     ]
-    diff, cited = await changes_to_read(context, since, commit), await quotations(context)
+    diff, cited = (
+        await changes_to_read((await context.workspace()).repository, since, commit),
+        await quotations(context),
+    )
     only_cases = only_cases or attempt.agent.items_only
     facts = {"cases": cases(), "diff": diff, "cited": cited, "only_cases": only_cases}
     return await run_attempt(attempt, "judge", tools, **facts)

@@ -1,17 +1,12 @@
 """Splitting a goal into tasks, starting them, and planning their work graphs."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
-from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
-from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import JobContext
-from glassfirm.graph.shape import MAX_NODES, Edges, WorkGraph, WorkNode
+from glassfirm.engine.goal_context import GoalContext
+from glassfirm.graph.shape import MAX_NODES, WorkGraph
 from glassfirm.planning.plans import adopt_plan
+from glassfirm.planning.submissions import TasksSubmission, UnrelatedTests, WorkGraphSubmission
 from glassfirm.planning.tasks import (
     QUESTION_GRAPH,
     QUESTION_ITEMS,
@@ -21,34 +16,16 @@ from glassfirm.planning.tasks import (
 )
 from glassfirm.planning.work_graphs import check_workable, work_graph_set
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import Assumptions, FailuresSorted, GoalBlocked, Prose, TasksPlanned
+from glassfirm.records.goals import FailuresSorted, GoalBlocked, TasksPlanned
 from glassfirm.records.items import ItemsSet
-from glassfirm.records.tasks import TaskPlan, TaskStarted
+from glassfirm.records.tasks import TaskStarted
 from glassfirm.state.goal import GoalState
 from glassfirm.state.outline import outline
+from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
 
-_UNRELATED = "of the tests that fail at the start: ids, or their beginnings, such as a file's path"
 
-
-class UnrelatedTests(Record):
-    unrelated_tests: Annotated[tuple[str, ...], Field(description=_UNRELATED)] | None = None
-
-
-class TasksSubmission(UnrelatedTests):
-    analysis: Prose
-    tasks: tuple[TaskPlan, ...]
-    assumptions: Assumptions | None = None
-
-
-class WorkGraphSubmission(Record):
-    rationale: Prose = ""
-    template: str | None = None
-    nodes: tuple[WorkNode, ...] | None = None
-    edges: Edges | None = None
-
-
-async def plan_tasks(context: JobContext) -> list[Draft]:
+async def plan_tasks(context: GoalContext) -> list[Draft]:
     goal = context.goal
     rejected = goal.plan_request.answer if goal.plan_request else None
     note = rejected.message if rejected else ""
@@ -82,7 +59,7 @@ async def plan_tasks(context: JobContext) -> list[Draft]:
     return [*outcome.drafts(), Draft(GoalBlocked(obstacle="model", reason=reason))]
 
 
-async def _sort_failures(context: JobContext) -> list[Draft]:
+async def _sort_failures(context: GoalContext) -> list[Draft]:
     """A quick goal has no planner, so task-planning is asked for this alone."""
 
     async def submit(call: UnrelatedTests) -> Result:
@@ -114,22 +91,22 @@ def _sorted(goal: GoalState, call: UnrelatedTests) -> Draft:
     return Draft(FailuresSorted(unrelated=tuple(dict.fromkeys(unrelated))))
 
 
-async def ask_plan(context: JobContext) -> list[Draft]:
+async def ask_plan(context: GoalContext) -> list[Draft]:
     await context.ask("plan", context.goal.plans, "Approve the plan", outline(context.goal))
     return []
 
 
-async def start_task(context: JobContext) -> list[Draft]:
+async def start_task(context: GoalContext) -> list[Draft]:
     goal = context.goal
     if context.task.plan.kind == "question":
         started = TaskStarted(base=goal.commit, graph=QUESTION_GRAPH)
         return [context.draft(started), context.draft(ItemsSet(acceptance=QUESTION_ITEMS))]
     graph = context.task.own_graph or goal.graph
     assert graph
-    return [context.draft(TaskStarted(base=goal.commit, graph=graph))]
+    return [context.draft(TaskStarted(base=goal.upstream(context.task), graph=graph))]
 
 
-async def plan_work(context: JobContext) -> list[Draft]:
+async def plan_work(context: GoalContext) -> list[Draft]:
     task, role, library = context.task, context.job.node, context.library
     assert task.flow and role
     org_node = next(node for node in task.flow.org.graph.nodes if node.name == role)

@@ -2,17 +2,16 @@
 
 from collections.abc import Collection
 
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning.tasks import builders
 from glassfirm.records.tasks import MERGE_CONFLICT
-from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
 
 
 async def prove(
-    context: JobContext, ids: Collection[str], probed: Collection[str] | None = None
+    context: GoalContext, ids: Collection[str], probed: Collection[str] | None = None
 ) -> None:
     """Check these items at the task's commit, unless that commit has their verdict already.
 
@@ -20,8 +19,8 @@ async def prove(
     """
     task, checker = context.task, await context.checker()
 
-    def unrevised(state: State) -> bool:
-        now = state.tasks.get(task.id) if isinstance(state, GoalState) else None
+    def unrevised(goal: GoalState) -> bool:
+        now = goal.tasks.get(task.id)
         return now is not None and now.acceptance == task.acceptance
 
     for state in task.items_now:
@@ -39,7 +38,7 @@ async def prove(
         await context.append([context.draft(checked)], unrevised)
 
 
-async def unresolved(context: JobContext) -> Failure | None:
+async def unresolved(context: GoalContext) -> Failure | None:
     task, workspace = context.task, await context.workspace()
     if not task.conflicts:
         return None
@@ -55,7 +54,7 @@ def conflict(paths: Collection[str]) -> Failure:
     )
 
 
-def task_builders(context: JobContext) -> list[str]:
+def task_builders(context: GoalContext) -> list[str]:
     """The org nodes that write files: by their work graph, or by their role until they have one."""
     flow = context.task.flow
     assert flow and isinstance(flow.org.graph, OrgGraph)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from glassfirm.engine.attempt.run import AttemptOutcome
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.graph.routing import Failure, GraphRun
 from glassfirm.records.events import Draft
 from glassfirm.records.tasks import NO_RESULT
@@ -28,13 +28,13 @@ def claimed(outcome: AttemptOutcome) -> Failure | None:
     return Failure(reason=reason, detail=outcome.summary) if reason else None
 
 
-def work_run(context: JobContext) -> GraphRun:
+def work_run(context: GoalContext) -> GraphRun:
     flow = context.task.flow
     assert flow and context.job.node
     return flow.work[context.job.node].run
 
 
-def feedback(context: JobContext) -> list[Failure]:
+def feedback(context: GoalContext) -> list[Failure]:
     """Why the job's org node, and then its step, were sent back."""
     flow, job = context.task.flow, context.job
     if not (flow and job.node and job.step):

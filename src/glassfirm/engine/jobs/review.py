@@ -1,19 +1,15 @@
 """Once every task has passed the gate: the goal's own checks, the review, and delivery."""
 
 from collections.abc import Iterable
-from typing import Annotated
-
-from pydantic import Field
 
 from glassfirm.acceptance import verdicts
+from glassfirm.acceptance.changes import changes_to_read
 from glassfirm.base.errors import Invalid
-from glassfirm.base.frozen import Record
 from glassfirm.delivery.deliver import deliver_accepted
-from glassfirm.engine.attempt.briefs import changes_to_read
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
-from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.judge import keep_passing
+from glassfirm.planning.submissions import ReviewSubmission
 from glassfirm.planning.tasks import repair_tasks
 from glassfirm.records.companies import GuardRetired, GuardsKept
 from glassfirm.records.controls import Reworked
@@ -26,7 +22,6 @@ from glassfirm.records.goals import (
     GoalFailed,
     GuardsChanged,
     GuardsRun,
-    Prose,
     Review,
     Reviewed,
     RoundOpened,
@@ -35,23 +30,18 @@ from glassfirm.records.items import Check
 from glassfirm.records.schedules import FixProposed
 from glassfirm.records.suites import Before
 from glassfirm.state.goal import GoalState
+from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 
-class ReviewSubmission(Record):
-    score: Annotated[int, Field(ge=0, le=100)]
-    comments: Prose
-    rework: Annotated[tuple[int, ...], Field(description="the tasks' numbers")] | None = None
-
-
-async def run_guards(context: JobContext) -> list[Draft]:
+async def run_guards(context: GoalContext) -> list[Draft]:
     goal = context.goal
     guards = await _in_force(context)
     failing, judged = await keep_passing(context, guards, goal.commit, goal.base, "goal")
     return [Draft(GuardsRun(commit=goal.commit, failing=failing, judged=tuple(judged)))]
 
 
-async def review(context: JobContext) -> list[Draft]:
+async def review(context: GoalContext) -> list[Draft]:
     """A failing check is never put to the reviewer, so no score can rescue it."""
     goal = context.goal
     if goal.only_asks:  # a judge has just held each answer against the files
@@ -77,7 +67,7 @@ async def review(context: JobContext) -> list[Draft]:
         attempt_for(context, "ceo"),
         "review",
         [Tool("submit_review", "Submit the review.", ReviewSubmission, submit, tries=SUBMIT_TRIES)],
-        diff=await changes_to_read(context, goal.base, goal.commit),
+        diff=await changes_to_read((await context.workspace()).repository, goal.base, goal.commit),
     )
     reviewed = next((draft.data for draft in outcome.ending.drafts), None)
     if not isinstance(reviewed, Reviewed):
@@ -94,7 +84,7 @@ async def review(context: JobContext) -> list[Draft]:
     return outcome.drafts() + next_round(goal, reason, reworks)
 
 
-async def deliver_goal(context: JobContext) -> list[Draft]:
+async def deliver_goal(context: GoalContext) -> list[Draft]:
     goal, workspace = context.goal, await context.workspace()
     delivery = await deliver_accepted(workspace, goal)
     if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
@@ -103,14 +93,14 @@ async def deliver_goal(context: JobContext) -> list[Draft]:
     return [Draft(Delivered(delivery=delivery))]
 
 
-async def _in_force(context: JobContext) -> list[Check]:
+async def _in_force(context: GoalContext) -> list[Check]:
     """Another goal may have retired one of the earlier checks meanwhile."""
     goal = context.goal
     kept = {*(await context.company()).guards, *goal.checks.revised}
     return [check for check in goal.guards if not check.from_goal or check.id in kept]
 
 
-async def _binding_failures(context: JobContext) -> list[Check]:
+async def _binding_failures(context: GoalContext) -> list[Check]:
     """Breaking an earlier goal's check may be right though nobody foresaw it: a person decides."""
     goal = context.goal
     outputs = goal.guards_run.failing if goal.guards_run else {}
@@ -136,13 +126,13 @@ def next_round(goal: GoalState, reason: str, work: Iterable[Draft]) -> list[Draf
     return [Draft(RoundOpened(round=goal.round + 1, reason=reason)), *work]
 
 
-async def _accept(context: JobContext) -> list[Draft]:
+async def _accept(context: GoalContext) -> list[Draft]:
     goal = context.goal
     if goal.origin:
         # Its checks are about one run, so they do not bind the goals that come after it.
         ending = FixProposed if goal.origin.repair else GoalAccepted
         return [Draft(ending(commit=goal.commit))]
-    proven = [check for _, check in verdicts.proven_checks(goal)]
+    proven = [check for _, check in verdicts.proven_checks(goal.tasks.values())]
     proven += [check for check in goal.guards if not check.from_goal]
     kept = [check.lasting(goal.id) for check in proven]
     kept += [c.lasting(c.from_goal) for c in goal.guards if c.id in goal.checks.revised]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import folder_of, repository_of
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalFailed, ProjectRead, Snapshotted
@@ -18,7 +18,7 @@ Consents = Mapping[str, tuple[str, str]]
 """By title: the detail, and what an approval covers."""
 
 
-async def snapshot(context: JobContext) -> list[Draft]:
+async def snapshot(context: GoalContext) -> list[Draft]:
     services, company = context.services, await context.company()
     folder = folder_of(services, company)
     if company.dir is None:
@@ -36,7 +36,7 @@ async def snapshot(context: JobContext) -> list[Draft]:
     return [Draft(Snapshotted(base=base, project=settings, sandbox=services.sandbox.name))]
 
 
-async def read_project(context: JobContext) -> list[Draft]:
+async def read_project(context: GoalContext) -> list[Draft]:
     """Take in a `glassfirm.toml` that was corrected while the goal was under way."""
     project, consents = await _load(context, folder_of(context.services, await context.company()))
     if refusal := await refused(context, consents):
@@ -44,7 +44,7 @@ async def read_project(context: JobContext) -> list[Draft]:
     return take_in(context.goal, ProjectRead(project=project.model_dump(mode="json")))
 
 
-async def refused(context: JobContext, consents: Consents) -> str | None:
+async def refused(context: GoalContext, consents: Consents) -> str | None:
     """Ask for each. A person who said no is asked again once they have resumed."""
     for title, (detail, subject) in consents.items():
         about = context.goal.again(subject)
@@ -53,7 +53,7 @@ async def refused(context: JobContext, consents: Consents) -> str | None:
     return None
 
 
-async def _load(context: JobContext, folder: Path) -> tuple[Project, Consents]:
+async def _load(context: GoalContext, folder: Path) -> tuple[Project, Consents]:
     if not folder.is_dir():
         raise Invalid(f"The company's folder {folder} is gone. Put it back, then resume.")
     project = await asyncio.to_thread(Project.load, folder)

@@ -5,21 +5,20 @@ in the goal's, so that the person's checks come first, and its budget and contro
 """
 
 import asyncio
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
-
-from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt.run import attempt_for, attempt_id, run_attempt
-from glassfirm.engine.attempt.toolbox import SUBMIT_TRIES
-from glassfirm.engine.context import JobContext
-from glassfirm.graph.shape import MAX_NODES, Edges, OrgGraph, OrgNodeOrName
+from glassfirm.engine.context import CompanyContext, JobContext
+from glassfirm.engine.goal_context import GoalContext
+from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning import roster
 from glassfirm.planning.staffing import check_org_graph, set_graph
+from glassfirm.planning.submissions import AgentSubmission, OrgGraphSubmission, RoleSearch
 from glassfirm.records.companies import OrgGraphSet, PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import GoalBlocked, GraphAdopted, Prose, Words
-from glassfirm.state.goal import GoalState
+from glassfirm.records.goals import GoalBlocked, GraphAdopted
+from glassfirm.records.transcript import AttemptFinished
+from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 PLANNER, CREATOR = "orggraph-planning", "agent-creator"
@@ -30,22 +29,7 @@ _NOT_READY = {
 }
 
 
-class OrgGraphSubmission(Record):
-    nodes: Annotated[tuple[OrgNodeOrName, ...], Field(max_length=MAX_NODES)]
-    edges: Edges = ()
-    rationale: Prose = ""
-
-
-class RoleSearch(Record):
-    words: Words
-
-
-class AgentSubmission(Record):
-    description: Words
-    instructions: Words
-
-
-async def staff(context: JobContext) -> list[Draft]:
+async def staff(context: GoalContext) -> list[Draft]:
     """One step toward a graph for this goal. The job stays due until it has one."""
     company, begun = await context.company(), context.state.attempts.open
     # The company's commit comes before the goal's. After a crash between them, the attempt is
@@ -69,10 +53,9 @@ async def staff(context: JobContext) -> list[Draft]:
     return [Draft(GoalBlocked(obstacle="company", reason=reason))]
 
 
-async def plan_org(context: JobContext) -> list[Draft]:
-    library, state = context.library, context.state
-    goal = state if isinstance(state, GoalState) else None
-
+async def plan_org(context: JobContext[Any]) -> list[Draft]:
+    library, request = context.library, context.request
+    goal_id = context.stream if request else None
     company, roles = await context.company(), await asyncio.to_thread(library.roles)
     labels = {role.id: role.reports_to for role in roles}
 
@@ -86,7 +69,7 @@ async def plan_org(context: JobContext) -> list[Draft]:
         )
         graph = OrgGraph(nodes=tuple(nodes), edges=call.edges)
         check_org_graph(graph, library)
-        change = OrgGraphSet(graph=graph, rationale=call.rationale, goal_id=goal and goal.id)
+        change = OrgGraphSet(graph=graph, rationale=call.rationale, goal_id=goal_id)
         drafts = set_graph(await context.company(), library, change)
         return Result("Accepted.", drafts=tuple(drafts), verdict=Verdict(call.rationale))
 
@@ -97,7 +80,7 @@ async def plan_org(context: JobContext) -> list[Draft]:
     ]
     attempt = attempt_for(context, PLANNER)
     await attempt.load_model()  # its window decides how many roles are listed
-    aim = f"{goal.request.title}\n{goal.request.description}" if goal else company.goal
+    aim = f"{request.title}\n{request.description}" if request else company.goal
     listing = roster.listing(roles, company.roster, aim or company.description, attempt.window)
     if len(listing.described) < len(roles):
         searching = attempt.agent.model_copy(update={"tools": ("find_roles", *attempt.agent.tools)})
@@ -106,26 +89,26 @@ async def plan_org(context: JobContext) -> list[Draft]:
         attempt,
         "org-graph",
         tools,
-        aim=goal.request if goal else None,
+        aim=request,
         templates=library.org_templates(),
         roles=listing,
     )
     if outcome.verdict:
-        return outcome.closing() + await _for_company(context, list(outcome.ending.drafts))
-    drafts = await _for_company(context, [Draft(PlanningFailed(reason=outcome.complaint))])
-    if goal:
+        return outcome.closing() + await context.for_company(outcome.ending.drafts)
+    drafts = await context.for_company([Draft(PlanningFailed(reason=outcome.complaint))])
+    if request:
         advice = "Resume to try again, or start the goal anew on a template (--org dev)."
         reason = f"{outcome.complaint}\n{advice}"
         drafts.append(Draft(GoalBlocked(obstacle="company", reason=reason)))
     return outcome.closing() + drafts
 
 
-async def fill_role(context: JobContext) -> list[Draft]:
+async def fill_role(context: JobContext[Any]) -> list[Draft]:
     unfilled = (await context.company()).unfilled
     return await _fill(context, unfilled[0]) if unfilled else []
 
 
-async def _fill(context: JobContext, role: str) -> list[Draft]:
+async def _fill(context: JobContext[Any], role: str) -> list[Draft]:
     library = context.library
 
     async def submit(call: AgentSubmission) -> Result:
@@ -137,17 +120,14 @@ async def _fill(context: JobContext, role: str) -> list[Draft]:
         "role",
         [Tool("submit_agent", "Submit the role.", AgentSubmission, submit, tries=SUBMIT_TRIES)],
         role=role,
-        aim=context.state.request if isinstance(context.state, GoalState) else None,
+        aim=context.request,
         base=library.agent("base"),
     )
     filled = RoleFilled(role=role, problem=None if outcome.verdict else outcome.complaint)
-    return outcome.closing() + await _for_company(context, [Draft(filled)])
+    return outcome.closing() + await context.for_company([Draft(filled)])
 
 
-async def _for_company(context: JobContext, drafts: list[Draft]) -> list[Draft]:
-    """In a goal's stream they are appended to the company's now, and nothing is left to return."""
-    if not isinstance(context.state, GoalState):
-        return drafts
-    await context.tell_company(*(draft.data for draft in drafts))
-    await context.services.tell_goals(context.company_id, but=context.stream)
-    return []
+async def close_attempt(context: CompanyContext) -> list[Draft]:
+    """End an attempt that is no longer needed, as when a person has set the graph by hand."""
+    cancelled = AttemptFinished(status="cancelled")
+    return [Draft(cancelled, node=context.job.node, attempt_id=str(context.job.about))]

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from glassfirm.acceptance import document
 from glassfirm.base.errors import Invalid
-from glassfirm.engine.attempt.context import AttemptContext
+from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.attempt.toolbox import finish_tool
-from glassfirm.engine.context import JobContext
+from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.answer import answer
 from glassfirm.engine.jobs.build import build
 from glassfirm.engine.jobs.items import benchmark
@@ -25,7 +25,7 @@ FLAKE_BACKOFF = 0.5
 """Seconds before the first rerun; four times as long before each further one."""
 
 
-async def run_step(context: JobContext) -> list[Draft]:
+async def run_step(context: GoalContext) -> list[Draft]:
     job, flow = context.job, context.task.flow
     assert flow and job.node and job.step
     node, run = _node(context), work_run(context).nodes[job.step]
@@ -49,7 +49,7 @@ async def run_step(context: JobContext) -> list[Draft]:
     return [*report.drafts, context.draft(finished)]
 
 
-async def advise(attempt: AttemptContext) -> StepReport:
+async def advise(attempt: GoalAttempt) -> StepReport:
     context = attempt.context
 
     async def succeed(verdict: Verdict) -> Result:
@@ -70,7 +70,7 @@ async def advise(attempt: AttemptContext) -> StepReport:
     return StepReport.of(outcome, claimed(outcome))
 
 
-_WORK: Mapping[AgentKind, Callable[[AttemptContext], Awaitable[StepReport]]] = {
+_WORK: Mapping[AgentKind, Callable[[GoalAttempt], Awaitable[StepReport]]] = {
     "builder": build,
     "benchmark": benchmark,
     "validator": validate,
@@ -79,13 +79,13 @@ _WORK: Mapping[AgentKind, Callable[[AttemptContext], Awaitable[StepReport]]] = {
 }
 
 
-def _node(context: JobContext) -> WorkNode:
+def _node(context: GoalContext) -> WorkNode:
     flow, job = context.task.flow, context.job
     assert flow and job.node and job.step
     return flow.work[job.node].plan.graph.node(job.step)
 
 
-def _unwritten(context: JobContext) -> list[str]:
+def _unwritten(context: GoalContext) -> list[str]:
     return [
         name for name in _node(context).produces if name not in document.artifacts(context.task)
     ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from glassfirm.base.file_names import native, parents
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.sandbox.dependencies import poetry
 from glassfirm.sandbox.dependencies.discovery import DEPTH
 from glassfirm.sandbox.dependencies.distributions import Python

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from glassfirm.base.file_names import native
 from glassfirm.base.frozen import Record
-from glassfirm.base.locks import in_thread, key, locked
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, Need
 from glassfirm.sandbox.dependencies import failures

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from glassfirm.base.file_names import native
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.sandbox.dependencies import launchers, mirrors
 from glassfirm.sandbox.dependencies.installs import NODE_VARIABLES
 from glassfirm.sandbox.dependencies.listing import join

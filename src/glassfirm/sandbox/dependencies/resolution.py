@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glassfirm.base.file_names import native
-from glassfirm.base.locks import in_thread, key
+from glassfirm.base.ids import key
+from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Ran, Sandbox, mounts
 from glassfirm.sandbox.consent import Consent
 from glassfirm.sandbox.dependencies import failures, fit

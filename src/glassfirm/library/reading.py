@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from glassfirm.acceptance.checks import BRIEF
-from glassfirm.base.locks import key
+from glassfirm.base.ids import key
 from glassfirm.base.output import clip
 from glassfirm.records.items import CheckFile
 from glassfirm.workspace import confined
+
+BRIEF = "brief"
+"""Its folder among a goal's evidence."""
 
 _LINE = 1500
 """`read_file` cuts lines that are much longer."""

@@ -2,8 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +11,10 @@ from pydantic import ConfigDict
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
-from glassfirm.engine.attempt.context import AttemptContext
-from glassfirm.engine.context import Parked
-from glassfirm.engine.goal_workspace import company_home
+from glassfirm.library.lookup import Agent
 from glassfirm.library.skills import Skill, find_skill, gather
 from glassfirm.models.types import compact
 from glassfirm.records.transcript import ToolSpec
-from glassfirm.state.goal import GoalState
 from glassfirm.tools.mcp.names import SEPARATOR, tool_name
 from glassfirm.tools.settings import FILE, load_tool_settings
 from glassfirm.tools.tool import Result, Tool
@@ -38,9 +34,14 @@ class Arguments(Record):
 
 @dataclass
 class Extensions:
-    """One attempt's. What cannot be had goes into `problems`, and the attempt goes on without."""
+    """For one attempt. What cannot be had goes into `problems`, and the attempt goes on without."""
 
-    attempt: AttemptContext
+    agent: Agent
+    home: Path
+    """The data folder."""
+    company_home: Path
+    permit: Callable[[str, str, str], Awaitable[None]]
+    """Asks the person about a call, given its id, the tool's name and the arguments."""
     skills: list[Skill] = field(default_factory=list)
     skills_folder: Path | None = None
     problems: list[str] = field(default_factory=list)
@@ -48,9 +49,7 @@ class Extensions:
 
     async def discover(self) -> list[ToolSpec]:
         """Ask the granted servers for their tools, all at once."""
-        if not isinstance(self.attempt.context.state, GoalState):
-            return []
-        servers = dict.fromkeys(access.partition("/")[0] for access in self.attempt.agent.mcp)
+        servers = dict.fromkeys(granted.partition("/")[0] for granted in self.agent.mcp)
         async with asyncio.TaskGroup() as group:
             listings = [group.create_task(self._list(server)) for server in servers]
         specs = [spec for listing in listings for spec in listing.result()]
@@ -65,7 +64,7 @@ class Extensions:
         return [self._tool(spec) for spec in specs if self._granted(spec.name)]
 
     def _granted(self, name: str) -> bool:
-        for server, _, tool in (access.partition("/") for access in self.attempt.agent.mcp):
+        for server, _, tool in (granted.partition("/") for granted in self.agent.mcp):
             if name == tool_name(server, tool) if tool else name.startswith(server + SEPARATOR):
                 return True
         return False
@@ -76,7 +75,7 @@ class Extensions:
         except Invalid as error:
             self.problems.append(str(error))
             return []
-        for named, _, tool in (access.partition("/") for access in self.attempt.agent.mcp):
+        for named, _, tool in (granted.partition("/") for granted in self.agent.mcp):
             if named == server and tool and tool not in specs:
                 self.problems.append(f"The MCP server {server} has no tool {tool}.")
         granted = {name: s for name, s in specs.items() if self._granted(tool_name(server, name))}
@@ -88,20 +87,13 @@ class Extensions:
         return [spec for spec in granted.values() if spec]
 
     def _tool(self, spec: ToolSpec) -> Tool[Arguments]:
-        attempt, server = self.attempt, spec.name.partition(SEPARATOR)[0]
+        server = spec.name.partition(SEPARATOR)[0]
 
         async def permit(call: Arguments, call_id: str) -> None:
             trusted = (await self._connection(server)).server.trusted
             if trusted is True or spec.name in (tool_name(server, t) for t in trusted or ()):
                 return
-            detail = compact(call.model_extra)
-            about, title = (
-                (attempt.id, call_id, spec.name, detail),
-                f"Call the MCP tool {spec.name}",
-            )
-            await attempt.context.require(
-                "tool", about, title, detail, subject=spec.name, attempt_id=attempt.id
-            )
+            await self.permit(call_id, spec.name, compact(call.model_extra))
 
         async def run(call: Arguments) -> Result:
             return await self._connections[server].call(spec.name, call.model_extra or {})
@@ -119,12 +111,9 @@ class Extensions:
 
     async def _connection(self, name: str) -> "Connection":
         """The file is read each time, so that trust or a server can be withdrawn at once."""
-        context = self.attempt.context
-        home = context.services.settings.home
+        home, company_id = self.home, self.company_home.name
         server = (await asyncio.to_thread(load_tool_settings, home)).mcp.get(name)
-        if not server or (
-            server.companies is not None and context.company_id not in server.companies
-        ):
+        if not server or (server.companies is not None and company_id not in server.companies):
             raise Invalid(f"This company has no MCP server {name}. The admin adds it to {FILE}.")
         if (known := self._connections.get(name)) and known.server == server:
             return known
@@ -142,11 +131,10 @@ class Extensions:
         return self._connections[name]
 
     def load_skills(self) -> None:
-        context = self.attempt.context
-        own = company_home(context.services, context.company_id)
-        for name in self.attempt.agent.skills:
+        own = self.company_home
+        for name in self.agent.skills:
             try:
-                self.skills.append(find_skill(name, (own, context.services.settings.home)))
+                self.skills.append(find_skill(name, (own, self.home)))
             except Invalid as error:
                 self.problems.append(str(error))
         try:
@@ -157,16 +145,3 @@ class Extensions:
 
     async def close(self, *, at_once: bool) -> None:
         await asyncio.gather(*(each.close(at_once=at_once) for each in self._connections.values()))
-
-
-@asynccontextmanager
-async def extensions_of(attempt: AttemptContext) -> AsyncIterator[Extensions]:
-    extensions = Extensions(attempt)
-    if attempt.agent.skills and isinstance(attempt.context.state, GoalState):
-        await asyncio.to_thread(extensions.load_skills)
-    try:
-        yield extensions
-    except BaseException as error:
-        await extensions.close(at_once=not isinstance(error, Parked))
-        raise
-    await extensions.close(at_once=False)

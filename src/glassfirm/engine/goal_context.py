@@ -1,0 +1,171 @@
+"""What a goal's job works with: the goal, its files, its checks, and the person to ask."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from glassfirm.acceptance.checks import INPUTS, Checker
+from glassfirm.base.errors import Invalid
+from glassfirm.engine.context import JobContext, Parked
+from glassfirm.engine.goal_workspace import GoalWorkspace
+from glassfirm.library.lookup import Agent, Library
+from glassfirm.records.controls import POLICY, Answered, Asked, RequestKind
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import GoalBlocked, GoalRequest
+from glassfirm.records.items import Check
+from glassfirm.sandbox.consent import Need
+from glassfirm.state.controls import budget_spent
+from glassfirm.state.goal import GoalState
+from glassfirm.state.task import Standalone, TaskState
+from glassfirm.tools.inputs import Inputs
+
+_NOBODY = "Nobody is here to answer. Decide for yourself."
+
+
+@dataclass(frozen=True)
+class GoalContext(JobContext[GoalState]):
+    goal_workspace: Callable[[], Awaitable[GoalWorkspace]]
+
+    @property
+    def goal(self) -> GoalState:
+        return self.state
+
+    @property
+    def task(self) -> TaskState:
+        if task := self.goal.tasks.get(self.job.task_id or ""):
+            return task
+        raise Parked  # a person has removed it from the plan
+
+    @property
+    def standalone(self) -> Standalone | None:
+        task = self.goal.tasks.get(self.job.task_id or "")
+        return task.standalone if task else None
+
+    @property
+    def commit(self) -> str:
+        """The files that the job looks at: its task's, or else the goal's."""
+        return self.task.commit if self.job.task_id else self.goal.commit
+
+    @property
+    def company_id(self) -> str:
+        return self.goal.company_id
+
+    @property
+    def request(self) -> GoalRequest:
+        return self.goal.request
+
+    @property
+    def steering(self) -> Sequence[str]:
+        return self.task.steering if self.job.task_id else ()
+
+    @property
+    def library(self) -> Library:
+        library = super().library
+        if self.standalone:
+            return library.pinning(Agent.model_validate(self.standalone.agent))
+        return library
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.services.inputs(self.company_id)
+
+    async def workspace(self) -> GoalWorkspace:
+        workspace = await self.goal_workspace()
+        if self.standalone and not self.standalone.uses_project:
+            return workspace.without_project()
+        return workspace
+
+    async def lay_out_inputs(self) -> None:
+        """See to it that `$INPUTS` exists. It lies with the goal's evidence, and lasts as long."""
+        evidence = (await self.workspace()).evidence
+        await self.inputs.lay_out(self.request.inputs, evidence.folder / INPUTS)
+
+    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
+        await self.tell_company(*(draft.data for draft in drafts))
+        await self.services.tell_goals(self.company_id, but=self.stream)
+        return []
+
+    async def _hold_to_budgets(self, attempt_id: str, monthly: str | None) -> None:
+        if spent := budget_spent(self.goal):
+            blocked = GoalBlocked(obstacle="budget", reason=f"The budget is spent: {spent}.")
+            await self.append(
+                [Draft(blocked)], lambda goal: not goal.blocked and bool(budget_spent(goal))
+            )
+            raise Parked
+        if monthly:
+            await self.append([Draft(GoalBlocked(obstacle="company", reason=monthly))])
+            raise Parked
+
+    async def ask(
+        self,
+        kind: RequestKind,
+        about: object,
+        title: str,
+        detail: str = "",
+        *,
+        subject: str = "",
+        attempt_id: str | None = None,
+    ) -> Answered:
+        """A person's answer, or a standing one. Until there is one, the job is parked."""
+        goal = self.goal
+        id = goal.request_id(kind, about)
+        request = goal.requests.get(id)
+        if request and request.answer:
+            return request.answer
+        if kind == "question" and self.standalone:
+            return Answered(id=id, approve=True, message=_NOBODY)
+        if standing := goal.standing_answer(kind, subject):
+            return standing
+        if (approve := (await self.company()).standing_answer(kind, subject)) is not None:
+            return Answered(id=id, approve=approve, message=POLICY)
+        asked = Asked(
+            id=id, kind=kind, job=self.job.key, title=title, detail=detail, subject=subject
+        )
+
+        def is_open(state: GoalState) -> bool:
+            return id not in state.requests or state.requests[id].answer is None
+
+        await self.append([Draft(asked, self.job.task_id, self.job.node, attempt_id)], is_open)
+        raise Parked
+
+    async def require(
+        self,
+        kind: RequestKind,
+        about: object,
+        title: str,
+        detail: str = "",
+        *,
+        subject: str = "",
+        attempt_id: str | None = None,
+    ) -> None:
+        answer = await self.ask(kind, about, title, detail, subject=subject, attempt_id=attempt_id)
+        if not answer.approve:
+            raise Invalid(f"Not allowed: {title}. {answer.message or 'Go on without that.'}")
+
+    async def consent(self, need: Need) -> bool:
+        """Whether an install may do this. An approval holds for the company."""
+        kind: RequestKind = "project" if need.unconfined else "packages"
+        if (await self.company()).standing_answer(kind, need.subject):
+            return True  # also where it was refused earlier in this goal
+        answer = await self.ask(
+            kind, self.goal.again(need.subject), need.title, need.detail, subject=need.subject
+        )
+        return answer.approve
+
+    async def checker(self) -> Checker:
+        async def permit(check: Check) -> None:
+            self.checkpoint()
+            if self.services.sandbox.name is None:
+                files = (f"\n$CHECKS/{file.path}:\n{file.content}" for file in check.files)
+                detail = "\n".join([*check.setup, check.command, *files])
+                await self.require("command", detail, "Run a check without a sandbox", detail)
+
+        workspace = await self.workspace()
+        await self.lay_out_inputs()
+        return Checker(
+            workspace.repository,
+            workspace.project_sandbox,
+            workspace.evidence,
+            self.record,
+            permit,
+            self.consent,
+        )

@@ -1,0 +1,160 @@
+"""The files that people attach to goals. A company keeps each one once, under its SHA-256."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryDirectory
+
+from pydantic import TypeAdapter
+
+from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import native
+from glassfirm.base.frozen import Record
+from glassfirm.base.locks import in_thread
+from glassfirm.models.types import Picture
+from glassfirm.records.goals import InputFile
+from glassfirm.tools import documents
+from glassfirm.tools.material import PLAIN
+
+MAX_INPUT = 50 * 2**20
+
+_MAX_NAME = 200
+_INDEX = ".parts.json"
+_PARTS = TypeAdapter(list[documents.Part])
+
+
+class PlainView(Record):
+    path: str
+    """Under `$INPUTS`."""
+    about: str
+
+
+class InputView(Record):
+    name: str
+    id: str
+    size: int
+    kind: str
+    plain: tuple[PlainView, ...]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """One company's uploads, each with its plain form."""
+
+    folder: Path
+
+    async def store(self, name: str, content: bytes) -> InputFile:
+        """A file that cannot be read is refused here, before any goal depends on it."""
+        _require_name(name)
+        if len(content) > MAX_INPUT:
+            raise too_large(name)
+        digest = await asyncio.to_thread(hashlib.sha256, content)
+        input = InputFile(name=name, id=digest.hexdigest())
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=self.folder, prefix=".") as draft:
+            await in_thread(draft.write, content)
+            draft.flush()
+            await self._render(input, Path(draft.name))
+            await in_thread(os.fsync, draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, self.original(input))
+        return input
+
+    async def require(self, inputs: Sequence[InputFile]) -> None:
+        """Raises `Invalid` unless each was uploaded, can be read, and has a name of its own."""
+        seen = set()
+        for input in inputs:
+            _require_name(input.name)
+            name = unicodedata.normalize("NFC", input.name).casefold()
+            if name in seen:
+                raise Invalid(f"inputs: two files are named {input.name}. Rename one of them.")
+            seen.add(name)
+            if not self.original(input).is_file():
+                raise Invalid(f"inputs: {input.name} was not uploaded to this company. Upload it.")
+            await self._render(input, self.original(input))  # the name says how it is read
+
+    async def views(self, inputs: Sequence[InputFile]) -> list[InputView]:
+        await self.require(inputs)
+        return [await asyncio.to_thread(self._view, input) for input in inputs]
+
+    def original(self, input: InputFile) -> Path:
+        return self.folder / input.id
+
+    async def picture(self, input: InputFile) -> Picture:
+        path = self._plain(input) / "picture.jpg"
+        return Picture(input.id, input.name, await asyncio.to_thread(path.read_bytes))
+
+    async def lay_out(self, inputs: Sequence[InputFile], target: Path) -> None:
+        """Make `target` a folder with these files and their plain forms, unless it exists."""
+        if inputs and not target.exists():
+            await self.require(inputs)
+            await in_thread(self._copy, inputs, target)
+
+    def _copy(self, inputs: Sequence[InputFile], target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent) as name:
+            draft = Path(name, target.name)
+            draft.mkdir()
+            for input in inputs:
+                files = {native(input.name): self.original(input)}
+                for part in self._plain(input).iterdir():
+                    if part.name != _INDEX:
+                        files[f"{PLAIN}/{native(input.name)}/{part.name}"] = part
+                for path, source in files.items():
+                    (draft / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(source, draft / path)
+                    (draft / path).chmod(0o444)
+            with suppress(OSError):  # a parallel job got there first
+                draft.rename(target)
+
+    def _view(self, input: InputFile) -> InputView:
+        parts = _PARTS.validate_json((self._plain(input) / _INDEX).read_bytes())
+        return InputView(
+            name=input.name,
+            id=input.id,
+            size=self.original(input).stat().st_size,
+            kind=documents.kind_of(input.name),
+            plain=tuple(
+                PlainView(path=f"{PLAIN}/{input.name}/{part.name}", about=part.about)
+                for part in parts
+            ),
+        )
+
+    async def _render(self, input: InputFile, source: Path) -> None:
+        target = self._plain(input)
+        if target.exists():
+            return
+        with TemporaryDirectory(dir=self.folder, prefix=".") as name:
+            draft = Path(name, PLAIN)
+            draft.mkdir()
+            try:
+                parts = await documents.render(documents.kind_of(input.name), source, draft)
+            except Invalid as error:
+                raise Invalid(f"{input.name} cannot be read: {error}") from None
+            (draft / _INDEX).write_bytes(_PARTS.dump_json(parts))
+            with suppress(OSError):  # the same file was sent twice at once
+                draft.rename(target)
+
+    def _plain(self, input: InputFile) -> Path:
+        return self.folder / f"{input.id}.{documents.kind_of(input.name)}"
+
+
+def too_large(name: str) -> Invalid:
+    return Invalid(f"{name} is over the limit of {MAX_INPUT // 2**20} MiB for an input.")
+
+
+def _require_name(name: str) -> None:
+    odd = any(unicodedata.category(each) in ("Cc", "Cs") or each in "/\\" for each in name)
+    if odd or name.strip() in ("", ".", "..") or len(name.encode()) > _MAX_NAME:
+        raise Invalid(
+            f"{name[:_MAX_NAME]!r} cannot name an input. Give a file's name with no folder, "
+            f"of at most {_MAX_NAME} bytes."
+        )
+    if name.strip().lower() == PLAIN:
+        raise Invalid(f"The name {PLAIN} is taken by the inputs' plain forms. Rename the file.")
