@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 PAGE := src/glassfirm/api/page/index.html
-TEST_MODULES := $(foreach name,outside suites workspace,tests/$(name)/node_modules/.package-lock.json)
+TEST_MODULES := $(foreach name,outside sandbox suites,tests/$(name)/node_modules/.package-lock.json)
 
 .PHONY: demo test lint bench constraints
 

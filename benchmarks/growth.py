@@ -25,7 +25,7 @@ from glassfirm.runtime import Engine
 from tests.cast import CODER, DEV, DONE
 from tests.engine.goals import ADDS, BUILD
 from tests.model_server import ModelServer, Reply, Request, call
-from tests.operation.scenes import family
+from tests.runtime.scenes import family
 
 SLACK = 1.5
 """Over ten times the CPU or storage, for noise. Growth with the square would show as 10."""

@@ -18,9 +18,9 @@ from pathlib import Path
 
 from tests.firm import AT_REST, Goal
 from tests.model_server import ModelServer
-from tests.operation.crash_scenarios import KINDS, CrashModel, audit, orphans, outcome
-from tests.operation.killable import KillableServer
 from tests.postgres import Postgres
+from tests.runtime.crash_scenarios import KINDS, CrashModel, audit, orphans, outcome
+from tests.runtime.killable import KillableServer
 
 AT_ONCE = 5
 WHILE_STARTING = 0.1

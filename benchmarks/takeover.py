@@ -13,8 +13,8 @@ import time
 from tests.cast import cast
 from tests.firm import Firm
 from tests.model_server import ModelServer
-from tests.operation.scenes import assert_whole, driver_of, eventually, in_a_call
 from tests.postgres import Postgres
+from tests.runtime.scenes import assert_whole, driver_of, eventually, in_a_call
 
 FATES = {
     "killed": (signal.SIGKILL, 5),

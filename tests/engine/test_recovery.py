@@ -8,7 +8,7 @@ from tests.cast import ADD, CODER, DONE, cast, fail, resolve, turns, write
 from tests.engine.goals import BUILD, quick
 from tests.engine.waiting import Held, Sleeper
 from tests.model_server import ModelServer, call
-from tests.operation.killable import KillableServer
+from tests.runtime.killable import KillableServer
 
 
 @pytest.fixture

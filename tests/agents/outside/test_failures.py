@@ -1,0 +1,99 @@
+"""Agents that cannot work, and choices that are refused before anything is spent."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from glassfirm.agents.outside.hiring import hire
+from glassfirm.base.errors import Invalid
+from glassfirm.sandbox import find_sandbox
+from glassfirm.settings import Settings, load_settings
+from tests.agents.outside.hires import answering, canned, hired, scripted
+from tests.cast import CODER
+from tests.firm import environment
+from tests.model_server import ModelServer, call
+
+BROKEN = {
+    "dies": "ended with exit status 3. Its last output: Out of luck with ***",
+    "mute": "did not open a session in 0.5 seconds",
+    "babbles": "1,000 lines that are not the Agent Client Protocol. Its last output:",
+    "endless": "sent a message of over 16 MiB",
+    "chatters": "went 1 seconds without calling its model or ending its turn",
+    "floods": "sent over 8,000,000 characters",
+    "garbles": "gave no valid answer to session/prompt",
+    "bypasses": "so no budget could hold",
+}
+
+
+def test_a_broken_agent_parks_the_goal_and_says_how_it_broke(firm):
+    goal = hired(firm, "dies")
+    for number, (name, words) in enumerate(BROKEN.items()):
+        if number:
+            firm.ask("PATCH", goal.path, {"agentModels": {"org-coder": name}})
+            goal.do("resume")
+        reason = goal.rests("blocked")["statusReason"]
+        assert f"The outside agent {name} " in reason and words in reason
+    assert [each["model"] for each in goal.data("model.failed")] == list(BROKEN)
+    assert len(goal.data("model.retried")) == len(BROKEN) - 1
+    assert "s3cr3t" not in json.dumps(goal.data("model.failed")) + firm.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"model": "scripted"}, "Only builders can be outside agents"),
+        ({"agentModels": {"validator-judge": "scripted"}}, "validator-judge is not one"),
+        ({"agentModels": {"org-coder": "absent"}}, "no-such-agent was not found"),
+        ({"agentModels": {"org-coder": "prying"}}, "is in Glassfirm's data folder"),
+        (
+            {"model": "priced", "agentModels": {"org-coder": "unpriced"}, "budget": {"costUsd": 1}},
+            "a limit in money cannot be enforced",
+        ),
+    ],
+)
+def test_a_choice_that_cannot_work_is_refused(firm, fields, words):
+    company = firm.company(CODER)
+    response = firm.http.post(f"/companies/{company['id']}/goals", json={"title": "Add"} | fields)
+    assert response.is_client_error and words in response.text
+    assert not firm.calls()
+
+
+def test_it_never_runs_without_a_sandbox(tmp_path):
+    settings = Settings(home=tmp_path, outside={"scripted": scripted()})
+    bare = asyncio.run(find_sandbox("none", [tmp_path]))
+    with pytest.raises(Invalid, match="needs a sandbox, and none works"):
+        hire("scripted", settings, bare)
+    with pytest.raises(Invalid, match="private loopback"):
+        hire("scripted", settings, replace(bare, name="nono", loopback=False))
+
+
+def test_a_misspelt_setting_is_named(tmp_path):
+    (tmp_path / "config.toml").write_text('[outside.a]\ncommand="a"\nmodel="m"\nnetwrok=true\n')
+    with pytest.raises(Invalid, match=r"outside\.a\.netwrok: .* Did you mean network"):
+        load_settings(home=tmp_path)
+
+
+def test_doctor_opens_a_session_with_each_agent_also_under_nono(tmp_path):
+    error = {"code": -32000, "message": "Authentication required"}
+    hello = {"protocolVersion": 1, "authMethods": [{"id": "api-key", "name": "A key"}]}
+    outside = {
+        "willing": canned("sleep 1000"),
+        "locked": answering({"result": hello}, {"error": error}),
+        "newer": answering({"result": {"protocolVersion": 9}}),
+    }
+    # Not every kernel lets nono make a private loopback.
+    outside = {name: table | {"network": True} for name, table in outside.items()}
+    with ModelServer(lambda request: call(request.tools[0])) as model:
+        models = {"priced": {"model": "m", "base_url": model.url}}
+        tables = {"models": json.dumps(models), "outside": json.dumps(outside)}
+        env = environment(tmp_path, model, sandbox="nono", **tables)
+        command = [sys.executable, "-m", "glassfirm", "doctor", "--json"]
+        ran = subprocess.run(command, env=env, capture_output=True, text=True)
+    willing, locked, newer = (f for f in json.loads(ran.stdout) if f["name"] == "outside")
+    assert willing["status"] == "ok" and "willing (bash) opens a session" in willing["message"]
+    assert locked["status"] == "problem" and "it offers api-key" in locked["message"]
+    assert "speaks version 9 of the protocol" in newer["message"]
