@@ -1,1 +1,12 @@
-"""The client of the API."""
+"""A client of the API, as a library: it prints nothing and handles no signal.
+
+    from glassfirm.client.api import connect
+
+    async with connect() as api:
+        goal = await api.goal()  # the latest one
+        async for event in api.events(f"/goals/{goal.id}", since=goal.seq):
+            ...
+
+`api` has the requests, and `link` finds a server or starts one in this process. A refusal is
+raised as the error of `base.errors` that the server raised, and silence as `errors.Lost`.
+"""

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,9 +11,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from glassfirm.base.errors import GlassfirmError, Invalid, NotFound
-from glassfirm.cli.display.terminal import waiting
-from glassfirm.cli.session.signals import end_on_next_signal
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.records.views import CompanyView, GoalView, TaskView
 
 if TYPE_CHECKING:
@@ -24,13 +22,9 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=BaseModel)
 
 EVERYTHING = 100_000
-ENDING = "Ending, once any calls in flight have finished. Ctrl-C ends them now."
+"""The `limit` with which a list is not cut."""
 GOAL_ID = re.compile(r"g[0-9a-f]{10}")
 AT_WORK = ("queued", "planning", "running", "stopping")
-
-
-class Lost(GlassfirmError):
-    """The server does not answer."""
 
 
 def segment(id: str) -> str:
@@ -40,7 +34,13 @@ def segment(id: str) -> str:
     return quote(id.strip(), safe="")
 
 
+def given(**fields: Any) -> dict[str, Any]:
+    """The fields that are not None."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def resolved(folder: Path) -> Path:
+    """A folder as the server names it: absolute, and through no link."""
     try:
         return folder.expanduser().resolve()
     except (OSError, RuntimeError) as error:
@@ -49,23 +49,27 @@ def resolved(folder: Path) -> Path:
 
 @dataclass(frozen=True)
 class Api:
+    """Requests to one server. Paths start below `/api`, and `kind` is the type of the answer."""
+
     link: "Link"
 
     async def call(
         self, method: str, path: str, /, body: Any = None, *, repeatable: bool = True, **params: Any
     ) -> Any:
-        """The answer as JSON. Bytes are sent as they are. Parameters that are None are left out."""
+        """The answer as JSON. Bytes are sent as they are. Parameters that are None are left out.
+
+        A request that breaks off is sent again, unless it is not `repeatable`.
+        """
         if isinstance(body, BaseModel):
             body = body.model_dump(mode="json")
-        given = {name: value for name, value in params.items() if value is not None}
-        response = await self.link.send(method, path, body, given, repeatable=repeatable)
+        response = await self.link.send(method, path, body, given(**params), repeatable=repeatable)
         return response.json() if response.content else None
 
     async def get(self, kind: type[R], path: str, **params: Any) -> R:
         return kind.model_validate(await self.call("GET", path, **params))
 
-    async def post(self, kind: type[R], path: str, body: Any = None) -> R:
-        return kind.model_validate(await self.call("POST", path, body))
+    async def post(self, kind: type[R], path: str, body: Any = None, **params: Any) -> R:
+        return kind.model_validate(await self.call("POST", path, body, **params))
 
     async def every(self, kind: type[R], path: str, **params: Any) -> list[R]:
         params.setdefault("limit", EVERYTHING)
@@ -73,11 +77,13 @@ class Api:
         return [kind.model_validate(row) for row in rows]
 
     async def content(self, path: str, /, **params: Any) -> bytes:
-        given = {name: value for name, value in params.items() if value is not None}
-        return (await self.link.send("GET", path, params=given)).content
+        return (await self.link.send("GET", path, params=given(**params))).content
 
     async def events(self, path: str, since: int) -> "AsyncGenerator[Event]":
-        """Every event after `since`, across restarts and changes of server, while one works."""
+        """Every event of a goal or company after `since`, across restarts and changes of server.
+
+        It ends only when no engine is at work.
+        """
         from glassfirm.records.events import Event
 
         while True:
@@ -94,7 +100,7 @@ class Api:
             await asyncio.sleep(0.05)
 
     async def goal(self, id: str | None = None) -> GoalView:
-        """By default the latest, of this folder if it has any."""
+        """The goal with this id. By default the latest, of the current folder if it has any."""
         if id is not None:
             return await self.get(GoalView, f"/goals/{segment(id)}")
         if goal := await self.latest():
@@ -102,7 +108,10 @@ class Api:
         raise NotFound('There is no goal yet. Start one with: glassfirm run "your goal"')
 
     async def latest(self, wanted: Callable[[GoalView], bool] | None = None) -> GoalView | None:
-        """This folder's goals come first: `goal stop` should not reach into another project."""
+        """The newest goal that is wanted.
+
+        The current folder's come first, so that stopping "the goal" stays within one project.
+        """
         here = await self.every(CompanyView, "/companies", dir=str(resolved(Path())))
         for owner in (*(f"/companies/{company.id}" for company in here), ""):
             goals = await self.every(GoalView, f"{owner}/goals", limit=1000 if wanted else 1)
@@ -111,13 +120,13 @@ class Api:
         return None
 
     async def task(self, id: str, goal: str | None = None) -> TaskView:
-        """A number stands for that task of the goal."""
+        """The task with this id. A number stands for that task of the goal."""
         if number := re.fullmatch(r"[tT]?([0-9]+(-.+)?)", id.strip()):
             id = f"{(await self.goal(goal)).id}-t{number[1]}"
         return await self.get(TaskView, f"/tasks/{segment(id)}")
 
     async def company(self, id: str | None = None) -> CompanyView:
-        """By default, or as `.`, the current folder's; else the only one."""
+        """The company with this id. `.` is the current folder's, as is None, or the only one."""
         if id not in (None, "."):
             return await self.get(CompanyView, f"/companies/{segment(id or '')}")
         companies, here = await self.every(CompanyView, "/companies"), str(resolved(Path()))
@@ -128,17 +137,23 @@ class Api:
 
 
 @asynccontextmanager
-async def connect(settings: "Settings | None" = None, *, work: bool = False) -> AsyncIterator[Api]:
-    """With `work`, a server in this process also runs goals, and no idle one is accepted."""
+async def connect(
+    settings: "Settings | None" = None,
+    *,
+    work: bool = False,
+    on_wait: Callable[[str], None] = lambda reason: None,
+) -> AsyncIterator[Api]:
+    """The API of the server that the settings lead to. The first request finds or starts it.
+
+    With `work`, only a server that runs goals will do. `on_wait` is told why, whenever a request
+    has to wait long for a server. A server that was started here ends with the block.
+    """
+    # Imported here, so that help and wrong use are answered without waiting for them.
     from glassfirm.client.link import Link
     from glassfirm.settings import load_settings
 
-    api = Api(Link(settings or load_settings(), work=work))
+    link = Link(settings or load_settings(), work=work, on_wait=on_wait)
     try:
-        yield api
+        yield Api(link)
     finally:
-        end_on_next_signal()
-        closing = asyncio.ensure_future(api.link.close())
-        await asyncio.wait([closing], timeout=1)
-        with nullcontext() if closing.done() else waiting(ENDING):
-            await closing
+        await link.close()

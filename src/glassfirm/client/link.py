@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import ssl
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -15,8 +15,7 @@ import httpx
 
 from glassfirm.api.owner import Taken, admin_token, server_url
 from glassfirm.base.errors import Forbidden, GlassfirmError, Invalid, NotFound, Refused
-from glassfirm.cli.display.terminal import brief, err
-from glassfirm.client.api import Lost
+from glassfirm.client.errors import Lost
 from glassfirm.settings import Settings
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ _ERRORS = {401: Forbidden, 403: Forbidden, 404: NotFound, 409: Refused}
 
 @contextmanager
 def staying(home: Path) -> Iterator[None]:
-    """For `serve`, which unlike other owners outlives the work that it is given.
+    """Mark the data folder's server as one that outlives the work that it is given.
 
     The lock is a shared one, because on PostgreSQL several servers can use one data folder.
     """
@@ -44,8 +43,10 @@ def staying(home: Path) -> Iterator[None]:
 
 
 class Link:
-    def __init__(self, settings: Settings, *, work: bool) -> None:
-        self.settings, self.work = settings, work
+    """An HTTP connection that is opened on first use, and again whenever its server has gone."""
+
+    def __init__(self, settings: Settings, *, work: bool, on_wait: Callable[[str], None]) -> None:
+        self.settings, self.work, self._on_wait = settings, work, on_wait
         self.url = self.token = ""
         self.own: Server | None = None
         """The server, where it runs in this process."""
@@ -76,6 +77,7 @@ class Link:
 
     @property
     def lasting(self) -> bool:
+        """Whether the server stays when this process, or the `run` that started it, ends."""
         if self.remote or self.alone:
             return self.remote
         with (self.settings.home / _STAYING).open("a") as file:
@@ -94,7 +96,7 @@ class Link:
         *,
         repeatable: bool = True,
     ) -> httpx.Response:
-        """Raises `Lost` where a request that must not be repeated may have arrived."""
+        """Send a request until it is answered; or only once, if it is not `repeatable`."""
         sent: dict[str, Any] = {"content" if isinstance(body, bytes) else "json": body}
         for _ in range(5):
             http = await self._client()
@@ -131,7 +133,7 @@ class Link:
         await self._client()
 
     async def close(self) -> None:
-        """It opens again by itself if it is used again."""
+        """Disconnect, and end this process's server. The next request opens the link again."""
         if self._http:
             await self._drop(self._http)
         await self._exits.aclose()
@@ -148,6 +150,7 @@ class Link:
             return self._http
 
     async def _reach(self) -> httpx.AsyncClient:
+        """Connect to GLASSFIRM_URL. Only a server that has answered before is waited for."""
         settings, known = self.settings, bool(self.url)
         assert settings.url
         if settings.token:
@@ -164,11 +167,12 @@ class Link:
                 if not known or time.monotonic() > deadline:
                     raise Lost(f"{lost} Start it, or check GLASSFIRM_URL.") from None
                 if not told:
-                    err.say((f"{lost} Trying again for {PATIENCE} seconds.", "yellow"))
+                    self._on_wait(f"{lost} Trying again for {PATIENCE} seconds.")
                 told = True
                 await asyncio.sleep(1)
 
     async def _find(self) -> httpx.AsyncClient:
+        """Connect to the process that serves the data folder, or become that process."""
         home, began, told = self.settings.home, time.monotonic(), False
         while True:
             with suppress(Taken, Lost):
@@ -182,7 +186,7 @@ class Link:
                 raise Lost(f"Another Glassfirm holds {home} and takes no work. End it first.")
             if waited > 10 and not told:
                 told = True
-                err.say((f"Waiting for the Glassfirm that holds {home}.", "dim"))
+                self._on_wait(f"Waiting for the Glassfirm that holds {home}.")
             await asyncio.sleep(_POLL)
 
     async def _serve(self) -> str:
@@ -230,6 +234,6 @@ def _checked(response: httpx.Response) -> httpx.Response:
         detail = str(response.json()["detail"])
     except (ValueError, LookupError, TypeError):
         said = f"{response.status_code} {response.reason_phrase}"
-        detail = f"{brief(str(response.url))} answered {said}. Check GLASSFIRM_URL."
+        detail = f"{response.url.copy_with(query=None)} answered {said}. Check GLASSFIRM_URL."
     kind: type[GlassfirmError] = _ERRORS.get(response.status_code, Invalid)
     raise kind(detail)

@@ -15,9 +15,10 @@ from glassfirm.cli.display.terminal import DONE, brief, err, indented, out
 from glassfirm.cli.display.training import show_diff
 from glassfirm.cli.options import Json
 from glassfirm.cli.session import starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.following import attend, conclude, introduce
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect, segment
+from glassfirm.client.api import Api, segment
 from glassfirm.library.definitions import Agent
 from glassfirm.records.training import BenchmarkRequest, TrainingRequest, Work
 from glassfirm.records.views import CompanyView, GoalView

@@ -10,9 +10,10 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display import summary, ways_on
 from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.controls import acknowledge
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect, segment
+from glassfirm.client.api import Api, segment
 from glassfirm.records.controls import RequestKind, Scope
 from glassfirm.records.views import RequestView
 

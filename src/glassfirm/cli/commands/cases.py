@@ -13,8 +13,9 @@ from glassfirm.cli.commands.roles import AgentId, Company, path_of
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.options import Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect, resolved, segment
+from glassfirm.client.api import resolved, segment
 from glassfirm.records.training import Case, CaseCheck, CaseRequest, TaskCaseRequest, TextFile
 from glassfirm.workspace import confined
 

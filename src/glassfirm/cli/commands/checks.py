@@ -10,9 +10,10 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import brief, out
 from glassfirm.cli.options import GoalId, Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.controls import acknowledge
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import GOAL_ID, Api, connect, segment
+from glassfirm.client.api import GOAL_ID, Api, segment
 from glassfirm.records.views import GoalView, GuardView
 
 app = commands(help="List, add, edit and drop your own checks of a goal.")

@@ -15,8 +15,9 @@ from glassfirm.cli.display import graphs, words
 from glassfirm.cli.display.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
 from glassfirm.cli.options import CompanyId, Json
 from glassfirm.cli.session import starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import EVERYTHING, Api, connect, segment
+from glassfirm.client.api import EVERYTHING, Api, segment
 from glassfirm.records.companies import CompanyRequest, Granted, Role
 from glassfirm.records.items import Check
 from glassfirm.records.usage import Usage

@@ -21,8 +21,9 @@ from glassfirm.cli.display import summary
 from glassfirm.cli.display.progress import Progress
 from glassfirm.cli.display.terminal import Screen, err, out, waiting
 from glassfirm.cli.session import following, starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import absorb_interruption, asynchronous
-from glassfirm.client.api import AT_WORK, Api, connect
+from glassfirm.client.api import AT_WORK, Api
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.views import CompanyView, GoalView, RequestView
 

@@ -4,8 +4,8 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import DONE, FAILED, err, out, styled, waiting
 from glassfirm.cli.options import Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect
 
 app = commands()
 

@@ -16,10 +16,11 @@ from glassfirm.cli.display.terminal import brief, err, out
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.session import following, plans
 from glassfirm.cli.session.branches import BranchBeforeGoalId
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.controls import acknowledge
 from glassfirm.cli.session.delivering import deliver
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect
+from glassfirm.client.api import Api
 from glassfirm.records.goals import GoalStatus
 from glassfirm.records.views import GoalView, Plan, RequestView
 

@@ -9,8 +9,8 @@ from typer import Argument, Option
 from glassfirm.base.errors import Invalid
 from glassfirm.cli.display.terminal import FAILED, err, out
 from glassfirm.cli.session import keyboard
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import absorb_interruption, asynchronous
-from glassfirm.client.api import connect
 from glassfirm.settings import load_settings
 
 File = Annotated[Path, Argument(metavar="FILE", help="The backup, a .tar.gz file.")]

@@ -11,8 +11,9 @@ from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.cli.display.terminal import Screen, brief, err, out, waiting
 from glassfirm.cli.options import CompanyId, Json
 from glassfirm.cli.session import starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect, resolved
+from glassfirm.client.api import resolved
 from glassfirm.records.packages import Note, PackageView
 from glassfirm.records.views import CompanyView
 

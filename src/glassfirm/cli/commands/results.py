@@ -9,8 +9,9 @@ from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.cli.options import GoalId, Json, Unproven
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect, segment
+from glassfirm.client.api import segment
 from glassfirm.records.views import (
     ArtifactView,
     FileView,

@@ -10,9 +10,10 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display import summary
 from glassfirm.cli.display.terminal import DONE, FAILED, err, out, waiting
 from glassfirm.cli.session import starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.following import attend, conclude, introduce
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect
+from glassfirm.client.api import Api
 from glassfirm.records.views import GoalView
 
 app = commands()

@@ -11,9 +11,9 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display.terminal import DONE, err, out, waiting
 from glassfirm.cli.session import starting
 from glassfirm.cli.session.branches import BranchBeforeGoal, check_branch
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.following import attend, conclude, introduce
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect
 from glassfirm.records.goals import GoalRequest
 
 app = commands()

@@ -14,8 +14,9 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.cli.options import Json
 from glassfirm.cli.session import plans, starting
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect, segment
+from glassfirm.client.api import Api, segment
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.schedules import (
     Missed,

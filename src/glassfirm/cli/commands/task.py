@@ -10,9 +10,9 @@ from glassfirm.cli.app import commands
 from glassfirm.cli.display import summary, words
 from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.options import GoalId, Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.controls import acknowledge
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import connect
 from glassfirm.records.views import TaskView
 
 app = commands()

@@ -7,8 +7,9 @@ from typer import Argument
 from glassfirm.cli.app import commands
 from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import EVERYTHING, connect, segment
+from glassfirm.client.api import EVERYTHING, segment
 from glassfirm.records.views import CompanyView
 
 app = commands()

@@ -13,9 +13,10 @@ from glassfirm.cli.display import summary, ways_on, words
 from glassfirm.cli.display.terminal import DONE, WAITING, err, out
 from glassfirm.cli.display.ways_on import Step
 from glassfirm.cli.options import GoalId, Json, Unproven
+from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.download import download
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import Api, connect, resolved
+from glassfirm.client.api import Api, resolved
 from glassfirm.records.goals import Delivery
 from glassfirm.records.views import GoalView
 

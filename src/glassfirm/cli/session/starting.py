@@ -15,7 +15,8 @@ from glassfirm.cli.options import SCRIPTED, checked, model_name
 from glassfirm.cli.session import keyboard
 from glassfirm.cli.session.following import stop
 from glassfirm.cli.session.signals import absorb_interruption
-from glassfirm.client.api import Api, Lost, resolved
+from glassfirm.client.api import Api, resolved
+from glassfirm.client.errors import Lost
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.companies import CompanyRequest
 from glassfirm.records.goals import GoalRequest, InputFile
