@@ -22,7 +22,7 @@ from glassfirm.tools.files import number_lines
 from glassfirm.workspace.confined import CACHES
 
 QUOTED_CHARACTERS = 8_000
-"""Of one citation."""
+"""The most that is quoted for one citation."""
 ALL_QUOTED_CHARACTERS = 80_000
 """What the citations of one answer share."""
 _LINE_CHARACTERS = 500

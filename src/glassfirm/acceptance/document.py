@@ -38,8 +38,13 @@ def revision_diff(before: Acceptance | None, after: Acceptance) -> str:
 
 
 def _item(item: Item) -> Iterator[str]:
-    marks = ["guard"] * item.guard + ["the person's own"] * (item.owner == "person")
-    marks += [f"built by {item.node}"] if item.node else []
+    marks = []
+    if item.guard:
+        marks.append("guard")
+    if item.owner == "person":
+        marks.append("the person's own")
+    if item.node:
+        marks.append(f"built by {item.node}")
     yield f"## {item.id}. {item.title}" + (f" ({', '.join(marks)})" if marks else "")
     if item.method:
         yield f"Method: {item.method}"

@@ -19,7 +19,7 @@ _RUNNER_ALONE = re.compile(
 
 
 def before(ran: CheckRan, *, strict: bool = False) -> Before | None:
-    """From a run on the base. Only the failures that it excused are known ones."""
+    """What a run on the base holds later runs to. Only its excused failures count as known."""
     passed = tuple(test.id for test in ran.tests if test.status == "passed")
     return Before(passed=passed, known=ran.excused, strict=strict) if ran.tests else None
 
@@ -76,7 +76,8 @@ def remarks(check: Check | None, ran: CheckRan) -> list[str]:
     """Which of a run's failures are known ones, so that a reader leaves those alone."""
     allowed = set(ran.excused or (check.before.known if check and check.before else ()))
     failures = [test.id for test in failed(ran.tests)]
-    if not (old := [id for id in failures if id in allowed]):
+    old = [id for id in failures if id in allowed]
+    if not old:
         return []
     lines = [f"These failed before any work, and may stay so: {_named(old)}"]
     if new := [id for id in failures if id not in allowed]:

@@ -78,7 +78,7 @@ def take(
 
 
 def well_formed(acceptance: Acceptance, builders: Collection[str]) -> Acceptance:
-    """The same, with its files' paths made plain."""
+    """Raises `Invalid` if the items break a rule. Returns them with plain paths for their files."""
     items = acceptance.items
     if len(items) > MAX_ITEMS or len(acceptance.files) > MAX_FILES:
         raise Invalid(f"A task has at most {MAX_ITEMS} items and {MAX_FILES} check files.")

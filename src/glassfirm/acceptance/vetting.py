@@ -16,7 +16,7 @@ class Vetted:
     acceptance: Acceptance
     """With what each guard's tests did on the base."""
     on_base: dict[str, str]
-    """What each command printed there."""
+    """What each command printed on the base."""
 
 
 async def vet(

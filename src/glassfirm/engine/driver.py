@@ -54,7 +54,8 @@ async def drive(services: Services, stream: str, jobs: Jobs) -> None:
         if not state or (services.draining and state.status != "stopping"):
             return
         # One that is still claimed has lost its driver before that could tidy up.
-        if (due := needs_driver(state)) or await journal.read.claimed(stream):
+        due = needs_driver(state)
+        if due or await journal.read.claimed(stream):
             epoch = await journal.claim(stream)
             kind = GoalDriver if isinstance(state, GoalState) else CompanyDriver
             driver = kind(services, channel, epoch, jobs)
@@ -109,7 +110,8 @@ class Driver(ABC, Generic[S]):
             if task.done():
                 del self._running[job]
                 task.result()
-        void = [job for job in self._running if job not in due or ((h := due[job]) and h.aborts)]
+        aborted = {job for job, hold in due.items() if hold and hold.aborts}
+        void = [job for job in self._running if job not in due or job in aborted]
         if void:
             await self._cancel(void)
             return True

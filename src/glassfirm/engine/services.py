@@ -65,7 +65,8 @@ class Services:
 
     def _check_outside(self, name: str, agent: str) -> None:
         """A role that is yet to be written, or is one company's, is checked when its turn comes."""
-        if not agent or ((known := self.library().find(agent)) and known.kind != "builder"):
+        known = self.library().find(agent) if agent else None
+        if not agent or (known and known.kind != "builder"):
             raise Invalid(only_builders(name, agent))
         if self.settings.work:  # or else it is a worker that needs the program and the sandbox
             hire(name, self.settings, self.sandbox)

@@ -23,11 +23,11 @@ class Limits(Record):
     """Each goal records its own, so that changing `LIMITS` changes the meaning of no stream."""
 
     attempts: int
-    """Of one node."""
+    """How many attempts one node gets before it waits for a person."""
     free_retries: int
-    """Of one node, for each reason that is not its fault."""
+    """How often a node is rerun, for each reason that is not its fault."""
     rounds: int
-    """Of a goal's reviews and repairs."""
+    """How many rounds of review and repair a goal gets."""
 
 
 LIMITS = Limits(attempts=3, free_retries=3, rounds=3)

@@ -45,7 +45,7 @@ def edit_plan(goal: GoalState, plan: Plan, builders: Collection[str]) -> list[Dr
 
 
 def check_plan(tasks: Sequence[PlannedTask], builders: Collection[str] | None) -> None:
-    """For a plan that comes with its goal. The builders are None until there is a graph."""
+    """Refuse a bad plan that comes with its goal. `builders` is None until there is a graph."""
     check_split(tasks)
     for task in tasks:
         named = [item.node for item in task.items if item.node]

@@ -53,7 +53,9 @@ def search(roles: Sequence[Agent], employed: Collection[str], words: str) -> str
 
 
 def _line(role: Agent, employed: Collection[str], width: int) -> str:
-    marks = ["employed"] * (role.id in employed) + ["versatile"] * role.advises
+    marks = ["employed"] if role.id in employed else []
+    if role.advises:
+        marks.append("versatile")
     about = role.description
     about = about if len(about) <= width else f"{about[: width - 1].rstrip()}…"
     return f"{role.id} ({', '.join(marks)}): {about}" if marks else f"{role.id}: {about}"

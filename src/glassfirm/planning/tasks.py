@@ -111,7 +111,7 @@ def repair_tasks(goal: GoalState, failing: Sequence[Check], library: Library) ->
 
 
 def _as_items(checks: Sequence[Check], guards: Sequence[Check] = ()) -> Acceptance:
-    """The checks share their files and setup."""
+    """Checks that share their files and setup, as the person's own items."""
     numbered = {str(number): check for number, check in enumerate(checks, 1)}
     items = tuple(
         Item(id=id, title=check.title, command=check.command, guard=check in guards, owner="person")

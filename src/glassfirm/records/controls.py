@@ -88,7 +88,7 @@ class ChecksEdited(Payload):
 
     type: Literal["control.checks"] = "control.checks"
     old: str | None = None
-    """The command that goes."""
+    """The command that is replaced or dropped."""
     new: OwnCheck | None = None
 
 

@@ -106,7 +106,7 @@ class GoalCreated(Payload):
     type: Literal["goal.created"] = "goal.created"
     company_id: str
     request: GoalRequest
-    """With its budget filled in."""
+    """What the person asked for, with its budget filled in."""
     graph: OrgGraph | None = None
     """Known beforehand with `org` or `quick`."""
     scripted: bool = False

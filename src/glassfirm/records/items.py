@@ -85,7 +85,7 @@ class ItemsSet(Payload):
     type: Literal["items.set"] = "items.set"
     acceptance: Acceptance
     diff: str = ""
-    """Against the revision before."""
+    """How the items differ from their last revision."""
     vetted: bool = True
     """False until a person's edits have been tried on the base."""
     on_base: dict[str, str] = Field(default_factory=dict)

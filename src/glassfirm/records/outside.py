@@ -27,7 +27,7 @@ class Permitted(Payload):
     """A digest of what it asked to do. An approval counts for one such action."""
     allowed: bool
     message: str = ""
-    """What the person said with it."""
+    """What the person said with their answer."""
 
 
 class TurnEnded(Payload):

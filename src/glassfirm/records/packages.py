@@ -12,7 +12,7 @@ class Note(Record):
 class PackageAgent(Record):
     id: str
     slug: str
-    """What the package calls it."""
+    """The name that the package gives it."""
     name: str
     reports_to: str | None = None
 

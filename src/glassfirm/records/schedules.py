@@ -45,7 +45,7 @@ class Probe(Input):
     """The admin's own commands. They run outside the sandbox, as the server's user."""
 
     command: Command
-    """It passes by exiting with 0."""
+    """The probe passes when this exits with 0."""
     apply: Command | None = None
     """Puts an approved fix into effect. Without it, a goal only reports on the failure."""
     scripts: Annotated[tuple[Script, ...], Field(max_length=20)] = ()
@@ -101,7 +101,7 @@ def probe_goal(schedule_name: str) -> GoalRequest:
 
 
 class CommandRun(Record):
-    """With the secrets masked."""
+    """One run of a probe's or an apply command, with its secrets masked."""
 
     exit_code: int
     output: str
@@ -120,7 +120,7 @@ class Run(Record):
     repeats: int = 0
     """The ticks after it that went the same way."""
     until: datetime | None = None
-    """The last of those."""
+    """The time of the last tick that `repeats` counts."""
 
 
 class ScheduleView(Record):

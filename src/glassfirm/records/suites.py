@@ -24,7 +24,7 @@ class Before(Record):
     """What a command's tests did before any work, which its later runs are held to."""
 
     passed: tuple[str, ...] = ()
-    """These have to pass again."""
+    """The tests that passed. They have to pass again."""
     known: tuple[str, ...] = ()
     """These failed, and may go on failing."""
     strict: bool = False

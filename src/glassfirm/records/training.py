@@ -58,7 +58,7 @@ class CaseRequest(CaseFile):
 class TaskCaseRequest(Input):
     task_id: Words
     id: CaseId | None = None
-    """By default, the task's."""
+    """The case's id. By default it is the task's."""
 
 
 class Case(Record):
@@ -69,7 +69,7 @@ class Case(Record):
     project: bool
     scope: Literal["public", "company"]
     path: str
-    """Its folder."""
+    """The folder that holds the case."""
     file_count: int
     digest: str
     """Changes with the task, the checks and the starting files."""
@@ -84,7 +84,7 @@ class BenchmarkRequest(Input):
 
 class TrainingRequest(BenchmarkRequest):
     revisions: Annotated[int, Field(ge=1, le=MAX_REVISIONS)] = 2
-    """How many innovator may try."""
+    """How many revisions innovator may try."""
 
 
 class Candidate(Record):
@@ -92,9 +92,9 @@ class Candidate(Record):
 
     version: str
     text: str
-    """Its `agent.md`."""
+    """The text of the role's `agent.md`."""
     agent: dict[str, Any]
-    """With all that it inherits."""
+    """The definition, with all that it inherits."""
 
 
 class Score(Record):
@@ -119,7 +119,7 @@ class TrainingOpened(Payload):
     bases: tuple[str, ...]
     """For each case, the commit of its starting files."""
     revisions: int
-    """0 for a benchmark."""
+    """How many revisions may be tried. A benchmark has 0."""
     automatic: bool = False
 
 
@@ -158,7 +158,7 @@ class RoleChanged(Payload):
     agent: str
     change: Literal["edited", "promoted", "case_added", "case_removed"]
     about: str
-    """The version, or the case."""
+    """The version or the case that the change concerns."""
 
 
 class RolesSurveyed(Payload):
@@ -195,7 +195,7 @@ class TrialView(Record):
 class TrainingView(Record):
     agent: str
     revisions: int
-    """How many innovator may try; 0 for a benchmark."""
+    """How many revisions may be tried. A benchmark has 0."""
     automatic: bool
     trials: tuple[TrialView, ...]
     """The first is of the definition as it was, and each other of one revision."""

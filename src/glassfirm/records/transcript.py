@@ -50,7 +50,7 @@ class AttemptStarted(Payload):
     writes: bool = False
     """It works in the task's working copy."""
     version: str = ""
-    """Of the agent's definition."""
+    """The version of the agent's definition."""
     outside: str | None = None
     """The outside agent that does the work, by its name in the settings."""
 
@@ -149,10 +149,10 @@ class Fetched(Payload):
     id: str
     url: str
     final_url: str
-    """After any redirects."""
+    """The address after any redirects."""
     media_type: str
     sha256: str
-    """Of the response's body."""
+    """The hash of the response's body."""
     text: str
 
 

@@ -9,7 +9,7 @@ from glassfirm.base.frozen import Input, Record
 
 class Usage(Record):
     input_tokens: int = 0
-    """Cached tokens included."""
+    """All input tokens, the cached ones included."""
     output_tokens: int = 0
     cached_tokens: int = 0
     model_calls: int = 0

@@ -57,7 +57,7 @@ class NodeView(Record):
 class GraphView(Record):
     nodes: tuple[NodeView, ...]
     edges: tuple[EdgeView, ...]
-    """With full node names."""
+    """Their ends are full node names, as in `nodes`."""
     template: str | None = None
     rationale: str = ""
 
@@ -77,9 +77,9 @@ class TaskView(Record):
     execution_mode: ExecutionMode
     priority: int
     depends_on: tuple[str, ...]
-    """Task ids."""
+    """The ids of the tasks that it waits for."""
     items: tuple[ItemView, ...]
-    """A subtask has just its own."""
+    """The acceptance items. A subtask has just its own."""
     graph: GraphView | None = None
     gate: NodeStatus | None = None
     base: str | None = None
@@ -131,7 +131,7 @@ class GoalView(Record):
     last_round: int
     analysis: str | None
     answer: str | None = None
-    """To a question, in Markdown."""
+    """The answer to a goal that asks a question, in Markdown."""
     account: str | None = None
     """The builders' closing words, and what they made that git ignores."""
     assumptions: tuple[str, ...] = ()
@@ -140,14 +140,14 @@ class GoalView(Record):
     budget: Budget
     usage: Usage
     seconds: float
-    """Running time."""
+    """The time that it has been at work."""
     execution_mode: ExecutionMode
     priority: int
     tasks: tuple[TaskView, ...]
     """Flat, with each task's subtasks after it."""
     checks: tuple[GuardView, ...]
     requests: tuple[RequestView, ...]
-    """Those that wait for a person."""
+    """The requests that wait for a person."""
     delivery: Delivery | None
     branch: str | None = None
     """The branch that it was asked to deliver to."""
@@ -165,7 +165,7 @@ class GoalView(Record):
     training: TrainingView | None = None
     """For a goal that benchmarks or trains a role. Its tasks are the cases."""
     work: dict[str, Work] = Field(default_factory=dict)
-    """By agent."""
+    """What each agent did, by its id."""
     controls: Controls
     created_at: datetime
     seq: int
@@ -196,7 +196,7 @@ class FileView(Record):
     path: str
     size: int
     change: Literal["added", "modified", "deleted"] | None
-    """Since the goal's base."""
+    """How the file differs from the goal's base."""
 
 
 class Verification(Record):
@@ -226,7 +226,7 @@ class CompanyView(Record):
     monthly_budget: Budget
     auto_train: bool = False
     schedules: tuple[str, ...] = ()
-    """Their names."""
+    """The names of its schedules."""
     created_at: datetime
     seq: int
 
@@ -241,7 +241,7 @@ class OrgNodeRow(Record):
 
 
 class OrgEdgeRow(Edge):
-    """With node ids at its ends."""
+    """An edge of an org graph, with node ids at its ends."""
 
     source: str = Field(alias="from")
     target: str = Field(alias="to")

@@ -112,8 +112,8 @@ def _company_jobs(company: CompanyState) -> Iterator[Job]:
         yield Job("plan-org", about=company.planning)
     elif company.unfilled and not company.planned_by:
         yield Job("fill-role", node=company.unfilled[0])
-    if company.schooling.survey is not None:
-        yield Job("survey", about=company.schooling.survey)
+    if company.role_records.survey is not None:
+        yield Job("survey", about=company.role_records.survey)
 
 
 def _goal_jobs(goal: GoalState) -> Iterator[Job]:

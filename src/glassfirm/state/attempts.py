@@ -38,7 +38,7 @@ class Attempts:
     ended: Mapping[str, Attempt] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     month: str = ""
-    """Of the last call, in UTC."""
+    """The month of the last model call, in UTC."""
     month_usage: Usage = field(default_factory=Usage)
 
     def id_for(self, job: str, agent: str) -> str:

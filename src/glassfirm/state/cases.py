@@ -64,7 +64,8 @@ def work_by_agent(goal: GoalState) -> dict[str, Work]:
         task = goal.tasks.get(id)
         if task and (task.completed or task.failure or (task.flow and task.flow.blocked)):
             tasks[agent] += 1
-            first_passes[agent] += task.completed and max(steps.values()) == 1
+            if task.completed and max(steps.values()) == 1:
+                first_passes[agent] += 1
     return {
         agent: Work(tasks=tasks[agent], first_passes=first_passes[agent], usage=spent)
         for agent, spent in usage.items()

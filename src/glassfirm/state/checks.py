@@ -12,9 +12,9 @@ from glassfirm.records.suites import TestResult
 @dataclass(frozen=True)
 class GoalChecks:
     given: tuple[OwnCheck, ...] = ()
-    """With the goal."""
+    """The checks that the person gave with the goal."""
     in_project: tuple[OwnCheck, ...] = ()
-    """In `glassfirm.toml`."""
+    """The checks that `glassfirm.toml` names."""
     edits: tuple[controls.ChecksEdited, ...] = ()
     changes: int = 0
     """How often the person's own may have changed since the goal began."""

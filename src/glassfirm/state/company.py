@@ -15,7 +15,7 @@ from glassfirm.records.items import Check
 from glassfirm.records.usage import MONTHLY_BUDGET, Budget
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.schedules import ScheduleState, schedules_after
-from glassfirm.state.training import Schooling
+from glassfirm.state.training import RoleRecords
 
 _PREFIX = "company:"
 
@@ -42,7 +42,7 @@ class CompanyState:
     own_cost_limit: bool = False
     """A person gave its monthly limit in money, so its goals need models with prices."""
     auto_train: bool = False
-    schooling: Schooling = field(default_factory=Schooling)
+    role_records: RoleRecords = field(default_factory=RoleRecords)
     grants: tuple[Granted, ...] = ()
     guards: Mapping[str, Check] = field(default_factory=dict)
     """The checks of accepted goals, which later goals must not break."""
@@ -110,8 +110,8 @@ class CompanyState:
         return answers[-1] if answers else None
 
     def apply(self, event: Event) -> "CompanyState":
-        schooling = self.schooling.apply(event, automatic=self.auto_train)
-        return replace(self._after(event), schooling=schooling)
+        role_records = self.role_records.apply(event, automatic=self.auto_train)
+        return replace(self._after(event), role_records=role_records)
 
     def _after(self, event: Event) -> "CompanyState":
         data = event.data

@@ -137,7 +137,7 @@ def skip(goal: GoalState, task: TaskState, name: str) -> list[Draft]:
 
 
 def rework(goal: GoalState, task: TaskState, names: Sequence[str], note: str) -> list[Draft]:
-    """With no names, it is the node that last wrote files."""
+    """Send work back to these nodes, or else to the node that last wrote files."""
     _unaided(goal)
     flow = _started(task)
     _not_delivering(goal)

@@ -33,7 +33,7 @@ class Flow:
 
     @property
     def ready(self) -> Iterator[Place]:
-        """With no step where the node has yet to get its work graph."""
+        """The places that can run. A node that has yet to get its work graph has no step."""
         for node in self.org.ready:
             if node in self.work:
                 yield from ((node, step) for step in self.work[node].run.ready)

@@ -46,7 +46,7 @@ class GoalState:
     id: str
     company_id: str
     request: GoalRequest
-    """With later changes of budget, priority and models."""
+    """What the person asked for, with later changes of budget, priority and models."""
     scripted: bool
     created_at: datetime
     clock: datetime
@@ -81,7 +81,7 @@ class GoalState:
     round: int = 1
     guards_run: goals.GuardsRun | None = None
     judgements: Mapping[str, ItemJudged] = field(default_factory=dict)
-    """On checks that are in doubt, and that belong to no task under way."""
+    """A judge's verdicts on doubted checks that belong to no task under way."""
     reviews: tuple[Review, ...] = ()
     accepted: bool = False
     failed: str | None = None

@@ -37,7 +37,7 @@ class ItemState:
 
     @property
     def status(self) -> Status:
-        """By the latest verdicts, whichever commits they are for. Use `at` to decide anything."""
+        """The status by the latest verdicts, whatever their commits. Decide only after `at`."""
         if self.waiver is not None:
             return "passed"
         verdicts: list[ItemChecked | ItemJudged | None] = []

@@ -55,7 +55,7 @@ def schedules_after(
 @dataclass(frozen=True)
 class Fix:
     commit: str | None = None
-    """The one that is proposed."""
+    """The commit that is proposed as the fix."""
     applies: int = 0
     """How often `apply` was started. An approval is good for one start."""
     cut_off: bool = False

@@ -89,7 +89,7 @@ def task_status(goal: GoalState, task: TaskState, due: Agenda) -> tuple[TaskStat
 
 
 def node_statuses(goal: GoalState, task: TaskState, status: TaskStatus) -> NodeStatuses:
-    """By full name: org nodes, and the steps of those that have a work graph."""
+    """The statuses of the org nodes and their steps, by full name."""
     flow = task.flow
     if flow is None:
         return {}

@@ -41,7 +41,7 @@ class Standalone:
     """What a task has of its own when it shares nothing with the others, as a benchmark's case."""
 
     base: str
-    """Its starting files."""
+    """The commit with its starting files."""
     agent: Mapping[str, object]
     """The definition that its role's id means."""
     uses_project: bool
@@ -63,11 +63,11 @@ class TaskState:
     notes: tuple[str, ...] = ()
     """What a person said when they sent its work back."""
     reworking: controls.Reworked | None = None
-    """Until a step has acted on it, so that a double click reworks once."""
+    """The last rework, until a step has acted on it, so that a double click reworks once."""
 
     flow: Flow | None = None
     base: str = ""
-    """Where checks must fail first."""
+    """The commit that the task started from, where its checks must fail."""
     merged: str = ""
     """The goal's commit that the task has taken in. Its own changes are those since."""
     commit: str = ""

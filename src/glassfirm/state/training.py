@@ -101,7 +101,7 @@ def training_after(known: TrainingState | None, event: Event) -> TrainingState |
 
 
 @dataclass(frozen=True)
-class Schooling:
+class RoleRecords:
     """A company's scores, and what `autoTrain` has yet to look at."""
 
     scores: Mapping[tuple[str, str, str], Score] = field(default_factory=dict)
@@ -113,7 +113,7 @@ class Schooling:
     survey: int | None = None
     """The `seq` of the last event that may have made a role ready."""
 
-    def apply(self, event: Event, *, automatic: bool) -> "Schooling":
+    def apply(self, event: Event, *, automatic: bool) -> "RoleRecords":
         data = event.data
         match data:
             case training.RoleScored(score=score):

@@ -125,7 +125,9 @@ def present_score(company: CompanyState, agent: Agent, cases: Sequence[Case]) ->
 
 
 def scores_of(company: CompanyState, id: str) -> list[Score]:
-    return [score for score in reversed([*company.schooling.scores.values()]) if score.agent == id]
+    return [
+        score for score in reversed([*company.role_records.scores.values()]) if score.agent == id
+    ]
 
 
 def require_score(company: CompanyState, agent: Agent, cases: Sequence[Case]) -> None:

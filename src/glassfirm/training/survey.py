@@ -22,7 +22,7 @@ _LAST_IN_LINE = TrainingRequest(priority=-1000)
 async def survey(context: CompanyContext) -> list[Draft]:
     """What goes wrong with a role is on record, and is no trouble for the company."""
     company, goals = await context.company(), []
-    for id in company.schooling.goals:
+    for id in company.role_records.goals:
         with suppress(NotFound):
             goals.append(await context.services.journal.goal(id))
     saved, opened, problems = [], [], []
@@ -35,13 +35,13 @@ async def survey(context: CompanyContext) -> list[Draft]:
         except (GlassfirmError, OSError) as error:
             problems.append(f"{role}: {error}")
     surveyed = RolesSurveyed(
-        goals=company.schooling.goals, opened=tuple(opened), problems=tuple(problems)
+        goals=company.role_records.goals, opened=tuple(opened), problems=tuple(problems)
     )
     return [*map(Draft, saved), Draft(surveyed)]
 
 
 async def _is_new(context: CompanyContext, company: CompanyState, role: str) -> bool:
-    if role in (*company.unfilled, *company.schooling.trained) or scores_of(company, role):
+    if role in (*company.unfilled, *company.role_records.trained) or scores_of(company, role):
         return False
     agent = await asyncio.to_thread(context.library.find, role)
     return agent is not None and (agent.scope, agent.kind) == ("company", "builder")

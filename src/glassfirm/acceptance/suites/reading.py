@@ -19,7 +19,7 @@ from glassfirm.workspace import confined
 
 MAX_RUNS = 10_000
 MAX_BYTES = 64_000_000
-"""Of all runs together."""
+"""The most that is read from all of a command's runs together."""
 MAX_TESTS = 200_000
 MAX_ID = 500
 MAX_MESSAGE = 800

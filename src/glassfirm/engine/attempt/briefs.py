@@ -100,7 +100,7 @@ async def _about_the_goal(context: GoalContext, agent: Agent) -> dict[str, Any]:
 
 
 async def _earlier_goals(context: GoalContext) -> list[GoalView]:
-    """The oldest first. Benchmarks are not among them, so more are read than are wanted."""
+    """The company's last completed goals, the oldest first, without benchmarks."""
     recent = await context.services.journal.read.goals(
         [context.company_id], statuses=["completed"], limit=4 * _EARLIER_GOALS
     )

@@ -64,7 +64,7 @@ class AttemptContext(Generic[C]):
         await self.context.append([self.draft(data), *also])
 
     def emit(self, data: Payload) -> None:
-        """Record it without waiting."""
+        """Record an event without waiting for its commit."""
         context = self.context
         context.services.journal.post(context.stream, [self.draft(data)], epoch=context.epoch)
 

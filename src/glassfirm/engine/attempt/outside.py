@@ -1,4 +1,4 @@
-"""The engine's side of an outside agent: its seat, its place in the sandbox, and its attempt."""
+"""The engine's side of an outside agent: its program, its place in the sandbox, and its attempt."""
 
 import asyncio
 import importlib
@@ -34,7 +34,7 @@ _LOOK_SECONDS = 0.1
 @dataclass(frozen=True)
 class OutsideAttemptContext(GoalAttempt):
     name: str
-    """Of the outside agent."""
+    """The outside agent's name in the settings."""
 
     @property
     def model(self) -> str:
@@ -52,7 +52,7 @@ class OutsideAttemptContext(GoalAttempt):
         await self.context.admit(self.id)
 
     async def ask(self, question: PermissionRequest, patience: float) -> Answered:
-        """Parks the attempt if no answer comes in that many seconds."""
+        """Ask the person. With no answer in `patience` seconds, the attempt is parked."""
         context, about = self.context, (self.id, question.about)
 
         async def asking() -> Answered:
@@ -120,7 +120,7 @@ class OutsideAttemptContext(GoalAttempt):
 
 
 async def hired(services: Services, name: str) -> OutsideProgram:
-    """Also loads the protocol's library, in a thread, as that takes a second."""
+    """The outside agent's program. This also loads the protocol's library, which is slow."""
     agent = await asyncio.to_thread(hire, name, services.settings, services.sandbox)
     await asyncio.to_thread(importlib.import_module, "glassfirm.agents.outside.loop")
     return agent

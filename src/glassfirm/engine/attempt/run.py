@@ -58,7 +58,7 @@ class AttemptOutcome:
         return [self.attempt.draft(data) for data in (self.ending.last, end) if data]
 
     def drafts(self, *, failed: bool | None = None) -> list[Draft]:
-        """Those, and the events of what it handed in."""
+        """The attempt's last events, and the events of what it handed in."""
         return [*self.closing(failed=failed), *self.ending.drafts]
 
 

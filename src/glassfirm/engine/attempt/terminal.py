@@ -27,7 +27,7 @@ _STILL_FAILS = "[The project's dependencies still fail to install, as above.]"
 
 
 class Terminal:
-    """Nothing is prepared or started before the first command."""
+    """Runs one attempt's commands. Nothing is prepared or started before the first."""
 
     def __init__(
         self, attempt: GoalAttempt, folder: Folder, material: Material, commit: str
@@ -66,7 +66,7 @@ class Terminal:
             )
 
     async def install(self) -> None:
-        """This may wait for the person, so it belongs in a tool's `permit`."""
+        """Install the dependencies. It may wait for the person, so call it in a tool's `permit`."""
         context = self.attempt.context
         project_sandbox = (await context.workspace()).project_sandbox
         failed = await project_sandbox.install(await self._folder(), context.consent)

@@ -71,7 +71,7 @@ async def sources(context: GoalContext) -> list[Fetched]:
 
 
 def _keep(folder: Path, fetched: Fetched, body: bytes) -> str:
-    """Returns the text's start, just as `read_file` gives it."""
+    """Keep a fetched page as a source. Returns its start, just as `read_file` gives it."""
     folder.mkdir(parents=True, exist_ok=True)
     name = f"{fetched.id}.txt"
     confined.write(folder, f"{fetched.id}.gz", gzip.compress(body, 3, mtime=0))

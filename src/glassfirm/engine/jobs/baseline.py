@@ -20,7 +20,7 @@ _MOST_SHOWN = 30
 
 
 async def baseline(context: GoalContext) -> list[Draft]:
-    """After a person's correction, only the checks that are new are tried."""
+    """Try the checks before any work. After a person's correction, only the new ones."""
     goal, checker = context.goal, await context.checker()
     own, so_far = [each.check for each in goal.checks.own], goal.checks.baseline
     async with checker.repository.scratch(goal.base) as copy:
@@ -63,7 +63,7 @@ async def baseline(context: GoalContext) -> list[Draft]:
 
 
 async def ask_about_failures(context: GoalContext) -> list[Draft]:
-    """Before any building, so that nobody changes unrelated code unless the person wants it."""
+    """Put unrelated failing tests to the person, before anybody changes code for them."""
     checks = context.goal.checks
     tests = [test for test in checks.failures if test.id in (checks.unrelated or ())]
     ids = tuple(test.id for test in tests)

@@ -85,7 +85,8 @@ async def triage(attempt: GoalAttempt) -> StepReport:
         nonlocal warned
         result = await finish.run(call)
         assert result.verdict and result.verdict.fail_reason
-        if warned or (reason := result.verdict.fail_reason) in offered or None in taken:
+        reason = result.verdict.fail_reason
+        if warned or reason in offered or None in taken:
             return result
         warned = True
         raise Invalid(

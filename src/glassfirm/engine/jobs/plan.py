@@ -29,7 +29,8 @@ async def plan_tasks(context: GoalContext) -> list[Draft]:
     goal = context.goal
     rejected = goal.plan_request.answer if goal.plan_request else None
     note = rejected.message if rejected else ""
-    if (given := goal.request.tasks) and not goal.plans:
+    given = goal.request.tasks
+    if given and not goal.plans:
         # An item whose node this graph lacks binds at the gate.
         nodes = [item.node for task in given for item in task.items if item.node]
         return [*adopt_plan(goal, given, nodes), Draft(TasksPlanned(analysis=""))]

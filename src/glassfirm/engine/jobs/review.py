@@ -42,7 +42,7 @@ async def run_guards(context: GoalContext) -> list[Draft]:
 
 
 async def review(context: GoalContext) -> list[Draft]:
-    """A failing check is never put to the reviewer, so no score can rescue it."""
+    """Accept the goal or open another round. No score can rescue a failing check."""
     goal = context.goal
     if goal.only_asks:  # a judge has just held each answer against the files
         return [Draft(GoalAccepted(commit=goal.commit))]

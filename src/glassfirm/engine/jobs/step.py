@@ -41,7 +41,8 @@ async def run_step(context: GoalContext) -> list[Draft]:
         report = await work(attempt_for(context, agent))
     failure = report.failure
     # acceptance.md comes with the report's own events, so it is not on record yet.
-    if not failure and (missing := [n for n in _unwritten(context) if n != document.NAME]):
+    missing = [name for name in _unwritten(context) if name != document.NAME]
+    if missing and not failure:
         failure = Failure(reason=MISSING_OUTPUT, detail=f"It did not write {', '.join(missing)}.")
     if failure:
         failure = failure.model_copy(update={"fingerprint": context.task.fingerprint})
