@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import Capture, clip
+from glassfirm.base.secrets import Mask
 from glassfirm.tools import files
 from glassfirm.tools.files import edit_file, list_files, read_file, search_files, write_file
 from tests.workspace.folders import held, lines, put
@@ -157,7 +158,7 @@ def test_clip_keeps_to_its_limit(limit):
 
 
 def test_a_secret_is_masked_across_chunks_and_cuts():
-    capture = Capture([b"s3cret"], limit=40)
+    capture = Capture(Mask(["s3cret"]), limit=40)
     for byte in b"1234567s3cret" * 20:
         capture.add(bytes([byte]))
     assert "left out" in capture.text()

@@ -1,12 +1,9 @@
 """Keeping long output within bounds."""
 
-from collections.abc import Iterable
+from glassfirm.base.secrets import Mask
 
 OUTPUT_LIMIT = 1_000_000
 """The bytes of one command's output that are kept."""
-
-SHORTEST_SECRET = 4
-"""Masking a value such as `1` would ruin the output and hide nothing."""
 
 
 def clip(text: str, limit: int) -> str:
@@ -27,22 +24,15 @@ def _note(count: int, unit: str) -> str:
 class Capture:
     """A stream's head and tail, in bounded memory. Secrets are masked before anything is cut."""
 
-    def __init__(self, secrets: Iterable[bytes] = (), limit: int = OUTPUT_LIMIT) -> None:
-        self._secrets = sorted(
-            (secret for secret in secrets if len(secret) >= SHORTEST_SECRET), key=len, reverse=True
-        )
+    def __init__(self, mask: Mask | None = None, limit: int = OUTPUT_LIMIT) -> None:
+        self._mask = mask or Mask()
         self._head_size, self._tail_size = limit // 4, limit - limit // 4
         self._head, self._tail = bytearray(), bytearray()
         self._held = b""
         self._dropped = 0
 
     def add(self, chunk: bytes) -> None:
-        data = self._held + chunk
-        for secret in self._secrets:
-            data = data.replace(secret, b"***")
-        # The end may be the start of a secret.
-        safe = max(len(data) - len(self._secrets[0]), 0) if self._secrets else len(data)
-        data, self._held = data[:safe], data[safe:]
+        data, self._held = self._mask.split(self._held + chunk)
         room = self._head_size - len(self._head)
         self._head += data[:room]
         self._tail += data[room:]
@@ -52,5 +42,5 @@ class Capture:
 
     def text(self) -> str:
         gap = _note(self._dropped, "bytes").encode() if self._dropped else b""
-        kept = self._head + gap + self._tail + self._held
+        kept = self._head + gap + self._tail + self._mask.in_bytes(self._held)
         return kept.decode(errors="replace").replace("\0", "\ufffd")

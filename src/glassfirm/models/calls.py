@@ -14,13 +14,14 @@ from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint, resolve
 from glassfirm.models.failures import Cause, ModelError, ModelUnavailable
 from glassfirm.models.image_fallback import ImageFallback
 from glassfirm.models.model_test import ModelTest, probe
+from glassfirm.models.provider import Provider
 from glassfirm.models.retries import FINAL, detail_of, unavailable, wait_after
 from glassfirm.models.script import load_script
 from glassfirm.models.scripted import Scripted
 from glassfirm.models.slots import Slots
 from glassfirm.models.spend import cost_of, listed_window, usage_of
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Conversation, Emit, Provider, Tokens, compact, storable
+from glassfirm.models.types import Conversation, Emit, Tokens, compact, storable
 from glassfirm.records.transcript import ModelReplied, ModelRetried, Part, Thinking, ToolCall
 from glassfirm.records.usage import Usage
 from glassfirm.settings import NO_MODEL, Settings

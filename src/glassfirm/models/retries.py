@@ -1,11 +1,10 @@
 """What follows a failed request: how long to wait, and what to tell the person."""
 
 import random
-import re
 
+from glassfirm.base.secrets import Mask, key_fragments
 from glassfirm.models.endpoints import COMPATIBLE, Endpoint
 from glassfirm.models.failures import Cause, ContextOverflow, ModelError, ModelUnavailable
-from glassfirm.models.types import storable
 
 FINAL: frozenset[Cause] = frozenset({"key", "account", "unknown", "overflow", "setup"})
 """No fallback takes over after these, since it would hide what has to be put right."""
@@ -40,15 +39,9 @@ def wait_after(failure: ModelError, earlier: list[Cause], retries: int) -> float
 
 def detail_of(failure: ModelError, endpoint: Endpoint) -> str:
     """One bounded line without the key, whatever the server echoed."""
-    text = failure.detail
-    if key := endpoint.key.get_secret_value() if endpoint.key else "":
-        # Servers also echo a key's first or last characters, around a mask.
-        ends = [key[:8], key[-8:]] if len(key) >= 16 else []
-        marks = "|".join(map(re.escape, [key, *ends]))
-        if ends:
-            marks = rf"[\w*.-]{{0,200}}(?:{marks})[\w*.-]*"
-        text = re.sub(marks, "[key]", text[:4000].replace(key, "[key]") if ends else text)
-    text = "".join(each if each.isprintable() else " " for each in storable(text[:2000]))
+    key = endpoint.key.get_secret_value() if endpoint.key else ""
+    text = Mask([key], "[key]", patterns=key_fragments(key))(failure.detail[:4000])
+    text = "".join(each if each.isprintable() else " " for each in text[:2000])
     text = " ".join(text.split()).rstrip(".")
     return text if len(text) <= 400 else f"{text[:400]}…"
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 from urllib.parse import quote
 
 from pydantic_core import from_json
@@ -17,9 +17,6 @@ from glassfirm.records.transcript import (
     Part,
     ToolSpec,
 )
-
-if TYPE_CHECKING:
-    from glassfirm.models.stream import Stream
 
 Emit = Callable[[ModelStreamed | ModelRetried], None]
 Schema = dict[str, Any]
@@ -74,18 +71,6 @@ class Tokens:
 class ModelAnswer:
     parts: Sequence[Part]
     cut: bool = False
-
-
-class Provider(Protocol):
-    async def ask(
-        self, conversation: Conversation, stream: "Stream", schema: Schema | None = None
-    ) -> ModelAnswer:
-        """Make one request, and never retry it. Fails only by raising `Failure`.
-
-        Text and token counts go to `stream` as they arrive. With `schema`, the text must match it.
-        """
-
-    async def aclose(self) -> None: ...
 
 
 def compact(value: object) -> str:

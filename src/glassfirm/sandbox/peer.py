@@ -7,13 +7,14 @@ handed out, so the program reaches whatever we serve on it, and nothing else.
 import asyncio
 import shlex
 import socket
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
+from glassfirm.base.secrets import Mask
 from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
 
 URL = "{url}"
@@ -52,7 +53,7 @@ class Peer:
 
 @asynccontextmanager
 async def peer(
-    sandbox: Sandbox, argv: Sequence[str], access: SandboxAccess, secrets: Iterable[bytes] = ()
+    sandbox: Sandbox, argv: Sequence[str], access: SandboxAccess, mask: Mask
 ) -> AsyncIterator[Peer]:
     """When the context ends, or this process dies, nothing that the program started is left."""
     python, installation = own_python()
@@ -67,7 +68,7 @@ async def peer(
         theirs.close()
         lifeline, output, errors = supervisor.stdin, supervisor.stdout, supervisor.stderr
         assert lifeline and output and errors
-        noise = Capture(secrets, _NOISE)
+        noise = Capture(mask, _NOISE)
 
         async def hear_out() -> int:
             while chunk := await errors.read(1 << 16):

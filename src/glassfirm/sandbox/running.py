@@ -15,6 +15,7 @@ from typing import Any
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
+from glassfirm.base.secrets import Mask
 from glassfirm.sandbox.toolchains import Toolchains
 
 MAX_COMMAND = 120_000
@@ -98,7 +99,7 @@ class Sandbox:
     ) -> Ran:
         """When this returns or is cancelled, nothing that the command started is left."""
         order = await in_thread(self.order, command, access)
-        capture = Capture(map(os.fsencode, secrets))
+        capture = Capture(Mask(secrets))
         started = time.monotonic()
         supervisor = await supervise(stderr=asyncio.subprocess.STDOUT)
         lifeline, output = supervisor.stdin, supervisor.stdout

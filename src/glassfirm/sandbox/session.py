@@ -13,6 +13,7 @@ from pathlib import Path
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
+from glassfirm.base.secrets import Mask
 from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
 
 KILLED = 137
@@ -24,10 +25,10 @@ _PATIENCE = 5.0
 class Output:
     """A pipe that is read all the time, so that no writer has to wait."""
 
-    def __init__(self, secrets: Sequence[bytes]) -> None:
+    def __init__(self, mask: Mask) -> None:
         self._reading, self.writing = os.pipe()
         os.set_blocking(self._reading, False)
-        self._secrets, self._capture, self._open = secrets, Capture(secrets), True
+        self._mask, self._capture, self._open = mask, Capture(mask), True
         self.size = 0
         """The bytes so far."""
         asyncio.get_running_loop().add_reader(self._reading, self._read)
@@ -35,7 +36,7 @@ class Output:
     def take(self) -> str:
         """What has been written since the last call."""
         self._read()
-        capture, self._capture = self._capture, Capture(self._secrets)
+        capture, self._capture = self._capture, Capture(self._mask)
         return capture.text()
 
     def close(self) -> None:
@@ -119,7 +120,7 @@ class SandboxSession:
         command = shlex.join(["exec", portable(python), "-I", "-S", "-B", portable(_KEEPER)])
         with ExitStack() as always, ExitStack() as on_failure:
             ours, theirs = socket.socketpair()
-            noise = Output(())
+            noise = Output(Mask())
             always.enter_context(theirs)
             always.callback(os.close, noise.writing)
             on_failure.enter_context(ours)
@@ -143,7 +144,7 @@ class SandboxSession:
         sandbox = self._sandbox
         order = (sandbox.shell(command), sandbox.variables(access), bytes(access.cwd))
         ours, theirs = socket.socketpair()
-        output = Output([os.fsencode(secret) for secret in secrets])
+        output = Output(Mask(secrets))
         # If the session has died, the channel is closed unread, and the process counts as killed.
         with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"."], [theirs.fileno(), output.writing])

@@ -15,7 +15,8 @@ from urllib.parse import quote
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread
-from glassfirm.base.output import SHORTEST_SECRET, clip
+from glassfirm.base.output import clip
+from glassfirm.base.secrets import SHORTEST_SECRET
 from glassfirm.engine.services import Services
 from glassfirm.records.schedules import CommandRun, Probe
 from glassfirm.sandbox import SandboxAccess, back_ends

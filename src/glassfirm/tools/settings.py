@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.output import SHORTEST_SECRET
+from glassfirm.base.secrets import SHORTEST_SECRET
 from glassfirm.library.sources import blaming, read
 from glassfirm.settings import Names
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from acp import schema
 from acp.utils import validate_model
 
-from glassfirm.agents.outside.recorder import Mask, Recorder
+from glassfirm.agents.outside.recorder import Recorder
+from glassfirm.base.secrets import Mask
 
 
 def test_calls_in_parallel_keep_their_late_arguments_their_diffs_and_their_output():

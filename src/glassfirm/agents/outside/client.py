@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -18,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.base.errors import explain
+from glassfirm.base.secrets import Mask
 from glassfirm.models.types import compact
 from glassfirm.sandbox import Sandbox, SandboxAccess
 from glassfirm.sandbox.peer import MAX_LINE, Peer, peer
@@ -241,7 +241,7 @@ class Client:
 
 @asynccontextmanager
 async def started(
-    gateway: Gateway, sandbox: Sandbox, access: SandboxAccess, secrets: Sequence[str]
+    gateway: Gateway, sandbox: Sandbox, access: SandboxAccess, mask: Mask
 ) -> AsyncIterator[Client]:
     """The program, with its gateway. When the context ends, it is killed with all its children."""
     hire = gateway.hire
@@ -252,7 +252,7 @@ async def started(
     env = {**access.env, **{name: filled(value) for name, value in hire.table.env.items()}}
     access = replace(access, readable=[*access.readable, *hire.readable], env=env)
     argv = [str(hire.program), *map(filled, hire.table.args)]
-    async with peer(sandbox, argv, access, map(os.fsencode, secrets)) as program:
+    async with peer(sandbox, argv, access, mask) as program:
         client = Client(hire, program)
         try:
             if program.door is None:

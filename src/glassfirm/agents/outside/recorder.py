@@ -3,7 +3,7 @@
 import difflib
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -11,8 +11,9 @@ from typing import Any, Literal
 from acp import schema
 
 from glassfirm.agents.compaction import MAX_RESULT
-from glassfirm.base.output import OUTPUT_LIMIT, SHORTEST_SECRET, Capture, clip
-from glassfirm.models.types import compact, storable
+from glassfirm.base.output import OUTPUT_LIMIT, Capture, clip
+from glassfirm.base.secrets import Mask
+from glassfirm.models.types import compact
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import (
     ModelReplied,
@@ -34,24 +35,6 @@ _MAX_DIFFED = 2000
 _FIELDS = ("title", "name", "kind", "status", "content", "locations", "raw_input", "raw_output")
 
 Report = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
-
-
-class Mask:
-    """Makes an agent's text fit to be stored: valid, and without the secrets."""
-
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for each in secrets for form in (each, compact(each)[1:-1])}
-        self.secrets = sorted((f for f in forms if len(f) >= SHORTEST_SECRET), key=len)[::-1]
-
-    def __call__(self, text: str) -> str:
-        for secret in self.secrets:
-            text = text.replace(secret, "***")
-        return storable(text)
-
-    def unsure(self, text: str) -> int:
-        """How many characters at the end may be the start of a secret."""
-        starts = (secret[:size] for secret in self.secrets for size in range(1, len(secret)))
-        return max((len(start) for start in starts if text.endswith(start)), default=0)
 
 
 @dataclass(eq=False)
@@ -135,8 +118,7 @@ class Recorder:
         call = self._calls.get(report.tool_call_id)
         if call is None or (call.ended and not isinstance(report, schema.ToolCallProgress)):
             # Ids of our own, because an agent's are unique only within one session, if that.
-            printed = Capture(secret.encode(errors="replace") for secret in self._mask.secrets)
-            call = ReportedCall(f"c{next(self._numbers)}", printed=printed)
+            call = ReportedCall(f"c{next(self._numbers)}", printed=Capture(self._mask))
             self._calls[report.tool_call_id] = call
             self._parts.append(call)
             self.size += 1000
@@ -163,7 +145,10 @@ class Recorder:
     def unsure(self) -> bool:
         """The agent may be in the middle of saying a secret."""
         last = self._parts[-1] if self._parts else None
-        return isinstance(last, _Words) and self._mask.unsure("".join(last.pieces)) > 0
+        if not isinstance(last, _Words):
+            return False
+        _, held = self._mask.split("".join(last.pieces))
+        return bool(held)
 
     @property
     def flooded(self) -> bool:
@@ -177,11 +162,11 @@ class Recorder:
 
     def stream(self, *, whole: bool = False) -> None:
         words = self._unstreamed
-        text = self._mask("".join(words.pieces))
-        safe = len(text) - (0 if whole else self._mask.unsure(text))
-        words.pieces = [text[safe:]]
-        if safe:
-            self._emit(ModelStreamed(kind=words.kind, text=text[:safe]))
+        text = "".join(words.pieces)
+        ready, held = (text, "") if whole else self._mask.split(text)
+        words.pieces = [held]
+        if ready:
+            self._emit(ModelStreamed(kind=words.kind, text=self._mask(ready)))
 
     def settle(self, *, whole: bool = False) -> None:
         """Record a reply with what has gathered, and then the results of its calls."""

@@ -2,10 +2,10 @@
 
 from glassfirm.agents.outside.client import Broken, started
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.recorder import Mask
 from glassfirm.agents.outside.types import OutsidePlace
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import Mask
 
 
 async def try_out(place: OutsidePlace) -> str:
@@ -14,7 +14,7 @@ async def try_out(place: OutsidePlace) -> str:
     gateway = Gateway(hire, None)
     mask = Mask([gateway.key, *hire.secrets])
     try:
-        async with started(gateway, place.sandbox, place.access, mask.secrets) as client:
+        async with started(gateway, place.sandbox, place.access, mask) as client:
             session = await client.open(place.access.cwd, None)
     except Broken as broken:
         raise Invalid(clip(mask(f"The outside agent {hire.name} {broken}"), 2000)) from None

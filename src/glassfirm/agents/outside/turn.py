@@ -16,9 +16,10 @@ from acp import schema
 from glassfirm.agents.outside.client import GRACE_SECONDS, Broken, Client, OutsideSession, started
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.history import History
-from glassfirm.agents.outside.recorder import MAX_SAID, Mask, Recorder
+from glassfirm.agents.outside.recorder import MAX_SAID, Recorder
 from glassfirm.agents.outside.types import OutsideHost, OutsidePlace, PermissionRequest
 from glassfirm.base.output import OUTPUT_LIMIT, clip
+from glassfirm.base.secrets import Mask
 from glassfirm.models import ModelUnavailable
 from glassfirm.models.failures import ModelError
 from glassfirm.models.retries import FINAL, detail_of, unavailable
@@ -58,9 +59,7 @@ class OutsideTurn:
         """Why the agent ended the turn. `words` gives the prompt, once the session is open."""
         place = self._place
         try:
-            async with started(
-                self._gateway, place.sandbox, place.access, self.mask.secrets
-            ) as client:
+            async with started(self._gateway, place.sandbox, place.access, self.mask) as client:
                 session = await client.open(place.access.cwd, self._history.session)
                 self._host.checkpoint()
                 text, program = words(session), self.mask(session.program)[:200]

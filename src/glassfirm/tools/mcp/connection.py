@@ -9,7 +9,6 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote
 
 from jsonschema import Draft7Validator, SchemaError
 from mcp import Client, types
@@ -18,6 +17,7 @@ from pydantic import ValidationError
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import OUTPUT_LIMIT, Capture, clip
+from glassfirm.base.secrets import Mask
 from glassfirm.records.transcript import ToolSpec
 from glassfirm.tools.mcp import transports
 from glassfirm.tools.mcp.names import tool_name
@@ -41,8 +41,7 @@ class Connection:
         self.name, self.server = name, server
         # Not the data folder itself: many servers offer whatever their working folder holds.
         self._folder = home / (server.cwd or Path("mcp", name)).expanduser()
-        forms = (form for s in server.secrets() for form in (s, json.dumps(s)[1:-1], quote(s, "")))
-        self._secrets = list(dict.fromkeys(forms))
+        self._mask = Mask(server.secrets())
         self._noise = Capture()
         self._tools: dict[str, types.Tool] = {}
         self._client: Client | None = None
@@ -62,7 +61,7 @@ class Connection:
         result = await self._within(
             lambda: client.call_tool(tool.name, arguments), self.server.timeout, unknown
         )
-        text = self._masked("\n".join(_texts(result))) or "[The tool gave no output.]"
+        text = self._mask("\n".join(_texts(result))) or "[The tool gave no output.]"
         return Result(clip(text, OUTPUT_LIMIT), error=bool(result.is_error))
 
     async def close(self, *, at_once: bool) -> None:
@@ -82,7 +81,7 @@ class Connection:
         if self._client is None or (self._holder and self._holder.done()):
             await self.close(at_once=True)
             ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-            self._noise = Capture((secret.encode() for secret in self._secrets), limit=600)
+            self._noise = Capture(self._mask, limit=600)
             self._closing = asyncio.Event()
             self._holder = asyncio.create_task(self._hold(ready))
             # A program may have to be downloaded or compiled before it says a word.
@@ -126,36 +125,24 @@ class Connection:
             errors and isinstance(errors[0], MCPError) and errors[0].code == types.INVALID_PARAMS
         )
         if refusal and self._client:
-            raise Invalid(self._masked(f"The MCP server {self.name} refused the call: {cause}"))
+            raise Invalid(self._mask(f"The MCP server {self.name} refused the call: {cause}"))
         await self.close(at_once=True)
         said = " ".join(self._noise.text().split())
-        cause = " ".join(self._masked(cause).split())[:500].rstrip(".")
+        cause = " ".join(self._mask(cause).split())[:500].rstrip(".")
         raise Invalid(
             f"The MCP server {self.name} failed: {cause}.{then}" + f" It said: {said}" * bool(said)
         )
 
     def _spec(self, name: str, tool: types.Tool) -> ToolSpec | None:
-        schema = {"properties": {}} | self._masked(tool.input_schema) | {"type": "object"}
+        schema = {"properties": {}} | self._mask.in_json(tool.input_schema) | {"type": "object"}
         try:
             Draft7Validator.check_schema(schema)
         except (SchemaError, RecursionError):
             return None
         if len(json.dumps(schema)) > MAX_SCHEMA:
             return None
-        description = self._masked(tool.description or tool.name)[:2000]
+        description = self._mask(tool.description or tool.name)[:2000]
         return ToolSpec(name=name, description=description, parameters=schema)
-
-    def _masked(self, value: Any) -> Any:
-        match value:
-            case str():
-                for secret in self._secrets:
-                    value = value.replace(secret, "***")
-                return value.replace("\0", "\ufffd").encode(errors="replace").decode()
-            case list():
-                return [self._masked(each) for each in value]
-            case dict():
-                return {key: self._masked(each) for key, each in value.items()}
-        return value
 
 
 def _cause(error: BaseException) -> str:
