@@ -1,4 +1,9 @@
-"""The command line: a client of the API."""
+"""The command line. `main` is the `glassfirm` program.
+
+`app` lists the commands, and `commands` has their bodies. They print through `display`, and use
+`session` to connect, to follow a goal and to ask the person. Most work through the API, with
+`glassfirm.client`; those that serve, back up or try the installation work on it directly.
+"""
 
 import io
 import os
@@ -8,6 +13,7 @@ from glassfirm.base.errors import GlassfirmError
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. An error of ours is one message, with no traceback."""
     _speak_utf8()
     from glassfirm.cli.app import app
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from typer import Argument, Option
 
+from glassfirm.base.config_files import decode
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.records.companies import NetworkPolicy
 from glassfirm.records.usage import Budget
@@ -16,7 +17,9 @@ from glassfirm.records.usage import Budget
 R = TypeVar("R", bound=BaseModel)
 
 MAX_BYTES = 8 * 1024 * 1024
+"""The limit on a text that is read from a file or from standard input."""
 MAX_INPUT = 50 * 1024 * 1024
+"""The limit on a file that is attached with `--input`."""
 SCRIPTED = "scripted:"
 
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
@@ -24,6 +27,10 @@ GoalId = Annotated[str | None, Argument(metavar="[GOAL_ID]", help="By default, t
 CompanyId = Annotated[
     str | None, Argument(metavar="[COMPANY]", help="By default, this folder's, or the only one.")
 ]
+InCompany = Annotated[
+    str | None, Option("--company", metavar="ID", help="By default, this folder's company.")
+]
+AgentId = Annotated[str, Argument(metavar="AGENT", help="Such as org-coder.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="The limit on tokens.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The limit on cost.")]
 MaxSeconds = Annotated[float | None, Option(metavar="N", help="The limit on running time.")]
@@ -44,6 +51,7 @@ AgentModels = Annotated[
 
 
 def checked(kind: type[R], **fields: Any) -> R:
+    """Make a record of what a person gave, or say which field is wrong."""
     try:
         return kind(**fields)
     except ValidationError as error:
@@ -53,6 +61,7 @@ def checked(kind: type[R], **fields: Any) -> R:
 def budget_of(
     tokens: int | None, cost: float | None, seconds: float | None = None, flag: str = "--max"
 ) -> Budget:
+    """`flag` is what the options' names start with."""
     try:
         return Budget(tokens=tokens, cost_usd=cost, seconds=seconds)
     except ValidationError as error:
@@ -81,15 +90,28 @@ def agent_models_of(pairs: Sequence[str] | None) -> dict[str, str]:
     return chosen
 
 
-def text_of(given: str) -> str:
-    """The text itself, `@file`, or `-` for standard input."""
+def text_from(given: str) -> str:
+    """Read `@file`, or `-` for standard input. Anything else is the text itself."""
     if given == "-" or (given.startswith("@") and len(given) > 1):
         return read(given.removeprefix("@"))
     return given
 
 
+def split_title(text: str) -> tuple[str, str]:
+    """The first line, and the rest."""
+    title, _, description = text.strip().replace("\r\n", "\n").partition("\n")
+    return title, description.strip()
+
+
+def company_and(names: Sequence[str]) -> tuple[str | None, str]:
+    """Split the arguments `[COMPANY] NAME`."""
+    if len(names) > 2:
+        raise Invalid(f"One at a time, please: {' '.join(names[2:])} is too much.")
+    return names[0] if len(names) == 2 else None, names[-1]
+
+
 def inputs_of(paths: Sequence[Path]) -> dict[str, bytes]:
-    """By name, which is all that agents see of a path."""
+    """Read the files, and key them by name, which is all that agents see of a path."""
     files: dict[str, bytes] = {}
     for path in paths:
         try:
@@ -105,19 +127,13 @@ def inputs_of(paths: Sequence[Path]) -> dict[str, bytes]:
 
 
 def read(name: str | Path) -> str:
+    """The text of a file, of a pipe, or of standard input as `-`."""
     piped = str(name) == "-"
     shown = "standard input" if piped else name
     try:
-        with open(
-            0 if piped else os.path.expanduser(name), encoding="utf-8-sig", closefd=not piped
-        ) as file:
+        with open(0 if piped else os.path.expanduser(name), "rb", closefd=not piped) as file:
             if piped and sys.stdin.isatty():
                 print("Type the text, then Ctrl-D.", file=sys.stderr)
-            text = file.read(MAX_BYTES + 1)
+            return decode(file.read(MAX_BYTES + 1), shown, limit=MAX_BYTES)
     except OSError as error:
         raise Invalid(f"Cannot read {shown}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"{shown} is not UTF-8 text. Save it as UTF-8.") from None
-    if len(text) > MAX_BYTES:
-        raise Invalid(f"{shown} is over the limit of {MAX_BYTES // 2**20} MiB.")
-    return text

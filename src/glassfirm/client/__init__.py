@@ -7,6 +7,6 @@
         async for event in api.events(f"/goals/{goal.id}", since=goal.seq):
             ...
 
-`api` has the requests, and `link` finds a server or starts one in this process. A refusal is
-raised as the error of `base.errors` that the server raised, and silence as `errors.Lost`.
+`api` has the requests, `goals` creates, follows and stops a goal, and `link` finds a server or
+starts one in this process. A refusal is raised as one of `base.errors`, and silence as `Lost`.
 """

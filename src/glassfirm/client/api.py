@@ -24,7 +24,6 @@ R = TypeVar("R", bound=BaseModel)
 EVERYTHING = 100_000
 """The `limit` with which a list is not cut."""
 GOAL_ID = re.compile(r"g[0-9a-f]{10}")
-AT_WORK = ("queued", "planning", "running", "stopping")
 
 
 def segment(id: str) -> str:
@@ -68,8 +67,11 @@ class Api:
     async def get(self, kind: type[R], path: str, **params: Any) -> R:
         return kind.model_validate(await self.call("GET", path, **params))
 
-    async def post(self, kind: type[R], path: str, body: Any = None, **params: Any) -> R:
-        return kind.model_validate(await self.call("POST", path, body, **params))
+    async def post(
+        self, kind: type[R], path: str, body: Any = None, *, repeatable: bool = True, **params: Any
+    ) -> R:
+        answer = await self.call("POST", path, body, repeatable=repeatable, **params)
+        return kind.model_validate(answer)
 
     async def every(self, kind: type[R], path: str, **params: Any) -> list[R]:
         params.setdefault("limit", EVERYTHING)

@@ -1,40 +1,36 @@
 """`glassfirm agent ...`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
-from glassfirm.cli.commands import cases
-from glassfirm.cli.commands.roles import AgentId, Company, path_of
+from glassfirm.cli.app import new_app
+from glassfirm.cli.commands import cases, training
+from glassfirm.cli.commands.cases import agent_path
 from glassfirm.cli.display import words
-from glassfirm.cli.display.terminal import DONE, brief, err, indented, out
+from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.display.training import show_diff
-from glassfirm.cli.options import Json
-from glassfirm.cli.session import starting
+from glassfirm.cli.options import AgentId, InCompany, Json
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.following import attend, conclude, introduce
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api, segment
 from glassfirm.library.definitions import Agent
-from glassfirm.records.training import BenchmarkRequest, TrainingRequest, Work
-from glassfirm.records.views import CompanyView, GoalView
+from glassfirm.records.training import Work
+from glassfirm.records.views import CompanyView
 from glassfirm.training.profiles import Edit, Profile, Promotion, Source, Standing
 
-app = commands()
+app = new_app()
 app.add_typer(cases.app, name="case")
 
 Public = Annotated[bool, Option("--public", help="The public agent, whatever company is here.")]
-Detach = Annotated[bool, Option("--detach", help="Leave it to the server.")]
 
 
 @app.command("list")
 @asynchronous
 async def list_agents(
-    company: Company = None, public: Public = False, as_json: Json = False
+    company: InCompany = None, public: Public = False, as_json: Json = False
 ) -> None:
     """List the agents. In a company, with their scores and their record of real work."""
     async with connect() as api:
@@ -68,7 +64,7 @@ async def list_agents(
 @asynchronous
 async def show(
     agent: AgentId,
-    company: Company = None,
+    company: InCompany = None,
     public: Public = False,
     file: Annotated[bool, Option("--file", help="Print its agent.md, and nothing else.")] = False,
     as_json: Json = False,
@@ -88,7 +84,7 @@ async def show(
 @app.command()
 @asynchronous
 async def versions(
-    agent: AgentId, company: Company = None, public: Public = False, as_json: Json = False
+    agent: AgentId, company: InCompany = None, public: Public = False, as_json: Json = False
 ) -> None:
     """Show how a definition has changed, the newest version first."""
     async with connect() as api:
@@ -112,7 +108,7 @@ async def edit(
         str | None, Argument(metavar="[FILE]", help="The new agent.md, or - for standard input.")
     ] = None,
     restore: Annotated[str | None, Option(metavar="VERSION", help="Bring a version back.")] = None,
-    company: Company = None,
+    company: InCompany = None,
     public: Public = False,
     as_json: Json = False,
 ) -> None:
@@ -127,57 +123,13 @@ async def edit(
             if restore not in known:
                 raise NotFound(f"{agent} has no version {restore}. It has: {', '.join(known)}.")
             text = known[restore]
-        path = path_of(own, agent) if own else f"/agents/{segment(agent)}"
+        path = agent_path(own, agent) if own else f"/agents/{segment(agent)}"
         saved = await api.call("PUT", f"{path}/source", options.checked(Edit, text=text))
     _show((Profile if own else Source).model_validate(saved), as_json)
 
 
-@app.command()
-@asynchronous
-async def benchmark(
-    agent: AgentId,
-    company: Company = None,
-    detach: Detach = False,
-    model: options.Model = None,
-    agent_models: options.AgentModels = None,
-    max_tokens: options.MaxTokens = None,
-    max_cost: options.MaxCost = None,
-    max_seconds: options.MaxSeconds = None,
-    as_json: Json = False,
-) -> int:
-    """Put a role to its cases, through the gate, and score it."""
-    request = options.checked(
-        BenchmarkRequest,
-        budget=options.budget_of(max_tokens, max_cost, max_seconds),
-        model=model and options.model_name(model),
-        agent_models=options.agent_models_of(agent_models),
-    )
-    return await _run("benchmark", agent, company, request, detach=detach, as_json=as_json)
-
-
-@app.command()
-@asynchronous
-async def train(
-    agent: AgentId,
-    revisions: Annotated[int, Option(metavar="N", help="How many innovator may try.")] = 2,
-    company: Company = None,
-    detach: Detach = False,
-    model: options.Model = None,
-    agent_models: options.AgentModels = None,
-    max_tokens: options.MaxTokens = None,
-    max_cost: options.MaxCost = None,
-    max_seconds: options.MaxSeconds = None,
-    as_json: Json = False,
-) -> int:
-    """Have innovator revise a role, and keep what scores higher."""
-    request = options.checked(
-        TrainingRequest,
-        revisions=revisions,
-        budget=options.budget_of(max_tokens, max_cost, max_seconds),
-        model=model and options.model_name(model),
-        agent_models=options.agent_models_of(agent_models),
-    )
-    return await _run("train", agent, company, request, detach=detach, as_json=as_json)
+app.command()(training.benchmark)
+app.command()(training.train)
 
 
 @app.command()
@@ -187,59 +139,33 @@ async def promote(
     replace: Annotated[
         bool, Option("--replace", help="Take the place of a public agent with this id.")
     ] = False,
-    company: Company = None,
+    company: InCompany = None,
     as_json: Json = False,
 ) -> None:
     """Make a company's role public, if it scores 95 or more."""
     async with connect() as api:
-        path = f"{path_of(await api.company(company), agent)}/promote"
-        answer = await api.call("POST", path, Promotion(replace=replace), repeatable=False)
+        path = f"{agent_path(await api.company(company), agent)}/promote"
+        promoted = await api.post(Profile, path, Promotion(replace=replace), repeatable=False)
     if not as_json:
         out.say(("Promoted. ", "bold green"), "Every company can hire it now.")
-    _show(Profile.model_validate(answer), as_json)
-
-
-async def _run(
-    action: str,
-    agent: str,
-    company: str | None,
-    request: BenchmarkRequest,
-    *,
-    detach: bool,
-    as_json: bool,
-) -> int:
-    screen = err if as_json else out
-    async with connect(work=True) as api:
-        if detach and not api.link.lasting:
-            raise Invalid(starting.NEEDS_SERVER)
-        own = await api.company(company)
-        await starting.check_agents(api, own.id, list(request.agent_models))
-        opened = await api.call(
-            "POST", f"{path_of(own, agent)}/{action}", request, repeatable=False
-        )
-        goal = GoalView.model_validate(opened)
-        introduce(api, goal, screen)
-        if detach:
-            if as_json:
-                out.json(goal)
-            return DONE
-        goal = await attend(api, goal, screen, 0)
-        screen.say()
-        return await conclude(api, goal, screen, as_json=as_json)
+    _show(promoted, as_json)
 
 
 async def _company(api: Api, id: str | None, *, public: bool) -> CompanyView | None:
-    """Outside any company there are still the public agents."""
-    if id is not None and not public:
+    """The company whose agents are meant. None for the public ones, as outside any company."""
+    if public:
+        return None
+    try:
         return await api.company(id)
-    with suppress(NotFound):
-        return None if public else await api.company()
-    return None
+    except NotFound:
+        if id is not None:
+            raise
+        return None
 
 
 async def _source(api: Api, company: CompanyView | None, agent: str) -> Source:
     if company:
-        return await api.get(Profile, path_of(company, agent))
+        return await api.get(Profile, agent_path(company, agent))
     return await api.get(Source, f"/agents/{segment(agent)}/source")
 
 
@@ -268,12 +194,14 @@ def _show(source: Source, as_json: bool) -> None:
     ]
     if isinstance(source, Profile):
         work, score = source.work, source.score
-        scored = score and f"{score.score}, with {score.model}, in the goal {score.goal_id}"
+        scored = "none for this version and these cases" if source.case_count else ""
+        if score:
+            scored = f"{score.score}, with {score.model}, in the goal {score.goal_id}"
         rows += [
             ("Cases", str(source.case_count or "")),
-            ("Score", scored or "none for this version and these cases" * bool(source.case_count)),
+            ("Score", scored),
             ("Failed", ", ".join(score.failed) if score else ""),
             ("First pass", _first_pass(work) if work.tasks else ""),
             ("Spend", words.spend(work.usage) if work.usage.model_calls else ""),
         ]
-    out.table(((label, "dim"), text) for label, text in rows if text)
+    out.facts(rows)

@@ -6,18 +6,18 @@ from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
 from glassfirm.cli.display import summary, ways_on
 from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.following import acknowledge
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api, segment
 from glassfirm.records.controls import RequestKind, Scope
 from glassfirm.records.views import RequestView
 
-app = commands()
+app = new_app()
 
 Request = Annotated[str, Argument(metavar="REQUEST_ID", help="As `approvals list` shows it.")]
 Message = Annotated[
@@ -80,7 +80,7 @@ async def answer(
     as_json: Json = False,
 ) -> None:
     """Answer an agent's question."""
-    body = {"approve": True, "message": options.text_of(answer)}
+    body = {"approve": True, "message": options.text_from(answer)}
     async with connect() as api:
         await _require_kind(api, request, "question", "a question")
         await _settle(api, request, body, "Answered.", as_json=as_json)
@@ -105,7 +105,7 @@ _about_failures(
 
 
 async def _require_kind(api: Api, id: str, kind: RequestKind, named: str) -> None:
-    """Otherwise an answer of "no", or a "leave", would approve a request of any other kind."""
+    """Refuse a request of another kind, which even an answer of "no" would approve."""
     for each in await api.every(RequestView, "/approvals"):
         if each.id == id.strip() and each.kind != kind:
             ways = (f"\n  glassfirm {step.command}" for step in ways_on.request_steps(each))

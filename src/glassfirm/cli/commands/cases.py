@@ -8,28 +8,36 @@ from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
-from glassfirm.cli.commands.roles import AgentId, Company, path_of
-from glassfirm.cli.display import words
-from glassfirm.cli.display.terminal import brief, indented, out
-from glassfirm.cli.options import Json
+from glassfirm.cli.app import new_app
+from glassfirm.cli.display.terminal import brief, out
+from glassfirm.cli.display.training import show_case
+from glassfirm.cli.options import AgentId, InCompany, Json
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import resolved, segment
 from glassfirm.records.training import Case, CaseCheck, CaseRequest, TaskCaseRequest, TextFile
+from glassfirm.records.views import CompanyView
 from glassfirm.workspace import confined
 
-app = commands(help="A role's cases: tasks with checks, which it is benchmarked on.")
+app = new_app(help="A role's cases: tasks with checks, which it is benchmarked on.")
+
+_MAX_MIB = 4
+"""The limit on each folder of a case that is added here."""
 
 CaseId = Annotated[str, Argument(metavar="CASE", help="Lower-case letters, digits and hyphens.")]
 
 
+def agent_path(company: CompanyView, agent: str) -> str:
+    """Where the API has a company's agent, and below it the agent's cases."""
+    return f"/companies/{company.id}/agents/{segment(agent)}"
+
+
 @app.command("list")
 @asynchronous
-async def list_cases(agent: AgentId, company: Company = None, as_json: Json = False) -> None:
+async def list_cases(agent: AgentId, company: InCompany = None, as_json: Json = False) -> None:
     """List a role's cases."""
     async with connect() as api:
-        cases = await api.every(Case, f"{path_of(await api.company(company), agent)}/cases")
+        cases = await api.every(Case, f"{agent_path(await api.company(company), agent)}/cases")
     if as_json:
         out.json(cases)
         return
@@ -46,11 +54,11 @@ async def list_cases(agent: AgentId, company: Company = None, as_json: Json = Fa
 @app.command()
 @asynchronous
 async def show(
-    agent: AgentId, case: CaseId, company: Company = None, as_json: Json = False
+    agent: AgentId, case: CaseId, company: InCompany = None, as_json: Json = False
 ) -> None:
     """Show a case, and where it lives."""
     async with connect() as api:
-        cases = await api.every(Case, f"{path_of(await api.company(company), agent)}/cases")
+        cases = await api.every(Case, f"{agent_path(await api.company(company), agent)}/cases")
     for found in cases:
         if found.id == case.lower():
             return _show(found, as_json)
@@ -73,24 +81,24 @@ async def add(
     check_files: Annotated[
         Path | None, Option(metavar="FOLDER", help="What the checks find in $CHECKS.")
     ] = None,
-    company: Company = None,
+    company: InCompany = None,
     as_json: Json = False,
 ) -> None:
     """Add a case. Its checks are tried on its starting files first."""
-    title, _, description = options.text_of(task).strip().partition("\n")
+    title, description = options.split_title(options.text_from(task))
     guards = (options.checked(CaseCheck, command=command, guard=True) for command in guard or ())
     request = options.checked(
         CaseRequest,
         id=case.lower(),
         title=title,
-        description=description.strip(),
+        description=description,
         checks=(*check, *guards),
         files=tuple(_texts(files)),
         check_files=tuple(_texts(check_files)),
     )
     async with connect() as api:
-        path = f"{path_of(await api.company(company), agent)}/cases"
-        _show(Case.model_validate(await api.call("POST", path, request, repeatable=False)), as_json)
+        path = f"{agent_path(await api.company(company), agent)}/cases"
+        _show(await api.post(Case, path, request, repeatable=False), as_json)
 
 
 @app.command()
@@ -108,16 +116,16 @@ async def save(
         found = await api.task(task)
         company = await api.company((await api.goal(found.goal_id)).company_id)
         request = options.checked(TaskCaseRequest, task_id=found.id, id=case and case.lower())
-        path = f"{path_of(company, agent)}/cases/from-task"
-        _show(Case.model_validate(await api.call("POST", path, request, repeatable=False)), as_json)
+        path = f"{agent_path(company, agent)}/cases/from-task"
+        _show(await api.post(Case, path, request, repeatable=False), as_json)
 
 
 @app.command()
 @asynchronous
-async def remove(agent: AgentId, case: CaseId, company: Company = None) -> None:
+async def remove(agent: AgentId, case: CaseId, company: InCompany = None) -> None:
     """Delete a case, with its files."""
     async with connect() as api:
-        path = path_of(await api.company(company), agent)
+        path = agent_path(await api.company(company), agent)
         await api.call("DELETE", f"{path}/cases/{segment(case)}")
     out.say(f"Removed the case {case}.")
 
@@ -125,15 +133,17 @@ async def remove(agent: AgentId, case: CaseId, company: Company = None) -> None:
 def _texts(folder: Path | None) -> Iterator[TextFile]:
     if folder is None:
         return
-    if not (root := resolved(folder)).is_dir():
+    root = resolved(folder)
+    if not root.is_dir():
         raise Invalid(f"{folder} is not a folder.")
     size = 0
     for name, about in confined.walk(root):
         if name.rpartition("/")[2] == ".DS_Store":
             continue
+        size += about.st_size
         try:
-            if (size := size + about.st_size) > options.MAX_BYTES // 2:
-                raise Invalid(f"{folder} holds over {options.MAX_BYTES >> 21} MiB")
+            if size > _MAX_MIB * 2**20:
+                raise Invalid(f"{folder} holds over {_MAX_MIB} MiB")
             text = confined.read(root, name).decode()
             yield options.checked(TextFile, path=name, content=text)
         except (OSError, UnicodeDecodeError, Invalid) as error:
@@ -146,16 +156,5 @@ def _texts(folder: Path | None) -> Iterator[TextFile]:
 def _show(case: Case, as_json: bool) -> None:
     if as_json:
         out.json(case)
-        return
-    out.say((case.id, "bold"), f"  {case.title}")
-    if case.description:
-        out.say(indented(case.description, 2))
-    kinds = (
-        (
-            "Guard" if item.guard else "Check" if item.command else "Judged",
-            item.command or item.title,
-        )
-        for item in case.acceptance.items
-    )
-    rows = [*kinds, ("Starts with", words.counted(case.file_count, "file")), ("Folder", case.path)]
-    out.table(((label, "dim"), text) for label, text in rows)
+    else:
+        show_case(out, case)

@@ -6,17 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import brief, out
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.following import acknowledge
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import GOAL_ID, Api, segment
 from glassfirm.records.views import GoalView, GuardView
 
-app = commands(help="List, add, edit and drop your own checks of a goal.")
+app = new_app(help="List, add, edit and drop your own checks of a goal.")
 
 _WHICH = "CHECK is its id, its number in `goal check list`, or its command."
 _GUARD = "Only the tests that passed at the start have to pass at the end."
@@ -98,7 +98,7 @@ async def drop(
 
 
 def _goal_and(given: list[str], wanted: str) -> tuple[str | None, list[str]]:
-    """A goal's id may come first or last, since nothing else looks like one."""
+    """Split off the goal's id, which may come first or last: nothing else looks like one."""
     goals = [word for word in given if GOAL_ID.fullmatch(word)]
     rest = [word for word in given if word not in goals]
     if len(goals) > 1 or len(rest) != len(wanted.split()):

@@ -4,26 +4,27 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated, Literal
 
+from pydantic import ValidationError
 from typer import Argument, Option
 
-from glassfirm.base.errors import Invalid
+from glassfirm.base.errors import Invalid, explain
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
 from glassfirm.cli.commands import packages
-from glassfirm.cli.commands.operation import delete_company
-from glassfirm.cli.display import graphs, words
-from glassfirm.cli.display.terminal import DONE, FAILED, Part, brief, err, out, styled, waiting
+from glassfirm.cli.commands.deleting import delete_company
+from glassfirm.cli.display import companies, words
+from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, out, waiting
 from glassfirm.cli.options import CompanyId, Json
 from glassfirm.cli.session import starting
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
-from glassfirm.client.api import EVERYTHING, Api, segment
+from glassfirm.client.api import EVERYTHING, Api, given, segment
+from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.companies import CompanyRequest, Granted, Role
 from glassfirm.records.items import Check
-from glassfirm.records.usage import Usage
 from glassfirm.records.views import CompanyView, OrgGraphView
 
-app = commands()
+app = new_app()
 
 Text = Annotated[str | None, Option(metavar="TEXT", help="Text, @file or -.")]
 Detach = Annotated[bool, Option("--detach", help="Leave the planning to the server.")]
@@ -57,8 +58,8 @@ async def create(
         request = options.checked(
             CompanyRequest,
             name=name,
-            goal=options.text_of(goal),
-            description=options.text_of(description or ""),
+            goal=options.text_from(goal),
+            description=options.text_from(description or ""),
             id=id,
             dir=starting.folder_for(api, dir) if dir else None,
             org=org,
@@ -67,8 +68,8 @@ async def create(
         )
         if planned:
             await _prepare_planning(api, detach=detach, as_json=as_json)
-        created = await api.call("POST", "/companies", request, repeatable=False)
-        return await _planned(api, CompanyView.model_validate(created), detach, as_json=as_json)
+        created = await api.post(CompanyView, "/companies", request, repeatable=False)
+        return await _planned(api, created, detach, as_json=as_json)
 
 
 @app.command("list")
@@ -76,12 +77,12 @@ async def create(
 async def list_companies(as_json: Json = False) -> None:
     """List the companies."""
     async with connect() as api:
-        companies = await api.every(CompanyView, "/companies")
+        listed = await api.every(CompanyView, "/companies")
     if as_json:
-        return out.json(companies)
+        return out.json(listed)
     rows = (
         (each.id, words.badge(each.org_graph_status), brief(each.name, 40), each.dir or "")
-        for each in companies
+        for each in listed
     )
     return out.table(rows, "COMPANY", "GRAPH", "NAME", "FOLDER")
 
@@ -109,15 +110,15 @@ async def change(
 ) -> None:
     """Change a company's words, network policy or monthly limits."""
     limits = options.budget_of(monthly_tokens, monthly_cost, flag="--monthly")
-    wanted = {
-        "name": name,
-        "goal": goal and options.text_of(goal),
-        "description": description and options.text_of(description),
-        "network": network,
-        "autoTrain": auto_train,
-        "monthlyBudget": limits.model_dump(exclude_none=True) or None,
-    }
-    if not (changes := {key: value for key, value in wanted.items() if value is not None}):
+    changes = given(
+        name=name,
+        goal=goal and options.text_from(goal),
+        description=description and options.text_from(description),
+        network=network,
+        autoTrain=auto_train,
+        monthlyBudget=limits.model_dump(exclude_none=True) or None,
+    )
+    if not changes:
         raise Invalid("Say what to change. `glassfirm company set --help` has the options.")
     async with connect() as api:
         changed = await api.call("PATCH", await _path(api, company), changes)
@@ -169,7 +170,7 @@ async def graph(
     """Print the org graph, or replace it."""
     if file is not None and org is not None:
         raise Invalid("Give either --set or --org.")
-    written = None if file is None else graphs.read(file)
+    written = None if file is None else _read_graph(file)
     async with connect() as api:
         firm = await api.company(company)
         path = f"/companies/{firm.id}/org-graph"
@@ -179,11 +180,11 @@ async def graph(
             await api.call("POST", path, written)
         view = await api.get(OrgGraphView, path)
     if as_json or format == "json":
-        out.json(graphs.by_name(view).model_dump(mode="json", exclude_none=True))
+        out.json(companies.by_name(view).model_dump(mode="json", exclude_none=True))
     elif format == "mermaid":
-        out.verbatim(graphs.mermaid(graphs.by_name(view)))
+        out.verbatim(companies.mermaid(companies.by_name(view)))
     elif view.nodes:
-        graphs.show(out, view)
+        companies.show_graph(out, view)
     else:
         out.say(f"It has no graph yet. Plan one with: glassfirm company replan {firm.id}")
 
@@ -203,7 +204,7 @@ def _staffing(name: str, help: str) -> None:
     @app.command(name, help=help)
     @asynchronous
     async def staff(names: RoleOf, as_json: Json = False) -> None:
-        company, role = _company_and(names)
+        company, role = options.company_and(names)
         async with connect() as api:
             path = f"{await _path(api, company)}/{name}"
             await _show(api, await api.post(CompanyView, path, {"roleName": role}), as_json=as_json)
@@ -222,7 +223,7 @@ async def member(
     as_json: Json = False,
 ) -> None:
     """Give a user a role in a company, or take it away."""
-    company, user = _company_and(names)
+    company, user = options.company_and(names)
     if remove == bool(role):
         raise Invalid("Give either --role viewer|operator|owner or --remove.")
     async with connect() as api:
@@ -232,7 +233,9 @@ async def member(
         )
     if as_json:
         return out.json(changed)
-    return out.say(f"Members of {changed['id']}: {_members(CompanyView.model_validate(changed))}")
+    return out.say(
+        f"Members of {changed['id']}: {companies.members(CompanyView.model_validate(changed))}"
+    )
 
 
 @app.command()
@@ -251,7 +254,7 @@ async def guards(company: CompanyId = None, as_json: Json = False) -> None:
 @asynchronous
 async def retire(names: Annotated[list[str], Argument(metavar="[COMPANY] GUARD")]) -> None:
     """Retire a guard, so that later goals need not pass it."""
-    company, guard = _company_and(names)
+    company, guard = options.company_and(names)
     async with connect() as api:
         await api.call("DELETE", f"{await _path(api, company)}/guards/{segment(guard)}")
     out.say(f"Retired {guard}.")
@@ -292,24 +295,19 @@ app.command()(packages.task)
 app.command("delete")(delete_company)
 
 
-def _company_and(names: list[str]) -> tuple[str | None, str]:
-    if len(names) > 2:
-        raise Invalid(f"One at a time, please: {' '.join(names[2:])} is too much.")
-    return names[0] if len(names) == 2 else None, names[-1]
-
-
 async def _path(api: Api, company: str | None) -> str:
     return f"/companies/{(await api.company(company)).id}"
 
 
 async def _prepare_planning(api: Api, *, detach: bool, as_json: bool) -> None:
-    if detach and not api.link.lasting:
-        raise Invalid(starting.NEEDS_SERVER)
+    if detach:
+        starting.require_lasting_server(api)
     server = await api.call("GET", "/server")
     await starting.require_model(api, err if as_json else out, server)
 
 
 async def _planned(api: Api, company: CompanyView, detach: bool, *, as_json: bool) -> int:
+    """Wait until its graph is planned, show the company, and give the exit status."""
     if company.org_graph_status == "planning" and not detach:
         with waiting(f"Planning the org graph of {company.id}…"):
             async with aclosing(api.events(f"/companies/{company.id}", company.seq)) as events:
@@ -327,34 +325,12 @@ async def _show(api: Api, company: CompanyView, *, as_json: bool) -> None:
         out.json(company)
         return
     path = f"/companies/{company.id}"
-    spend, view = (
-        await api.call("GET", f"{path}/spend"),
-        await api.get(OrgGraphView, f"{path}/org-graph"),
-    )
-    month = words.counted(spend["monthTokens"], "token")
-    month += f", {words.dollars(spend['monthCostUsd'])}" if spend["monthCostUsd"] else ""
-    status = company.org_graph_status
-    rows: dict[str, Part] = {
-        "Company": styled((company.name, "bold"), f"  {company.id}"),
-        "Goal": brief(company.goal, 300),
-        "Description": brief(company.description, 300),
-        "Folder": company.dir or "",
-        "Staff": ", ".join(company.agents),
-        "Members": _members(company),
-        "Schedules": ", ".join(company.schedules),
-        "Network": company.network,
-        "Training": "automatic" * company.auto_train,
-        "Spend": words.spend(Usage.model_validate(spend["total"])),
-        "This month": f"{month}, of {words.limits(company.monthly_budget)}",
-        "Org graph": styled(words.badge(status), f"  {brief(company.status_reason or '', 500)}"),
-    }
-    out.table(((label, "dim"), text) for label, text in rows.items() if text)
-    if view.nodes:
-        out.say()
-        graphs.show(out, view)
-    if status in ("failed", "broken"):
-        out.say("\nPlan it again with: ", (f"glassfirm company replan {company.id}", "cyan"))
+    spend = await api.call("GET", f"{path}/spend")
+    companies.show_company(out, company, spend, await api.get(OrgGraphView, f"{path}/org-graph"))
 
 
-def _members(company: CompanyView) -> str:
-    return ", ".join(f"{name} ({role})" for name, role in company.members.items())
+def _read_graph(file: str) -> OrgGraph:
+    try:
+        return OrgGraph.model_validate_json(options.read(file))
+    except ValidationError as error:
+        raise Invalid(f"--set: {file} is not an org graph: {explain(error)}.") from None

@@ -16,21 +16,20 @@ import glassfirm
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
 from glassfirm.cli.display import summary
 from glassfirm.cli.display.progress import Progress
 from glassfirm.cli.display.terminal import Screen, err, out, waiting
 from glassfirm.cli.session import following, starting
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.signals import absorb_interruption, asynchronous
-from glassfirm.client.api import AT_WORK, Api
+from glassfirm.cli.session.signals import absorb_interruption, asynchronous, until_interrupted
+from glassfirm.client.api import Api
+from glassfirm.client.goals import AT_WORK, stop
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.views import CompanyView, GoalView, RequestView
 
 if TYPE_CHECKING:
     from glassfirm.settings import Settings
 
-app = commands()
 
 DEMOS = Path(glassfirm.__file__).parent / "library" / "demos"
 PACE = 500
@@ -38,6 +37,8 @@ PACE = 500
 
 
 class Demo(Record):
+    """A demo's `demo.json`."""
+
     title: str
     description: str
     company: str
@@ -46,7 +47,6 @@ class Demo(Record):
     """What to do with the result. `{folder}` is where it was delivered."""
 
 
-@app.command()
 @asynchronous
 async def demo(
     name: Annotated[str, Argument(metavar="[expenses|snake]", show_default=False)] = "expenses",
@@ -83,14 +83,15 @@ async def demo(
             )
         except asyncio.CancelledError:
             absorb_interruption()
-            goal = await following.stop(api, goal.id)
+            goal = await stop(api, goal.id)
             screen.say("\nThe demo was stopped. `glassfirm demo` starts a new one.")
         else:
             screen.say()
             await following.show(api, goal, screen)
             _invite(screen, goal, about)
             if not as_json:
-                await _serve_on(page)
+                out.say("\nThe control room stays open until Ctrl-C: ", page)
+                await until_interrupted()
         if as_json:
             out.json(goal)
         return summary.exit_status(goal)
@@ -127,7 +128,8 @@ async def _require_browser() -> None:
 
 async def _start(api: Api, about: Demo, source: Path, root: Path, *, paced: bool) -> GoalView:
     script, folder = root / "script.yaml", root / source.name
-    script.write_bytes(f"pace: {PACE}\n".encode() * paced + (source / script.name).read_bytes())
+    pace = f"pace: {PACE}\n" if paced else ""
+    script.write_bytes(pace.encode() + (source / script.name).read_bytes())
     folder.mkdir()
     new = {"name": about.company, "goal": about.title, "dir": str(folder), "plan": False}
     request = GoalRequest(
@@ -140,7 +142,7 @@ async def _start(api: Api, about: Demo, source: Path, root: Path, *, paced: bool
 
 
 async def _allow(api: Api, screen: Screen, request: RequestView) -> None:
-    """The script ships with Glassfirm, so its commands are trusted as far as Glassfirm is."""
+    """Allow the script's commands, which ship with Glassfirm and are trusted as far as it is."""
     if request.kind != "command":
         raise EOFError
     screen.say(
@@ -154,7 +156,7 @@ async def _allow(api: Api, screen: Screen, request: RequestView) -> None:
 
 
 def _open(page: str) -> None:
-    """With no desktop, `webbrowser` would hand the terminal to a text browser."""
+    """Open a browser, but only on a desktop: a text browser would take over the terminal."""
     desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if os.environ.get("BROWSER") or (desktop and out.is_terminal):
         threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
@@ -164,17 +166,9 @@ def _invite(screen: Screen, goal: GoalView, about: Demo) -> None:
     if goal.delivery and not goal.delivery.problem:
         folder = shlex.quote(goal.delivery.folder)
         screen.say()
-        screen.table(
+        screen.facts(
             [
-                (("Try it", "dim"), (about.try_it.format(folder=folder), "cyan")),
-                (("Your own goal", "dim"), ('glassfirm run "what you want"', "cyan")),
+                ("Try it", (about.try_it.format(folder=folder), "cyan")),
+                ("Your own goal", ('glassfirm run "what you want"', "cyan")),
             ]
         )
-
-
-async def _serve_on(page: str) -> None:
-    out.say("\nThe control room stays open until Ctrl-C: ", page)
-    try:
-        await asyncio.Event().wait()
-    except asyncio.CancelledError:
-        absorb_interruption()

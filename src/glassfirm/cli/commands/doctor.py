@@ -1,16 +1,12 @@
 """`glassfirm doctor`."""
 
-from glassfirm.cli.app import commands
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import DONE, FAILED, err, out, styled, waiting
 from glassfirm.cli.options import Json
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
 
-app = commands()
 
-
-@app.command()
 @asynchronous
 async def doctor(as_json: Json = False) -> int:
     """Try the settings, the sandbox, the browser and the library, and call each model once.

@@ -6,25 +6,27 @@ from typer import Argument, Option
 
 from glassfirm.base.errors import Refused
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
+from glassfirm.cli.branch_option import BranchBeforeGoalId
 from glassfirm.cli.commands import checks, results
-from glassfirm.cli.commands.operation import delete_goal
+from glassfirm.cli.commands.deleting import delete_goal
+from glassfirm.cli.commands.deliver import deliver
 from glassfirm.cli.commands.resume import resume
 from glassfirm.cli.display import ways_on, words
+from glassfirm.cli.display.plans import show_plan
 from glassfirm.cli.display.progress import Progress
 from glassfirm.cli.display.terminal import brief, err, out
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.session import following, plans
-from glassfirm.cli.session.branches import BranchBeforeGoalId
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.controls import acknowledge
-from glassfirm.cli.session.delivering import deliver
+from glassfirm.cli.session.following import acknowledge
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api
+from glassfirm.client.goals import until
 from glassfirm.records.goals import GoalStatus
 from glassfirm.records.views import GoalView, Plan, RequestView
 
-app = commands()
+app = new_app()
 
 
 @app.command("list")
@@ -51,7 +53,7 @@ async def list_goals(
             goal.company_id,
             f"{goal.usage.tokens:,}",
             words.cost(goal.usage),
-            "(scripted) " * goal.scripted + brief(goal.title, 60),
+            ("(scripted) " if goal.scripted else "") + brief(goal.title, 60),
         )
         for goal in goals
     )
@@ -75,15 +77,17 @@ async def show(goal: GoalId = None, as_json: Json = False) -> None:
 async def watch(goal: GoalId = None, as_json: Json = False) -> int:
     """Follow a goal until it ends or waits. Ctrl-C leaves it running."""
     screen = err if as_json else out
+
+    def is_over(now: GoalView) -> bool:
+        return following.at_rest(now, screen) or screen.quiet
+
     async with connect() as api:
         view = await api.goal(goal)
         if not (api.link.idle or following.at_rest(view, screen)):
             following.introduce(api, view, screen)
             progress = Progress(screen, view, "Ctrl-C leaves it running")
             with progress.live():
-                view = await following.until(
-                    api, view, lambda now: following.at_rest(now, screen) or screen.quiet, progress
-                )
+                view = await until(api, view, is_over, on_event=progress.tell)
             screen.say()
         return await following.conclude(api, view, screen, as_json=as_json)
 
@@ -106,11 +110,14 @@ async def plan(
             shown = await api.get(Plan, f"/goals/{view.id}/plan")
     if as_json:
         return out.json(shown)
-    plans.show(out, shown)
+    show_plan(out, shown)
     if not shown.tasks:
         out.say("The goal has no plan yet.")
-    waiting = (request for request in view.requests if request.kind == "plan")
-    return ways_on.show_steps(out, [s for each in waiting for s in ways_on.request_steps(each)][1:])
+    for request in view.requests:
+        if request.kind == "plan":
+            _reading_it, *steps = ways_on.request_steps(request)
+            ways_on.show_steps(out, steps)
+    return None
 
 
 @app.command()
@@ -129,7 +136,7 @@ def _control(name: str, said: str, help: str) -> None:
     async def control(goal: GoalId = None, as_json: Json = False) -> None:
         async with connect() as api:
             view = await api.post(GoalView, f"/goals/{(await api.goal(goal)).id}/{name}")
-            view = await following.until(api, view, lambda now: now.status != "stopping")
+            view = await until(api, view, lambda now: now.status != "stopping")
             await acknowledge(api, view.id, said, view, as_json=as_json)
 
 

@@ -4,14 +4,10 @@ import secrets
 from datetime import UTC, datetime
 
 from glassfirm.base.errors import Invalid
-from glassfirm.cli.app import commands
 from glassfirm.cli.display.terminal import DONE, FAILED, out
 from glassfirm.cli.session.signals import asynchronous
 
-app = commands()
 
-
-@app.command()
 @asynchronous
 async def notify() -> int:
     """Send a test message to each webhook in the data folder's webhooks.toml."""

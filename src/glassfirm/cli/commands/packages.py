@@ -1,15 +1,17 @@
 """`glassfirm company import` and `export`, and what came with an import."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
-from glassfirm.cli.display.terminal import Screen, brief, err, out, waiting
-from glassfirm.cli.options import CompanyId, Json
+from glassfirm.cli.display import words
+from glassfirm.cli.display.packages import show_notes, show_package
+from glassfirm.cli.display.terminal import err, out, waiting
+from glassfirm.cli.options import CompanyId, Json, company_and
 from glassfirm.cli.session import starting
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
@@ -18,7 +20,7 @@ from glassfirm.records.packages import Note, PackageView
 from glassfirm.records.views import CompanyView
 
 _SHOWN = 8
-"""Of a long list, after an import."""
+"""How many entries of a long list are printed after an import."""
 
 
 @asynchronous
@@ -42,17 +44,16 @@ async def import_(
     async with connect() as api:
         if dry:
             view = await api.post(PackageView, "/packages/preview", content)
-            return out.json(view) if as_json else _show(view, out)
+            return out.json(view) if as_json else show_package(view, out)
         folder = starting.folder_for(api, dir) if dir else None
         with waiting("Importing…"):
-            created = await api.call(
-                "POST", "/packages/import", content, repeatable=False, name=name, dir=folder
+            company = await api.post(
+                CompanyView, "/packages/import", content, repeatable=False, name=name, dir=folder
             )
-        company = CompanyView.model_validate(created)
         view = await api.get(PackageView, f"/companies/{company.id}/package")
     screen = err if as_json else out
     screen.say(("Imported ", "green"), f"{company.name} as ", (company.id, "bold"), ".")
-    _show(view, screen, _SHOWN)
+    show_package(view, screen, _SHOWN)
     steps = [("All that came with it", f"company package {company.id}")]
     if company.org_graph_status != "ready":
         steps.append(("Draw a flow from its agents", f"company replan {company.id}"))
@@ -91,11 +92,11 @@ async def export(
     listed = parsed(files[OUR_SIDECAR].decode()).get("leftOut", ())
     left_out = [Note.model_validate(note) for note in listed]
     screen = err if as_json else out
-    screen.say(f"Saved {_count(files, 'file')} in {target}")
-    _notes("Left out", left_out, screen)
+    screen.say(f"Saved {words.counted(len(files), 'file')} in {target}")
+    show_notes("Left out", left_out, screen)
     if stale:
         reason = "They are not of this export, but an import of the folder would take them."
-        _notes("Also in the folder", [Note(reason=reason, subjects=tuple(stale))], screen)
+        show_notes("Also in the folder", [Note(reason=reason, subjects=tuple(stale))], screen)
     if as_json:
         out.json({"path": str(target), "files": list(files), "leftOut": left_out})
 
@@ -104,7 +105,7 @@ async def export(
 async def package(company: CompanyId = None, as_json: Json = False) -> None:
     """Show what came with a company's import: agents, skills, tasks, and what was of no use."""
     view = await _package_of(company)
-    return out.json(view) if as_json else _show(view, out)
+    return out.json(view) if as_json else show_package(view, out)
 
 
 @asynchronous
@@ -115,14 +116,13 @@ async def task(
 
     To start it: glassfirm run "$(glassfirm company task COMPANY TASK)" --company COMPANY
     """
-    if len(names) > 2:
-        raise Invalid(f"One task at a time, please: {' '.join(names[2:])} is too much.")
-    view = await _package_of(names[0] if len(names) == 2 else None)
+    company, slug = company_and(names)
+    view = await _package_of(company)
     for found in view.tasks:
-        if found.slug == names[-1].strip().lower():
+        if found.slug == slug.strip().lower():
             text = f"{found.title}\n\n{found.description}".strip()
             return out.json(found) if as_json else out.verbatim(f"{text}\n")
-    raise NotFound(f"There is no task {names[-1]}. `glassfirm company package` lists them.")
+    raise NotFound(f"There is no task {slug}. `glassfirm company package` lists them.")
 
 
 async def _package_of(company: str | None) -> PackageView:
@@ -130,59 +130,8 @@ async def _package_of(company: str | None) -> PackageView:
         return await api.get(PackageView, f"/companies/{(await api.company(company)).id}/package")
 
 
-def _show(view: PackageView, screen: Screen, most: int | None = None) -> None:
-    counts = (
-        _count(view.agents, "agent"),
-        _count(view.skills, "skill"),
-        _count(view.tasks, "task"),
-    )
-    about = " ".join(filter(None, [view.name, view.version, view.license and f"({view.license})"]))
-    screen.say(f"{about}: {', '.join(counts)}.")
-    agents = [(each.id, brief(each.name, 40), each.reports_to or "") for each in view.agents]
-    _table(agents, ("ROLE", "NAME", "REPORTS TO"), screen, most)
-    tasks = [
-        (t.slug, brief(t.title, 50), f"{t.cron} {t.timezone}" if t.cron else "yes" * t.recurring)
-        for t in view.tasks
-    ]
-    _table(tasks, ("TASK", "TITLE", "RECURS"), screen, most)
-    if tasks:
-        example = 'glassfirm run "$(glassfirm company task COMPANY TASK)" --company COMPANY'
-        screen.say("Start one with: ", (example, "cyan"))
-    if view.skills and most is None:
-        screen.say("\n", ("Skills: ", "bold"), ", ".join(view.skills))
-    _notes("Not used", view.unused, screen, most)
-    _notes("Good to know", view.remarks, screen, most)
-
-
-def _table(
-    rows: Sequence[Sequence[str]], headings: Sequence[str], screen: Screen, most: int | None
-) -> None:
-    if rows:
-        screen.say()
-        screen.table(rows[:most], *headings)
-    if most and len(rows) > most:
-        screen.say((f"and {len(rows) - most} more", "dim"))
-
-
-def _notes(heading: str, notes: Sequence[Note], screen: Screen, most: int | None = None) -> None:
-    if notes:
-        screen.say("\n", (heading, "bold"))
-    for note in notes:
-        screen.say(f"- {brief(note.reason, 500)}")
-        screen.say((f"    {brief(_some(note.subjects, most), 10**7)}", "dim"))
-
-
-def _some(names: Sequence[str], most: int | None) -> str:
-    more = len(names) - len(names[:most])
-    return ", ".join(names[:most]) + f" and {more} more" * bool(more)
-
-
-def _count(things: Sequence[object] | Mapping[str, object], noun: str) -> str:
-    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
-
-
 def _save(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
-    """It writes through no link, and nothing at all if something is in the way."""
+    """Write the files, through no link; or none at all if something is in the way."""
     from glassfirm.base.file_names import parents
     from glassfirm.workspace import confined
 
@@ -196,9 +145,11 @@ def _save(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
         same = {
             p for p in there if (folder / p).is_file() and (folder / p).read_bytes() == files[p]
         }
-        if (differing := [path for path in there if path not in same]) and not force:
+        differing = [path for path in there if path not in same]
+        if differing and not force:
+            names = words.some(differing, _SHOWN)
             raise Refused(
-                f"Nothing was written: {folder} has other content at {_some(differing, _SHOWN)}. "
+                f"Nothing was written: {folder} has other content at {names}. "
                 "Choose another place with -o, or replace it with --force."
             )
         folder.mkdir(parents=True, exist_ok=True)
@@ -210,7 +161,7 @@ def _save(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
 
 
 def _stale(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Such as an agent that has gone since an earlier export. It is never deleted here."""
+    """What an earlier export left in the folder, such as an agent that has gone since."""
     patterns = ("agents/*/AGENTS.md", "skills/*/SKILL.md", "tasks/*/TASK.md")
     found = (path.relative_to(folder).as_posix() for each in patterns for path in folder.glob(each))
     return sorted(path for path in found if path not in files)

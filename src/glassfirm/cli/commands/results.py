@@ -6,17 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.base.text import text_of
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.cli.options import GoalId, Json, Unproven
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import segment
-from glassfirm.records.views import (
-    ArtifactView,
-    FileView,
-    Verification,
-)
+from glassfirm.records.views import ArtifactView, FileView, Verification
 
 Task = Annotated[str | None, Option("--task", metavar="TASK", help="One task, by number or id.")]
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
@@ -37,7 +34,7 @@ async def diff(
         id = (await api.goal(goal)).id
         task = task and (await api.task(task, id)).id
         content = await api.content(f"/goals/{id}/diff", taskId=task, path=path, unproven=unproven)
-    patch = content.decode(errors="replace")
+    patch = text_of(content)
     if as_json:
         out.json({"goalId": id, "diff": patch})
     elif not patch:
@@ -121,7 +118,7 @@ async def documents(
     for each in chosen:
         if len(chosen) > 1:
             out.say((f"==> {each.name}  {each.task_id or ''}".strip(), "bold"))
-        out.verbatim(each.content.rstrip("\n") + "\n" * min(len(chosen), 2))
+        out.verbatim(each.content.rstrip("\n") + ("\n\n" if len(chosen) > 1 else "\n"))
     return None
 
 

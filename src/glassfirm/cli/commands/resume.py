@@ -4,22 +4,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.base.errors import NotFound, Refused
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
 from glassfirm.cli.display import summary
 from glassfirm.cli.display.terminal import DONE, FAILED, err, out, waiting
 from glassfirm.cli.session import starting
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.following import attend, conclude, introduce
+from glassfirm.cli.session.following import introduce, see_through
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api
 from glassfirm.records.views import GoalView
 
-app = commands()
 
-
-@app.command()
 @asynchronous
 async def resume(
     goal: Annotated[
@@ -39,8 +35,8 @@ async def resume(
     chosen = options.agent_models_of(agent_models)
     wanted = {"budget": budget, "model": options.model_name(model or ""), "agentModels": chosen}
     async with connect(work=True) as api:
-        if detach and not api.link.lasting:
-            raise Invalid(starting.NEEDS_SERVER)
+        if detach:
+            starting.require_lasting_server(api)
         with waiting("Starting…"):
             view = await (_unfinished(api) if goal is None else api.goal(goal))
         path, since = f"/goals/{view.id}", view.seq
@@ -56,9 +52,7 @@ async def resume(
             if as_json:
                 out.json(view)
             return DONE
-        view = await attend(api, view, screen, since)
-        screen.say()
-        return await conclude(api, view, screen, as_json=as_json)
+        return await see_through(api, view, screen, since=since, as_json=as_json)
 
 
 async def _unfinished(api: Api) -> GoalView:

@@ -7,16 +7,16 @@ from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
+from glassfirm.cli.branch_option import BranchBeforeGoal
 from glassfirm.cli.display.terminal import DONE, err, out, waiting
 from glassfirm.cli.session import starting
-from glassfirm.cli.session.branches import BranchBeforeGoal, check_branch
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.following import attend, conclude, introduce
+from glassfirm.cli.session.following import introduce, see_through
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.records.goals import GoalRequest
 
-app = commands()
+app = new_app()
 
 
 @app.command(cls=BranchBeforeGoal)
@@ -67,7 +67,11 @@ async def run(
     Exit status: 0 accepted and delivered, 1 failed, 2 wrong use or settings, 3 needs a person.
     """
     screen = err if as_json else out
-    title, description = _split(options.text_of(goal))
+    title, description = options.split_title(options.text_from(goal))
+    if not title:
+        raise Invalid(
+            'The goal is empty. Say what you want: glassfirm run "write a CSV report tool"'
+        )
     request = options.checked(
         GoalRequest,
         title=title,
@@ -89,8 +93,8 @@ async def run(
     files = options.inputs_of(input or ())
     async with connect(work=True) as api:
         folder = starting.folder_for(api, dir)
-        if detach and not api.link.lasting:
-            raise Invalid(starting.NEEDS_SERVER)
+        if detach:
+            starting.require_lasting_server(api)
         if request.model is None:
             starting.refuse_early(api, screen)
         with waiting("Starting…"):
@@ -108,7 +112,7 @@ async def run(
         await starting.check_names(api, firm, request)
         project = firm.dir if firm else folder
         if branch is not None and project and not api.link.remote:
-            await check_branch(screen, project, request.branch)
+            await starting.check_branch(screen, project, request.branch)
         if server["sandbox"] is None:
             screen.say((starting.NO_SANDBOX, "yellow"))
         firm = firm or await starting.found_company(api, folder, request)
@@ -129,16 +133,4 @@ async def run(
             if as_json:
                 out.json(view)
             return DONE
-        view = await attend(api, view, screen, since=0)
-        screen.say()
-        return await conclude(api, view, screen, as_json=as_json)
-
-
-def _split(text: str) -> tuple[str, str]:
-    """The first line is the title."""
-    title, _, description = text.strip().replace("\r\n", "\n").partition("\n")
-    if not title:
-        raise Invalid(
-            'The goal is empty. Say what you want: glassfirm run "write a CSV report tool"'
-        )
-    return title, description.strip()
+        return await see_through(api, view, screen, since=0, as_json=as_json)

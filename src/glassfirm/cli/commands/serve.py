@@ -1,18 +1,14 @@
 """`glassfirm serve`."""
 
-import asyncio
 from typing import Annotated
 
 from typer import Option
 
-from glassfirm.cli.app import commands
 from glassfirm.cli.display.terminal import out
-from glassfirm.cli.session.signals import absorb_interruption, asynchronous
+from glassfirm.cli.display.words import sign_in_link
+from glassfirm.cli.session.signals import asynchronous, until_interrupted
 
-app = commands()
 
-
-@app.command()
 @asynchronous
 async def serve(
     host: Annotated[
@@ -22,7 +18,6 @@ async def serve(
 ) -> None:
     """Run the engine, the API and the control room until Ctrl-C or SIGTERM."""
     from glassfirm.api.server import serving
-    from glassfirm.cli.display.words import sign_in_link
     from glassfirm.client.link import staying
     from glassfirm.runtime.logs import configure_logs
     from glassfirm.settings import load_settings
@@ -40,8 +35,5 @@ async def serve(
             out.say((f"Data folder: {settings.home}", "dim"))
             if settings.model is None:
                 out.say(("No model is set yet. Choose one in the control room.", "yellow"))
-            try:
-                await asyncio.Event().wait()
-            except asyncio.CancelledError:
-                absorb_interruption()
+            await until_interrupted()
         out.say(("Ending once the calls in flight have finished. Ctrl-C ends them now.", "dim"))

@@ -6,16 +6,16 @@ from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid
 from glassfirm.cli import options
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
 from glassfirm.cli.display import summary, words
 from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.controls import acknowledge
+from glassfirm.cli.session.following import acknowledge
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.records.views import TaskView
 
-app = commands()
+app = new_app()
 
 Task = Annotated[str, Argument(metavar="TASK", help="Its id, or its number in the latest goal.")]
 Note = Annotated[str, Option(metavar="TEXT", help="Why. The agents read it.", show_default=False)]
@@ -31,7 +31,7 @@ async def list_tasks(goal: GoalId = None, as_json: Json = False) -> None:
         return out.json(tasks)
     rows = (
         (
-            "  " * bool(task.parent_task_id) + task.id,
+            f"  {task.id}" if task.parent_task_id else task.id,
             words.badge(task.status),
             words.proof(task.items[0]) if task.parent_task_id else words.tally(task),
             brief(task.title, 60),
@@ -57,7 +57,7 @@ async def show(task: Task, as_json: Json = False) -> None:
         return None
     rows = [
         (
-            "  " * (each is not node) + each.name,
+            each.name if each is node else f"  {each.name}",
             words.badge(each.status),
             str(each.attempts),
             (brief(each.reason or ""), "dim"),
@@ -140,7 +140,7 @@ async def rework(
     as_json: Json = False,
 ) -> None:
     """Reopen nodes with a note, also after the goal has ended."""
-    body = {"nodes": nodes or [], "note": options.text_of(note)}
+    body = {"nodes": nodes or [], "note": options.text_from(note)}
     await _control(task, "rework", body, "Reopened.", as_json=as_json)
 
 
@@ -152,7 +152,7 @@ async def steer(
     as_json: Json = False,
 ) -> None:
     """Send a message that the task's agents read at their next turn."""
-    body = {"message": options.text_of(message)}
+    body = {"message": options.text_from(message)}
     await _control(task, "steer", body, "The agents read it at their next turn.", as_json=as_json)
 
 

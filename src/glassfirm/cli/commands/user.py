@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from glassfirm.cli.app import commands
+from glassfirm.cli.app import new_app
 from glassfirm.cli.display.terminal import out
 from glassfirm.cli.options import Json
 from glassfirm.cli.session.connection import connect
@@ -12,7 +12,7 @@ from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import EVERYTHING, segment
 from glassfirm.records.views import CompanyView
 
-app = commands()
+app = new_app()
 
 Name = Annotated[str, Argument(metavar="NAME")]
 

@@ -16,8 +16,9 @@ _MOST_NAMES = 5
 def narrate(
     event: Event, goal: GoalView, kinds: Mapping[str, controls.RequestKind], *, plain: bool
 ) -> Text | None:
-    """`kinds` are those of the goal's requests, by id.
+    """The line for an event, if it has one.
 
+    `kinds` are those of the goal's requests, by id.
     `plain` adds what a terminal shows on its board: who is at work, and the spend.
     """
     task = next((task for task in goal.tasks if task.id == event.task_id), None)
@@ -100,7 +101,9 @@ def _decided(event: Event, kinds: Mapping[str, controls.RequestKind]) -> list[Pa
             return [said]
         case controls.ChecksEdited(old=old, new=new):
             kind = "guard" if new and new.guard else "check"
-            done = "added" if old is None else "edited" if new else "dropped"
+            done = "edited" if new else "dropped"
+            if old is None:
+                done = "added"
             command = new.command if new else old or ""
             return [(f"{kind} {done}", "cyan"), _by(event), f"  {brief(command)}"]
         case controls.ProjectEdited():
@@ -144,8 +147,7 @@ def _routine(event: Event, goal: GoalView) -> list[Part] | None:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(brief(name) for name in names[:_MOST_NAMES]) + more
+    return words.some([brief(name) for name in names], _MOST_NAMES)
 
 
 def _by(event: Event) -> Part:

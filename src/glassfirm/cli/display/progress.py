@@ -25,23 +25,30 @@ _KEPT = 400
 _WAITS = "waits for the model"
 _STREAMING = {"thinking": "thinks", "tool_call": "writes"}
 _ESCAPES = re.compile(r'\\[nt]|\\(")')
-"""A tool call streams as JSON."""
+"""The escapes in a tool call, which streams as JSON."""
 
 
 @dataclass(frozen=True)
 class _Activity:
+    """What the agent of one attempt is doing."""
+
     task_id: str | None
     agent: str
     doing: str = _WAITS
+    streaming: str | None = None
+    """The kind of text that the model is sending, if any."""
     streamed: str = ""
     calls: Sequence[transcript.ToolCall] = ()
-    """Those of the last reply that have yet to finish. They run in order."""
+    """The tool calls of the last reply that have yet to finish. They run in order."""
 
     def calling(self, calls: Sequence[transcript.ToolCall]) -> "_Activity":
-        return replace(self, doing=_call(calls[0]) if calls else _WAITS, streamed="", calls=calls)
+        doing = _call(calls[0]) if calls else _WAITS
+        return _Activity(self.task_id, self.agent, doing, calls=calls)
 
 
 class Progress:
+    """Shows one goal's events. The board, which ends with `hint`, is drawn inside `live()`."""
+
     def __init__(self, screen: Screen, goal: GoalView, hint: str) -> None:
         self.screen, self._hint = screen, hint
         self._animated = screen.is_terminal and not screen.is_dumb_terminal
@@ -54,7 +61,9 @@ class Progress:
         self.goal, self._shown_at = goal, time.monotonic()
         self._kinds |= {request.id: request.kind for request in goal.requests}
 
-    def tell(self, event: Event) -> None:
+    def tell(self, event: Event, goal: GoalView) -> None:
+        if goal is not self.goal:
+            self.show(goal)
         if self._animated:
             self._track(event)
         if isinstance(event.data, Asked):
@@ -79,13 +88,14 @@ class Progress:
             yield
 
     def _is_news(self, event: Event) -> bool:
-        """An item is checked again at every commit, and mostly with the same result."""
+        """Whether to print it. An item is checked at every commit, mostly with the same result."""
         if isinstance(event.data, ItemsSet):
             self._verdicts = {k: v for k, v in self._verdicts.items() if k[0] != event.task_id}
         if not isinstance(event.data, ItemChecked):
             return True
-        key, now = (event.task_id, event.data.item_id), (event.data.passed, not event.data.doubt)
-        before, self._verdicts[key] = self._verdicts.get(key), now
+        key = (event.task_id, event.data.item_id)
+        before, now = self._verdicts.get(key), (event.data.passed, not event.data.doubt)
+        self._verdicts[key] = now
         return now != before or not event.data.passed
 
     def _track(self, event: Event) -> None:
@@ -99,8 +109,8 @@ class Progress:
                 active.pop(id, None)
             case transcript.ModelStreamed(kind=kind, text=text):
                 doing = _STREAMING.get(kind, "says")
-                so_far = now.streamed * (doing == now.doing) + text
-                active[id] = replace(now, doing=doing, streamed=so_far[-_KEPT:])
+                so_far = now.streamed + text if kind == now.streaming else text
+                active[id] = replace(now, doing=doing, streaming=kind, streamed=so_far[-_KEPT:])
             case transcript.ModelReplied():
                 active[id] = now.calling(data.calls)
             case transcript.ToolFinished() if id in active:
@@ -123,12 +133,15 @@ class Progress:
 
     def _headline(self) -> Text:
         goal = self.goal
-        working = goal.status in ("planning", "running")
-        seconds = goal.seconds + (time.monotonic() - self._shown_at) * working
+        seconds = goal.seconds
+        if goal.status in ("planning", "running"):
+            seconds += time.monotonic() - self._shown_at
         parts: list[Part] = [_sign(goal.status), (f" {goal.status}", "bold")]
         parts += [f" · {words.duration(max(seconds, 1))}"]
-        parts += [f" · round {goal.round} of {goal.last_round}"] * (goal.round > 1)
-        parts += [" · ", ("scripted model", "yellow")] * goal.scripted
+        if goal.round > 1:
+            parts += [f" · round {goal.round} of {goal.last_round}"]
+        if goal.scripted:
+            parts += [" · ", ("scripted model", "yellow")]
         return styled(*parts, (f"  {brief(goal.status_reason or '')}", "dim"))
 
     def _task(self, task: TaskView, *, items: bool) -> Iterator[Text]:
@@ -152,12 +165,13 @@ class Progress:
             if each.task_id == task_id:
                 start = styled("    " if task_id else "  ", (each.agent, "cyan"), f" {each.doing} ")
                 said = each.streamed
-                said = _ESCAPES.sub(lambda m: m[1] or " ", said) if each.doing == "writes" else said
+                if each.streaming == "tool_call":
+                    said = _ESCAPES.sub(lambda found: found[1] or " ", said)
                 thought = styled((" ".join(said.split()), "dim italic"))
                 whole = len(thought)
                 while thought.plain and start.cell_len + thought.cell_len + 1 >= self.screen.width:
                     thought = thought[1 + len(thought) // 20 :]
-                yield styled(start, ("…" * (len(thought) < whole), "dim"), thought)
+                yield styled(start, ("…" if len(thought) < whole else "", "dim"), thought)
 
 
 def _sign(status: str) -> Part:
@@ -169,7 +183,8 @@ def _sign(status: str) -> Part:
 def _node(node: NodeView) -> Text:
     steps = node.work.nodes if node.work and node.status == "running" else ()
     now = [
-        step.name.removeprefix(f"{node.name}-") + f" #{step.attempts}" * (step.attempts > 1)
+        step.name.removeprefix(f"{node.name}-")
+        + (f" #{step.attempts}" if step.attempts > 1 else "")
         for step in steps
         if step.status in ("running", "ready")
     ]

@@ -25,7 +25,7 @@ def exit_status(goal: GoalView) -> int:
 
 
 def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> None:
-    """`outputs` has what the goal's own failing checks printed."""
+    """Print the whole summary. `outputs` has what the goal's failing checks printed, by id."""
     screen.say(words.badge(goal.status), "  ", (brief(goal.title), "bold"), (f"  {goal.id}", "dim"))
     if goal.status_reason and not (goal.delivery and goal.delivery.problem):
         screen.prose("  ", goal.status_reason)
@@ -92,7 +92,7 @@ def show_delivery(screen: Screen, delivery: Delivery) -> None:
 
 
 def show_request(screen: Screen, request: RequestView) -> None:
-    """In full, because a person is about to allow exactly this."""
+    """Print it in full, because a person is about to allow exactly this."""
     who = f"{request.node} asks" if request.node else "Waiting for you"
     screen.say((f"{who}: ", "bold yellow"), (request.title, "bold"))
     if request.detail:

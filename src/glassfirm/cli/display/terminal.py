@@ -16,7 +16,10 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from glassfirm.base.text import text_of
+
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
+"""The exit statuses."""
 
 Part = str | tuple[str, str] | Text
 """Text, or text with its style."""
@@ -27,7 +30,7 @@ _LIST_MARK = re.compile(r" *(?:(?:[-*+>]|\d+[.)]) +(?=\S))?")
 
 
 def clean(text: str) -> str:
-    """Colours go. Other controls are spelled out, so none can hide part of a command."""
+    """Drop colours and spell out other controls, so that none can hide part of a command."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], _COLOURS.sub("", text))
 
 
@@ -43,7 +46,7 @@ def styled(*parts: Part) -> Text:
 
 
 def brief(text: str, width: int = 100) -> str:
-    """On one line, and cut to length."""
+    """The text on one line, cut to the width."""
     line = " ".join(text.split())
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
@@ -53,6 +56,8 @@ def indented(text: str, depth: int = 4) -> str:
 
 
 class Screen(Console):
+    """Standard output or standard error."""
+
     def __init__(self, *, stderr: bool = False) -> None:
         stream = sys.stderr if stderr else sys.stdout
         super().__init__(
@@ -65,15 +70,15 @@ class Screen(Console):
 
     @property
     def attended(self) -> bool:
-        """A person can read this, and answer."""
+        """Whether a person can read this, and answer."""
         return self.is_terminal and bool(sys.stdin and sys.stdin.isatty())
 
     def say(self, *parts: Part) -> None:
-        """The terminal does the wrapping, so that a path or a command can be copied whole."""
+        """Print a line. The terminal wraps it, so that a path or a command can be copied whole."""
         self.print(styled(*parts), soft_wrap=True)
 
     def prose(self, lead: Part, *parts: Part) -> None:
-        """Beside the lead. On a terminal it wraps between words, and stays in its column."""
+        """Print text in a column beside `lead`. On a terminal it wraps between words."""
         start, body = styled(lead), styled(*parts)
         room = max(self.width - start.cell_len, 20)
         lines = body.wrap(self, room) if self.is_terminal else body.split(allow_blank=True)
@@ -82,10 +87,11 @@ class Screen(Console):
         self.say(start, Text("\n" + " " * start.cell_len).join(lines))
 
     def passage(self, text: str, margin: str = "  ") -> None:
-        """A whole text, in Markdown or plain. Lists keep their shape, and code is not wrapped."""
+        """Print Markdown or plain text whole. Lists keep their shape, and code is not wrapped."""
         fenced = False
         for line in text.replace("\r\n", "\n").strip("\n").expandtabs(4).split("\n"):
-            fenced ^= line.lstrip().startswith(("```", "~~~"))
+            if line.lstrip().startswith(("```", "~~~")):
+                fenced = not fenced
             if fenced or line.lstrip().startswith("|") or not line.strip():
                 self.say((margin + line).rstrip())
                 continue
@@ -94,7 +100,7 @@ class Screen(Console):
             self.prose(margin + line.removesuffix(rest), (rest, style))
 
     def table(self, rows: Iterable[Sequence[Part]], *headings: str) -> None:
-        """Nothing is cut or folded, so that each row is one line for grep."""
+        """Print aligned columns. Nothing is cut or folded, so each row is one line for grep."""
         cells = [[styled(cell) for cell in row] for row in rows]
         if headings:
             cells.insert(0, [styled((heading, "dim")) for heading in headings])
@@ -106,6 +112,10 @@ class Screen(Console):
             line.rstrip()
             self.say(line)
 
+    def facts(self, rows: Iterable[tuple[str, Part | None]]) -> None:
+        """Print labels with their values, leaving out those that have none."""
+        self.table(((label, "dim"), value) for label, value in rows if value)
+
     def json(self, value: Any, indent: int | None = 2) -> None:
         text = json.dumps(
             to_jsonable_python(value, by_alias=True), indent=indent, ensure_ascii=False
@@ -116,9 +126,9 @@ class Screen(Console):
         self.raw(text.encode(errors="replace"))
 
     def raw(self, content: bytes) -> None:
-        """For another program to read. A terminal still gets no control characters."""
+        """Write bytes for another program to read. A terminal gets no control characters."""
         if self.is_terminal:
-            content = clean(content.decode(errors="replace")).encode()
+            content = clean(text_of(content)).encode()
         stream = sys.stderr if self.stderr else sys.stdout
         try:
             stream.flush()
@@ -128,7 +138,7 @@ class Screen(Console):
             self.on_broken_pipe()
 
     def on_broken_pipe(self) -> None:
-        """The reader has left, which is no reason to abandon the work."""
+        """Go quiet: that the reader has left is no reason to abandon the work."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
@@ -138,7 +148,7 @@ out, err = Screen(), Screen(stderr=True)
 
 @contextmanager
 def waiting(words: str) -> Iterator[None]:
-    """A spinner, for someone who watches."""
+    """Show a spinner during the block, if standard error is a terminal."""
     if not err.is_terminal:
         yield
         return

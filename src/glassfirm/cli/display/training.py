@@ -1,10 +1,22 @@
-"""How a benchmark or a training is shown."""
+"""A case, and a benchmark or a training on cases."""
 
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Part, Screen, brief, indented
-from glassfirm.records.training import TrainingView
+from glassfirm.records.training import Case, TrainingView
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_case(screen: Screen, case: Case) -> None:
+    screen.say((case.id, "bold"), f"  {case.title}")
+    if case.description:
+        screen.say(indented(case.description, 2))
+    rows = []
+    for item in case.acceptance.items:
+        kind = "Check" if item.command else "Judged"
+        rows.append(("Guard" if item.guard else kind, item.command or item.title))
+    rows += [("Starts with", words.counted(case.file_count, "file")), ("Folder", case.path)]
+    screen.facts(rows)
 
 
 def show_training(screen: Screen, training: TrainingView) -> None:
@@ -19,7 +31,7 @@ def show_training(screen: Screen, training: TrainingView) -> None:
                 words.badge(result.status),
                 result.case,
                 (result.task_id, "dim"),
-                ("held out" * result.held_out, "dim"),
+                ("held out" if result.held_out else "", "dim"),
                 brief(result.reason or ""),
             )
             for result in trial.results

@@ -1,5 +1,6 @@
 """How statuses, proofs and figures are put."""
 
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from rich.text import Text
@@ -10,6 +11,9 @@ from glassfirm.records.usage import Budget, Usage
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
 SCRIPTED = "A script plays the model. The engine and the checks are real."
+
+STANDING = ("network", "command", "tool")
+"""The kinds of request that can be settled for a whole goal or company."""
 
 _MARKS = {
     ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved"),
@@ -35,7 +39,7 @@ def answers(kind: RequestKind) -> tuple[str, str]:
 
 
 def look(status: str) -> tuple[str, str]:
-    """A sign and a colour."""
+    """The sign and the colour of a status."""
     return next((mark for mark, statuses in _MARKS.items() if status in statuses), ("○", "dim"))
 
 
@@ -45,6 +49,7 @@ def badge(status: str) -> Text:
 
 
 def proof(item: ItemView | GuardView) -> str:
+    """How it was shown to be met; until then, its status."""
     return item.evidence or item.status
 
 
@@ -66,7 +71,13 @@ def sign_in_link(page: str, token: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def some(names: Sequence[str], most: int | None) -> str:
+    """The first few names, and how many more there are. All of them where `most` is None."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if most and len(names) > most else shown
 
 
 def size(count: int) -> str:
@@ -94,7 +105,9 @@ def cost(usage: Usage) -> str:
 
 
 def spend(usage: Usage) -> str:
-    tokens = counted(usage.tokens, "token") + " (estimated)" * usage.estimated
+    tokens = counted(usage.tokens, "token")
+    if usage.estimated:
+        tokens += " (estimated)"
     return f"{tokens}, {counted(usage.model_calls, 'model call')}, cost {cost(usage)}"
 
 

@@ -1,1 +1,9 @@
-"""Following a goal at the terminal."""
+"""What several commands do with the server and the person: connect, start, follow and ask.
+
+`run`, in short:
+
+    async with connect(work=True) as api:
+        goal = await starting.create_goal(api, company, request)
+        following.introduce(api, goal, out)
+        return await following.see_through(api, goal, out, since=0, as_json=False)
+"""

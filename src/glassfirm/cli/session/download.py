@@ -13,7 +13,7 @@ from glassfirm.workspace import confined
 
 
 async def download(api: Api, goal: GoalView, folder: Path) -> Delivery:
-    """It replaces nothing and follows no link, whatever names the server sends."""
+    """Copy an accepted goal's files. No file is replaced and no link followed, whatever is sent."""
     if goal.status != "completed":
         raise Refused(
             f"The goal is {goal.status}, not accepted. `goal diff --unproven` has its work."

@@ -2,58 +2,45 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
 
-from glassfirm.base.errors import Refused
 from glassfirm.cli.display import summary, ways_on, words
 from glassfirm.cli.display.progress import Progress
-from glassfirm.cli.display.terminal import Screen, brief, out
+from glassfirm.cli.display.terminal import Screen, brief, err, out
 from glassfirm.cli.session.asking import ask
 from glassfirm.cli.session.signals import absorb_interruption
-from glassfirm.client.api import AT_WORK, Api
+from glassfirm.client.api import Api
+from glassfirm.client.goals import AT_WORK, stop, until
 from glassfirm.records.views import GoalView, RequestView
 
 Settle = Callable[[Api, Screen, RequestView], Awaitable[None]]
-
-
-async def until(
-    api: Api,
-    goal: GoalView,
-    holds: Callable[[GoalView], bool],
-    progress: Progress | None = None,
-    since: int | None = None,
-) -> GoalView:
-    """The goal once this holds and every event up to then was told, or once no engine works."""
-    since = goal.seq if since is None else since
-    if since >= goal.seq and holds(goal):
-        return goal
-    async with aclosing(api.events(f"/goals/{goal.id}", since)) as events:
-        async for event in events:
-            if event.seq > goal.seq and event.type != "model.streamed":
-                goal = await api.goal(goal.id)
-                if progress:
-                    progress.show(goal)
-            if progress:
-                progress.tell(event)
-            if event.seq >= goal.seq and holds(goal):
-                return goal
-    return await api.goal(goal.id)
+"""Settles one request. It raises EOFError to leave this one and all others for later."""
 
 
 def at_rest(goal: GoalView, screen: Screen) -> bool:
-    """Someone at a terminal who pauses in the control room expects to resume there too."""
+    """Whether there is nothing more to follow.
+
+    A pause does not count at a terminal: who pauses in the control room will resume there too.
+    """
     return goal.status not in AT_WORK and not (goal.status == "paused" and screen.attended)
 
 
-async def attend(api: Api, goal: GoalView, screen: Screen, since: int) -> GoalView:
-    """Follow the goal, and put its requests to the person if there is one. Ctrl-C stops it."""
-    progress, settle = Progress(screen, goal, "Ctrl-C stops"), ask if screen.attended else None
+async def see_through(
+    api: Api, goal: GoalView, screen: Screen, *, since: int, as_json: bool
+) -> int:
+    """Follow the goal, put its requests to the person if there is one, and `conclude`.
+
+    Ctrl-C stops the goal.
+    """
+    progress = Progress(screen, goal, "Ctrl-C stops")
+    settle = ask if screen.attended else None
     try:
-        return await follow(api, progress, since, lambda now: at_rest(now, screen), settle)
+        goal = await follow(api, progress, since, lambda now: at_rest(now, screen), settle)
     except asyncio.CancelledError:
         absorb_interruption()
         screen.say(("\nStopping. A second Ctrl-C ends at once.", "yellow"))
-        return await stop(api, goal.id)
+        goal = await stop(api, goal.id)
+    screen.say()
+    return await conclude(api, goal, screen, as_json=as_json)
 
 
 async def follow(
@@ -63,6 +50,7 @@ async def follow(
     rests: Callable[[GoalView], bool],
     settle: Settle | None,
 ) -> GoalView:
+    """Tell the events after `since` and have the requests settled, until the goal rests."""
     goal = progress.goal
 
     def asks(goal: GoalView) -> bool:
@@ -70,7 +58,9 @@ async def follow(
 
     while True:
         with progress.live():
-            goal = await until(api, goal, lambda now: asks(now) or rests(now), progress, since)
+            goal = await until(
+                api, goal, lambda now: asks(now) or rests(now), since=since, on_event=progress.tell
+            )
         if not (settle and asks(goal)):
             return goal
         since = goal.seq
@@ -78,17 +68,12 @@ async def follow(
             await _settled(api, goal, progress.screen, settle)
         except EOFError:
             settle = None
-        progress.show(goal := await api.goal(goal.id))
-
-
-async def stop(api: Api, id: str) -> GoalView:
-    with suppress(Refused):  # it has just ended, or is being delivered
-        await api.call("POST", f"/goals/{id}/stop")
-    return await until(api, await api.goal(id), lambda goal: goal.status not in AT_WORK)
+        goal = await api.goal(goal.id)
+        progress.show(goal)
 
 
 async def _settled(api: Api, goal: GoalView, screen: Screen, settle: Settle) -> None:
-    """Here, or by someone in the control room."""
+    """Wait until the first request is settled: here, or by someone in the control room."""
     request = goal.requests[0]
 
     def gone(goal: GoalView) -> bool:
@@ -114,12 +99,13 @@ def page_of(api: Api, goal: GoalView, *, signed_in: bool) -> str:
 def introduce(
     api: Api, goal: GoalView, screen: Screen, *more: tuple[str, str], page: str | None = None
 ) -> None:
-    """Piped output ends up in logs and reports, so only a terminal is shown the token."""
+    """Print the heading. Piped output ends up in logs, so only a terminal is shown the token."""
     page = page or page_of(api, goal, signed_in=screen.is_terminal)
     rows = [("Goal", f"{goal.id}  {brief(goal.title)}"), *more]
-    rows += [("Scripted", words.SCRIPTED)] * goal.scripted
+    if goal.scripted:
+        rows.append(("Scripted", words.SCRIPTED))
     rows += [("Budget", words.limits(goal.budget)), ("Control room", page)]
-    screen.table(((label, "dim"), text) for label, text in rows)
+    screen.facts(rows)
     screen.say()
 
 
@@ -129,12 +115,34 @@ async def show(api: Api, goal: GoalView, screen: Screen) -> None:
     summary.show_goal(screen, goal, runs[-1]["data"]["failing"] if runs else {})
 
 
+async def circumstances_of(api: Api, goal: GoalView) -> ways_on.Circumstances:
+    company = await api.company(goal.company_id)
+    spend = await api.call("GET", f"/companies/{company.id}/spend")
+    return ways_on.Circumstances(
+        company, spend["monthTokens"], spend["monthCostUsd"], api.link.idle, api.link.remote
+    )
+
+
 async def conclude(api: Api, goal: GoalView, screen: Screen, *, as_json: bool) -> int:
     """Say how it ended, and give the exit status."""
     await show(api, goal, screen)
     if api.link.remote and goal.delivery and not goal.delivery.problem:
         screen.say("That folder is on the server.")
-    ways_on.show_steps(screen, await ways_on.next_steps(api, goal))
+    ways_on.show_steps(screen, ways_on.next_steps(goal, await circumstances_of(api, goal)))
     if as_json:
         out.json(goal)
     return summary.exit_status(goal)
+
+
+async def acknowledge(api: Api, goal_id: str, said: str, shown: object, *, as_json: bool) -> None:
+    """Say that a control was recorded, and where the goal stands. `shown` is for `--json`."""
+    screen = err if as_json else out
+    goal = await api.goal(goal_id)
+    if as_json:
+        out.json(shown)
+    reason = f"  {brief(goal.status_reason)}" if goal.status_reason else ""
+    screen.say(f"{said}\nGoal {goal.id}: ", words.badge(goal.status), (reason, "dim"))
+    held = goal.status in ("paused", "stopped") or goal.obstacle
+    if held or (goal.status in AT_WORK and api.link.idle):
+        why = "Continue" if held else "No server is running, so the work waits. Continue"
+        screen.say(f"{why} with: ", (f"glassfirm resume {goal.id}", "cyan"))

@@ -5,11 +5,12 @@ import os
 import termios
 from collections.abc import Mapping
 
+from glassfirm.base.text import text_of
 from glassfirm.cli.display.terminal import Part, Screen, styled
 
 
 async def line(screen: Screen, *prompt: Part) -> str:
-    """Raises EOFError on Ctrl-D."""
+    """Read one line. Raises EOFError on Ctrl-D."""
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     termios.tcflush(0, termios.TCIFLUSH)  # keys pressed before the question do not answer it
     screen.print(styled(*prompt), end=" ", soft_wrap=True)
@@ -24,11 +25,11 @@ async def line(screen: Screen, *prompt: Part) -> str:
             screen.say()
     if not data:
         raise EOFError
-    return data.decode(errors="replace").strip()
+    return text_of(data).strip()
 
 
 async def choose(screen: Screen, choices: Mapping[str, str]) -> str:
-    """One of the keys. There is no default, so a stray Enter decides nothing."""
+    """Ask until the person gives one of the keys. There is no default for a stray Enter."""
     prompt: list[Part] = []
     for key, meaning in choices.items():
         prompt += [(f"[{key}]", "bold cyan"), f" {meaning}  "]

@@ -1,4 +1,4 @@
-"""A plan as a person reads it, and as the YAML file in which they edit it."""
+"""Editing a plan, as a YAML file in the person's editor."""
 
 import asyncio
 import os
@@ -10,8 +10,9 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from glassfirm.base.config_files import parse_yaml
 from glassfirm.base.errors import GlassfirmError, Invalid, explain
-from glassfirm.cli.display.terminal import Screen, indented
+from glassfirm.cli.display.terminal import Screen
 from glassfirm.cli.options import read
 from glassfirm.cli.session import keyboard
 from glassfirm.client.api import Api
@@ -31,29 +32,8 @@ _GUIDE = """\
 """
 
 
-def show(screen: Screen, plan: Plan) -> None:
-    for task in plan.tasks:
-        after = f", after {', '.join(map(str, task.depends_on))}" if task.depends_on else ""
-        screen.say(
-            (f"Task {task.seq}: {task.title}", "bold"), (f"  {task.acceptance_mode}{after}", "dim")
-        )
-        if task.description:
-            screen.say(indented(task.description, 2))
-        for item in task.items:
-            marks = "  guard" * item.guard + "  yours" * (item.owner == "person")
-            screen.say(f"  {item.id}. {item.title}", (marks, "dim"))
-            how = f"$ {item.command}" if item.command else f"Judged: {item.pass_condition}"
-            screen.say((indented(how, 5), "cyan" if item.command else "blue"))
-        for command in task.setup:
-            screen.say(("  setup  ", "dim"), command)
-        for file in task.files:
-            screen.say(("  check file  ", "dim"), file.path)
-        if not task.items:
-            screen.say(("  Its items are written when it starts.", "dim"))
-
-
 async def edit(api: Api, screen: Screen, request: RequestView) -> Plan:
-    """The draft stays on disk until the server has taken it, and is opened again next time."""
+    """Let the person edit the plan. A draft that the server refuses is opened again next time."""
     path = f"/goals/{request.goal_id}/plan"
     plan = await api.get(Plan, path)
     draft = api.link.settings.home / "drafts" / f"{Path(request.id).name}.yaml"
@@ -80,11 +60,16 @@ async def edit(api: Api, screen: Screen, request: RequestView) -> Plan:
                 raise Invalid(f"The plan is unchanged. {kept}") from None
 
 
-class _Dumper(yaml.SafeDumper):
+class _PlanDumper(yaml.SafeDumper):
+    """Writes text of several lines as a block, so that it reads as it will run."""
+
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         # Of YAML's line breaks, only the newline survives outside double quotes.
-        odd = any(character in value for character in "\x85\u2028\u2029")
-        return super().represent_scalar(tag, value, '"' if odd else "|" if "\n" in value else style)
+        if any(character in value for character in "\x85\u2028\u2029"):
+            style = '"'
+        elif "\n" in value:
+            style = "|"
+        return super().represent_scalar(tag, value, style)
 
 
 def as_yaml(plan: Plan) -> str:
@@ -93,26 +78,21 @@ def as_yaml(plan: Plan) -> str:
         for item in task.get("items", ()):
             item.pop("owner", None)
     return yaml.dump(
-        {"tasks": tasks}, None, _Dumper, sort_keys=False, allow_unicode=True, width=10**6
+        {"tasks": tasks}, None, _PlanDumper, sort_keys=False, allow_unicode=True, width=10**6
     )
 
 
 def from_yaml(text: str, before: Plan) -> Plan | None:
-    """None for a file with nothing in it."""
+    """Read an edit of the plan `before`. None for a file with nothing in it."""
+    # Every value as text, so that `command: true` and `id: 1.10` stay as they were typed.
+    data = parse_yaml(text, "The plan", loader=yaml.BaseLoader, aliases=False)
+    if not data:
+        return None
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-            raise Invalid("The plan cannot hold YAML aliases. Quote text that starts with *.")
-        # Every value as text, so that `command: true` and `id: 1.10` stay as they were typed.
-        data = yaml.load(text, yaml.BaseLoader)
-        if not data:
-            return None
         return Plan.model_validate(_completed(data, before), extra="forbid")
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Invalid(f"The plan is not valid YAML{line}: {error.problem}.") from None
     except ValidationError as error:
         raise Invalid(f"The plan is not valid: {explain(error)}.") from None
-    except (yaml.YAMLError, RecursionError, AttributeError, TypeError, KeyError):
+    except (AttributeError, TypeError, KeyError):
         raise Invalid("The plan must be YAML with a list `tasks`, each with its `items`.") from None
 
 

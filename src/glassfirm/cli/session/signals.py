@@ -16,7 +16,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def asynchronous(command: Callable[P, Coroutine[Any, Any, int | None]]) -> Callable[P, None]:
-    """What the command returns is its exit status."""
+    """Make a command of an async function. What that returns is the exit status."""
 
     @wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -27,14 +27,25 @@ def asynchronous(command: Callable[P, Coroutine[Any, Any, int | None]]) -> Calla
 
 
 def absorb_interruption() -> None:
-    """For a command that has caught its cancellation, and goes on to end in good order."""
+    """Let a command that has caught its cancellation go on, to end in good order."""
     task = asyncio.current_task()
     assert task
     task.uncancel()
 
 
+async def until_interrupted() -> None:
+    """Wait for Ctrl-C or SIGTERM."""
+    try:
+        await asyncio.Event().wait()
+    except asyncio.CancelledError:
+        absorb_interruption()
+
+
 def end_on_next_signal() -> None:
-    """Safe at any moment: the journal has everything, and commands die with this process."""
+    """Have the next signal end the process at once.
+
+    That is safe at any moment: the journal has everything, and commands die with this process.
+    """
 
     def end(*_: object) -> None:
         for screen in (out, err):

@@ -13,29 +13,34 @@ from glassfirm.base.errors import Invalid, Refused
 from glassfirm.cli.display.terminal import Screen, err
 from glassfirm.cli.options import SCRIPTED, checked, model_name
 from glassfirm.cli.session import keyboard
-from glassfirm.cli.session.following import stop
 from glassfirm.cli.session.signals import absorb_interruption
+from glassfirm.client import goals
 from glassfirm.client.api import Api, resolved
-from glassfirm.client.errors import Lost
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.records.companies import CompanyRequest
 from glassfirm.records.goals import GoalRequest, InputFile
 from glassfirm.records.views import CompanyView, GoalView
 
-NEEDS_SERVER = (
-    "--detach needs a server that outlasts this command. "
-    "Start one with `glassfirm serve`, or set GLASSFIRM_URL."
-)
 NO_SANDBOX = (
     "No sandbox works here, so every command needs your approval and then runs with your rights. "
     "Installing bubblewrap ends that; `glassfirm doctor` has the details."
 )
 
 
+def require_lasting_server(api: Api) -> None:
+    if not api.link.lasting:
+        raise Invalid(
+            "--detach needs a server that outlasts this command. "
+            "Start one with `glassfirm serve`, or set GLASSFIRM_URL."
+        )
+
+
 def folder_for(api: Api, given: Path | None) -> str | None:
-    """As the server names it. A remote server gets a folder only if one was asked for."""
-    if api.link.remote and (given is None or given.is_absolute()):
-        return str(resolved(given) if os.path.isdir(given) else given) if given else None
+    """The project's folder as the server names it. A remote server gets one only if it is given."""
+    if api.link.remote and given is None:
+        return None
+    if api.link.remote and given and given.is_absolute() and not os.path.isdir(given):
+        return str(given)  # it may be on the server alone
     folder = resolved(given or Path())
     if not os.path.isdir(folder):
         raise Invalid(f"--dir: {folder} is not a folder. Create it first.")
@@ -43,7 +48,7 @@ def folder_for(api: Api, given: Path | None) -> str | None:
 
 
 def refuse_early(api: Api, screen: Screen) -> None:
-    """Starting a server takes seconds, which someone with no model should not have to wait."""
+    """Refuse at once if there is no model, since starting a server takes seconds."""
     from glassfirm.settings import offered_models
 
     offered = offered_models()
@@ -69,7 +74,7 @@ async def choose_model(api: Api, screen: Screen, server: dict[str, Any]) -> str 
 
 
 async def require_model(api: Api, screen: Screen, server: dict[str, Any]) -> None:
-    """With only a provider's key, offer its model."""
+    """Refuse if the server has no model. Where it has a provider's key, offer that one's first."""
     if server["model"]:
         return
     for model in server["offeredModels"] if screen.attended else ():
@@ -84,11 +89,11 @@ async def require_model(api: Api, screen: Screen, server: dict[str, Any]) -> Non
 def _no_model(api: Api, offered: Sequence[str]) -> Invalid:
     from glassfirm.settings import NO_MODEL
 
-    lines = [NO_MODEL, *["Set it where the server runs."] * api.link.remote]
-    lines += [
-        f"With the key you have, this is enough: export GLASSFIRM_MODEL={model}"
-        for model in offered[:1]
-    ]
+    lines = [NO_MODEL]
+    if api.link.remote:
+        lines.append("Set it where the server runs.")
+    if offered:
+        lines.append(f"With the key you have, this is enough: export GLASSFIRM_MODEL={offered[0]}")
     return Invalid("\n".join(lines))
 
 
@@ -100,6 +105,7 @@ async def template_graph(api: Api, name: str) -> OrgGraph:
 
 
 async def check_names(api: Api, company: CompanyView | None, request: GoalRequest) -> None:
+    """Refuse a template, an agent or a model that does not exist."""
     if request.org:
         await template_graph(api, request.org)
     await check_agents(api, company.id if company else None, list(request.agent_models))
@@ -112,7 +118,7 @@ async def check_names(api: Api, company: CompanyView | None, request: GoalReques
 
 
 async def check_agents(api: Api, company_id: str | None, agents: list[str]) -> None:
-    """A misspelt agent would silently keep its model. A role may yet be invented, though."""
+    """Refuse a misspelt agent, which would keep its model. An org- role may yet be invented."""
     for agent in agents:
         if not agent.startswith("org-"):
             known = await api.call("GET", "/agents", companyId=company_id)
@@ -122,13 +128,28 @@ async def check_agents(api: Api, company_id: str | None, agents: list[str]) -> N
                 )
 
 
+async def check_branch(screen: Screen, folder: str, name: str | None) -> None:
+    """Refuse a branch before a company is founded for it, and warn of what may be in its way."""
+    # Imported here, since every other run would wait for it.
+    from glassfirm.delivery.branches import require_branch, uncommitted
+    from glassfirm.delivery.refusals import listed
+
+    await require_branch(Path(folder), name)
+    if paths := await uncommitted(Path(folder)):
+        warning = (
+            f"Not committed: {listed(paths)}. The agents see this work, and the branch will not "
+            "hold it. If the goal changes the same files, you will have to commit or stash it."
+        )
+        screen.prose("", (warning, "yellow"))
+
+
 async def company_of(api: Api, folder: str | None) -> CompanyView | None:
     found = await api.every(CompanyView, "/companies", dir=folder) if folder else []
     return found[0] if found else None
 
 
 async def found_company(api: Api, folder: str | None, request: GoalRequest) -> CompanyView:
-    """It is planned as part of its first goal: after the person's checks, and within the budget."""
+    """Create a company without a graph. Its first goal plans one, within that goal's budget."""
     name = (Path(folder).name.strip() if folder else request.title.split("\n")[0][:60]) or "company"
     id = None
     if folder:  # two runs that start together in one folder must not found two companies
@@ -151,29 +172,14 @@ async def found_company(api: Api, folder: str | None, request: GoalRequest) -> C
 
 async def attach(api: Api, company: CompanyView, files: Mapping[str, bytes]) -> list[InputFile]:
     path = f"/companies/{company.id}/inputs"
-    return [
-        InputFile.model_validate(await api.call("POST", path, content, name=name))
-        for name, content in files.items()
-    ]
+    return [await api.post(InputFile, path, content, name=name) for name, content in files.items()]
 
 
 async def create_goal(api: Api, company: CompanyView, request: GoalRequest) -> GoalView:
-    """An interruption at this moment must not leave a goal running that nobody was told of."""
-    creating = asyncio.ensure_future(_create_once(api, company, request))
+    """Create the goal. Ctrl-C meanwhile stops it, so that none runs that nobody was told of."""
+    creating = asyncio.ensure_future(goals.create(api, company.id, request))
     try:
         return await asyncio.shield(creating)
     except asyncio.CancelledError:
         absorb_interruption()
-        return await stop(api, (await creating).id)
-
-
-async def _create_once(api: Api, company: CompanyView, request: GoalRequest) -> GoalView:
-    path = f"/companies/{company.id}/goals"
-    earlier = {goal.id for goal in await api.every(GoalView, path, limit=20)}
-    try:
-        return GoalView.model_validate(await api.call("POST", path, request, repeatable=False))
-    except Lost:
-        for goal in await api.every(GoalView, path, limit=20, withTasks=True):
-            if goal.id not in earlier and goal.title == request.title:
-                return goal
-        return GoalView.model_validate(await api.call("POST", path, request, repeatable=False))
+        return await goals.stop(api, (await creating).id)

@@ -1,11 +1,9 @@
 """`--branch [NAME]`, whose value may be left out. Typer has no such option."""
 
-from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
 
-from glassfirm.cli.display.terminal import Screen
 from glassfirm.client.api import GOAL_ID
 
 _BARE = "--branch="
@@ -34,18 +32,3 @@ class BranchBeforeGoal(TyperCommand):
             if not left_over:
                 args = bare
         return super().parse_args(ctx, args)
-
-
-async def check_branch(screen: Screen, folder: str, name: str | None) -> None:
-    """Refuse a branch before a company is founded for it, and warn of what may be in its way."""
-    # Imported here, since every other run would wait for it.
-    from glassfirm.delivery.branches import require_branch, uncommitted
-    from glassfirm.delivery.refusals import listed
-
-    await require_branch(Path(folder), name)
-    if paths := await uncommitted(Path(folder)):
-        warning = (
-            f"Not committed: {listed(paths)}. The agents see this work, and the branch will not "
-            "hold it. If the goal changes the same files, you will have to commit or stash it."
-        )
-        screen.prose("", (warning, "yellow"))

@@ -11,10 +11,11 @@ from typer import Option
 from glassfirm.base.errors import Invalid, Refused
 from glassfirm.cli.display import summary, ways_on, words
 from glassfirm.cli.display.terminal import DONE, WAITING, err, out
-from glassfirm.cli.display.ways_on import Step
+from glassfirm.cli.display.ways_on import NextStep
 from glassfirm.cli.options import GoalId, Json, Unproven
 from glassfirm.cli.session.connection import connect
 from glassfirm.cli.session.download import download
+from glassfirm.cli.session.following import circumstances_of
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api, resolved
 from glassfirm.records.goals import Delivery
@@ -75,7 +76,8 @@ async def deliver(
                 return WAITING
             options = " --unproven" if unproven else ""
             options += f" --with-checks {shlex.quote(with_checks)}" if with_checks else ""
-            steps = await ways_on.delivery_steps(api, view, delivery, options)
+            circumstances = await circumstances_of(api, view)
+            steps = ways_on.delivery_steps(view, delivery, circumstances, options)
     if as_json:
         out.json(delivery)
     else:
@@ -84,15 +86,17 @@ async def deliver(
             out.say((words.SCRIPTED, "dim"))
     if delivery.branch and not delivery.problem and _is_in_folder(view):
         screen.prose("", (_HELD_TWICE, "yellow"))
-        steps = [Step("read it", f"show {shlex.quote(delivery.branch)}", "git")]
+        steps = [NextStep("read it", f"show {shlex.quote(delivery.branch)}", "git")]
     if with_checks and not delivery.problem:
-        steps.append(Step("run the checks", "", shlex.quote(f"./{PurePosixPath(with_checks)}/run")))
+        steps.append(
+            NextStep("run the checks", "", shlex.quote(f"./{PurePosixPath(with_checks)}/run"))
+        )
     ways_on.show_steps(screen, steps)
     return WAITING if delivery.problem else DONE
 
 
 def _branch_for(goal: GoalView, given: str | None, *, with_checks: bool) -> str | None:
-    """The checks go where the work went, so that a folder that was to stay untouched does."""
+    """The branch to deliver to, or None for the folder. The checks go where the work went."""
     delivered = goal.delivery if goal.delivery and not goal.delivery.problem else None
     own = delivered.branch if delivered else goal.branch
     if given is None:
@@ -105,7 +109,7 @@ def _is_in_folder(goal: GoalView) -> bool:
 
 
 async def _in_project(api: Api, goal: GoalView, given: str) -> str:
-    """The server takes only a path from the project's root, and a shell often completes to more."""
+    """A path from the project's root, as the server needs. A shell often completes to more."""
     path = Path(os.path.expanduser(given))
     if path.is_absolute() and (project := (await api.company(goal.company_id)).dir):
         with suppress(ValueError):
