@@ -163,3 +163,11 @@ def test_a_secret_is_masked_across_chunks_and_cuts():
         capture.add(bytes([byte]))
     assert "left out" in capture.text()
     assert "s3" not in capture.text() and "cret" not in capture.text()
+
+
+def test_what_only_looks_like_a_note_is_numbered_and_labelled(tmp_path):
+    (tmp_path / "[a].txt").write_text("one\n[x is empty.]")
+    assert files.read_file(tmp_path, "[a].txt", numbered=True) == "1\tone\n2\t[x is empty.]"
+    assert files.list_files(tmp_path, label="$INPUTS/") == "$INPUTS/[a].txt"
+    assert files.search_files(tmp_path, "one", label="$INPUTS/") == "$INPUTS/[a].txt:1: one"
+    assert files.search_files(tmp_path, "two", label="$INPUTS/") == "[No match.]"

@@ -13,7 +13,7 @@ from yarl import URL
 from glassfirm.base.errors import Invalid
 from glassfirm.tools.settings import Web
 from glassfirm.tools.web.addresses import is_public, refused
-from glassfirm.tools.web.fetching import address, fetch, text_of
+from glassfirm.tools.web.fetching import address, fetch, page_text
 from tests.cast import DONE, item, items, turns, write
 from tests.model_server import call
 from tests.needs import need
@@ -60,7 +60,7 @@ def site():
 
 def get(url, *allowed, **more):
     async def work():
-        return await text_of(await fetch(address(url), Web(allow_private=allowed, **more)))
+        return await page_text(await fetch(address(url), Web(allow_private=allowed, **more)))
 
     return asyncio.run(work())
 

@@ -4,17 +4,16 @@ The oldest turns give way to a record of them. It is made from the transcript, n
 it costs nothing and invents nothing. The brief, with the task and its items, is never touched.
 """
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 
-from glassfirm.agents.transcript import Transcript, Turn
+from glassfirm.agents.transcript import Transcript, Turn, arguments_of, one_line
 from glassfirm.base.output import clip
-from glassfirm.records.transcript import Compacted, Text, ToolCall, ToolFinished
+from glassfirm.models.tokens import estimate_messages
+from glassfirm.records.transcript import Compacted, ToolCall
 
-BYTES_PER_TOKEN = 3
-"""Cautious for English and code, and about right for Chinese."""
 DEFAULT_WINDOW = 128_000
 MAX_RESULT = 30_000
+_WIDTH = 160
 
 
 def result_limit(window: int) -> int:
@@ -22,18 +21,12 @@ def result_limit(window: int) -> int:
     return min(MAX_RESULT, window // 3)
 
 
-def turn_size(turn: Turn) -> int:
-    said = (p.arguments if isinstance(p, ToolCall) else p.text for p in turn.reply.parts)
-    heard = [result.text for result in turn.results] + [note.text for note in turn.notes]
-    return sum(len(text.encode()) + 60 for text in (*said, *heard)) // BYTES_PER_TOKEN
-
-
 def is_full(transcript: Transcript, window: int) -> bool:
-    """By the provider's count for the last request, plus an estimate for what came since."""
+    """Whether to compact, by the provider's last count plus an estimate of what came since."""
     if not transcript.turns or transcript.just_compacted:
         return False
     last = transcript.turns[-1]
-    return last.reply.usage.input_tokens + turn_size(last) > window * 0.7
+    return last.reply.usage.input_tokens + estimate_messages(last.messages) > window * 0.7
 
 
 def compact(transcript: Transcript, window: int, handing_in: Collection[str]) -> Compacted | None:
@@ -41,10 +34,11 @@ def compact(transcript: Transcript, window: int, handing_in: Collection[str]) ->
     turns, start = transcript.turns, transcript.compacted.replies
     if start == len(turns):
         return None
-    sizes = [turn_size(turn) for turn in turns[start:]]
+    sizes = [estimate_messages(turn.messages) for turn in turns[start:]]
     room, keep = min(window // 5, sum(sizes) // 2), 0
     for size in reversed(sizes):
-        if (room := room - size) < 0:
+        room -= size
+        if room < 0:
             break
         keep += 1
     dropped = turns[: len(turns) - keep]
@@ -53,15 +47,14 @@ def compact(transcript: Transcript, window: int, handing_in: Collection[str]) ->
 
 
 def _record(turns: Sequence[Turn], room: int, handing_in: Collection[str]) -> Iterator[str]:
-    pairs = [pair for turn in turns for pair in zip(turn.reply.calls, turn.results, strict=False)]
+    outcomes = [outcome for turn in turns for outcome in turn.outcomes]
     yield f"# Your first {len(turns)} turns, shortened\nRead a file again if you need it."
-    if written := dict.fromkeys(_subject(call) for call, result in pairs if result.diff):
+    if written := dict.fromkeys(_subject(call) for call, result in outcomes if result.diff):
         yield clip(f"Files that you wrote: {', '.join(written)}", room // 2)
     steps = "\n".join(line for turn in turns[-30:] for line in _lines(turn))
     yield f"The last of those turns:\n{steps[-room:]}"
-    for note in (note for turn in turns for note in turn.notes if note.kind == "steer"):
-        yield note.text
-    results = [result for _, result in pairs]
+    yield from (note.text for turn in turns for note in turn.notes if note.kind == "steer")
+    results = [result for _, result in outcomes]
     if handed := [r for r in results if r.name in handing_in and not r.error]:
         yield f"The last accepted {handed[-1].name}:\n{clip(handed[-1].text, room)}"
     if failures := [result for result in results if result.error]:
@@ -69,22 +62,10 @@ def _record(turns: Sequence[Turn], room: int, handing_in: Collection[str]) -> It
 
 
 def _lines(turn: Turn) -> Iterator[str]:
-    yield from (f"- you said: {_line(p.text)}" for p in turn.reply.parts if isinstance(p, Text))
-    for call, result in zip(turn.reply.calls, turn.results, strict=False):
-        yield f"- {call.name} {_subject(call)}: {_outcome(result)}"
-
-
-def _outcome(result: ToolFinished) -> str:
-    return _line(result.text) if result.error else "ok"
+    return turn.steps(lambda call: f"- {call.name} {_subject(call)}", _WIDTH)
 
 
 def _subject(call: ToolCall) -> str:
-    try:
-        arguments = dict(json.loads(call.arguments))
-    except (ValueError, TypeError):
-        return ""
-    return _line(str(arguments.get("path") or next(iter(arguments.values()), "")))
-
-
-def _line(text: str) -> str:
-    return " ".join(text[:160].split())
+    """What a call is about: its path, or else its first argument."""
+    arguments = arguments_of(call) or {}
+    return one_line(str(arguments.get("path") or next(iter(arguments.values()), "")), _WIDTH)

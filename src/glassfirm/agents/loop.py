@@ -6,7 +6,6 @@ So a reply that was recorded is never requested again, whenever the loop is cut 
 
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -14,10 +13,10 @@ from pydantic import ValidationError
 
 from glassfirm.agents.compaction import compact, is_full, result_limit
 from glassfirm.agents.progress import LOOKS_BACK, stall
-from glassfirm.agents.transcript import Transcript, Turn
+from glassfirm.agents.transcript import Transcript, Turn, arguments_of
 from glassfirm.base.errors import Invalid, explain
-from glassfirm.base.frozen import Record
 from glassfirm.base.output import clip
+from glassfirm.base.text import storable
 from glassfirm.models import ContextOverflow, Conversation
 from glassfirm.models.types import Picture
 from glassfirm.records.events import Draft
@@ -31,8 +30,6 @@ from glassfirm.records.transcript import (
 )
 from glassfirm.tools.tool import Result, Tool, Verdict
 
-MAX_PICTURES = 10
-"""Only the latest are sent: each is paid for again on every turn."""
 CUT_OFF = (
     "This call was interrupted, and its outcome is unknown: it may have run fully, partly or not "
     "at all. Look at the present state before you repeat it."
@@ -53,7 +50,7 @@ class LoopHost(Protocol):
 
 @dataclass(frozen=True)
 class Ending:
-    """Nothing of it is committed yet, so the caller can commit it together with what follows."""
+    """How an attempt ended. The caller commits this, together with what follows from it."""
 
     verdict: Verdict | None
     """None if the agent never handed in anything that was accepted."""
@@ -76,48 +73,41 @@ class Loop:
         turns = self.transcript.turns
         while True:
             self.host.checkpoint()
-            if turns and (call := turns[-1].pending):
+            call = turns[-1].pending if turns else None
+            if call:
                 result, finished = await self._act(turns[-1], call)
                 if result.verdict:
                     return Ending(result.verdict, result.verdict.summary, finished, result.drafts)
                 await self._record(finished, *result.drafts)
                 continue
             latest = self.transcript.latest(LOOKS_BACK, tries)
-            if turns and not turns[-1].notes and (stalled := stall(latest, tries)):
+            stalled = stall(latest, tries) if turns and not turns[-1].notes else None
+            if stalled:
                 if stalled.final:
                     return Ending(None, stalled.message, offered=_last_summary(latest, tries))
                 await self._record(MessageSent(kind="reminder", text=stalled.message))
-            for message in self.host.steering[self.transcript.steered :]:
-                text = f"A message from the person:\n{message}"
-                await self._record(MessageSent(kind="steer", text=text))
+            for message in self.transcript.new_steering(self.host.steering):
+                await self._record(message)
             await self._record(await self._think(list(tries)))
 
     async def _think(self, handing_in: list[str]) -> ModelReplied:
-        transcript, window = self.transcript, self.host.window
-        assert transcript.prompt
-        if is_full(transcript, window) and (shorter := compact(transcript, window, handing_in)):
-            await self._record(shorter)
+        transcript = self.transcript
+        if is_full(transcript, self.host.window):
+            await self._compact(handing_in)
         while True:
-            messages = transcript.messages
-            shown = [
-                (index, message.picture)
-                for index, message in enumerate(messages)
-                if isinstance(message, ToolFinished) and message.picture
-            ]
-            conversation = Conversation(
-                instructions=transcript.prompt.instructions,
-                brief=transcript.brief,
-                messages=messages,
-                tools=transcript.prompt.tools,
-                headers={},
-                pictures={at: await self.picture(name) for at, name in shown[-MAX_PICTURES:]},
-            )
+            pictures = {at: await self.picture(name) for at, name in transcript.pictures.items()}
             try:
-                return await self.host.reply(conversation)
+                return await self.host.reply(transcript.conversation(pictures))
             except ContextOverflow:
-                if (shorter := compact(transcript, window, handing_in)) is None:
+                if not await self._compact(handing_in):
                     raise
-                await self._record(shorter)
+
+    async def _compact(self, handing_in: list[str]) -> bool:
+        """Drop the oldest turns. Returns whether there were any."""
+        shorter = compact(self.transcript, self.host.window, handing_in)
+        if shorter:
+            await self._record(shorter)
+        return shorter is not None
 
     async def _act(self, turn: Turn, call: ToolCall) -> tuple[Result, ToolFinished]:
         began = time.monotonic()
@@ -125,7 +115,7 @@ class Loop:
             result = await self._call(turn, call)
         except Invalid as refusal:
             result = Result(str(refusal), error=True)
-        result = replace(result, text=result.text.encode(errors="replace").decode())
+        result = replace(result, text=storable(result.text))
         text = clip(result.text, result_limit(self.host.window))
         return result, ToolFinished(
             call_id=call.id,
@@ -163,14 +153,10 @@ class Loop:
         self.transcript.add(data)
 
 
-class _Summarised(Record):
-    summary: str
-
-
 def _last_summary(turns: Sequence[Turn], handing_in: Collection[str]) -> str:
     calls = [call for turn in turns for call in turn.reply.calls if call.name in handing_in]
     for call in reversed(calls):
-        with suppress(ValidationError):
-            if summary := _Summarised.model_validate_json(call.arguments).summary:
-                return summary
+        summary = (arguments_of(call) or {}).get("summary")
+        if summary and isinstance(summary, str):
+            return storable(summary)
     return ""

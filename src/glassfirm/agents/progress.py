@@ -14,7 +14,7 @@ MAX_REPEATS = 4
 MAX_ERRORS = 8
 _MEMORY = 12
 LOOKS_BACK = _MEMORY + MAX_REPEATS
-"""Of older turns, only those that handed something in matter."""
+"""How many of the latest turns `stall` needs, besides older ones that handed something in."""
 
 _INCIDENTAL = re.compile(
     r"""
@@ -41,7 +41,10 @@ class Stall:
 
 
 def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
-    """`tries` has each tool that hands work in, with the refusals that it allows."""
+    """Whether and how the agent is stuck.
+
+    `tries` has each tool that hands work in, with the refusals that it allows.
+    """
     since = _trailing(turns, lambda t: not any(r.name in tries and not r.error for r in t.results))
     for name, limit in tries.items():
         refusals = [r for turn in since for r in turn.results if r.name == name]

@@ -1,9 +1,16 @@
-"""An attempt's conversation, rebuilt from its events. Starting and resuming are the same."""
+"""An attempt's conversation, rebuilt from its events. Starting and resuming are the same.
 
+What a model was sent for one of its replies is `Transcript(events_before_it).conversation()`.
+"""
+
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from glassfirm.base.text import storable
+from glassfirm.models.types import Conversation, Picture
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import (
     Compacted,
@@ -11,29 +18,46 @@ from glassfirm.records.transcript import (
     MessageSent,
     ModelReplied,
     Prompted,
+    Text,
     ToolCall,
     ToolFinished,
     ToolStarted,
 )
 
-TYPES = tuple(
-    kind.model_fields["type"].default
-    for kind in (Prompted, MessageSent, ModelReplied, ToolStarted, ToolFinished, Compacted)
-)
+MAX_PICTURES = 10
+"""Only the latest pictures are sent, since each is paid for again on every turn."""
+
+
+def types_of(*kinds: type[Payload]) -> tuple[str, ...]:
+    """The names under which the journal keeps these kinds of event."""
+    return tuple(kind.model_fields["type"].default for kind in kinds)
+
+
+TYPES = types_of(Prompted, MessageSent, ModelReplied, ToolStarted, ToolFinished, Compacted)
 """The events that a transcript is made of."""
 
 
 @dataclass
 class Turn:
+    """A reply of the model, the results of its calls, and what the agent was told after it."""
+
     reply: ModelReplied
     results: list[ToolFinished] = field(default_factory=list)
     notes: list[MessageSent] = field(default_factory=list)
     started: str | None = None
-    """The last call that was recorded as begun."""
+    """The id of the last call that was recorded as begun."""
 
     @property
     def pending(self) -> ToolCall | None:
-        return next(iter(self.reply.calls[len(self.results) :]), None)
+        """The first call that has no result yet."""
+        finished = {result.call_id for result in self.results}
+        return next((call for call in self.reply.calls if call.id not in finished), None)
+
+    @property
+    def outcomes(self) -> list[tuple[ToolCall, ToolFinished]]:
+        """Each finished call with its result."""
+        calls = {call.id: call for call in self.reply.calls}
+        return [(calls[result.call_id], result) for result in self.results]
 
     @property
     def messages(self) -> Iterator[Message]:
@@ -41,17 +65,29 @@ class Turn:
         yield from self.results
         yield from self.notes
 
+    def steps(self, describe: Callable[[ToolCall], str], width: int) -> Iterator[str]:
+        """A short line for what was said and for each finished call, to remind the agent."""
+        for part in self.reply.parts:
+            if isinstance(part, Text):
+                yield f"- you said: {one_line(part.text, width)}"
+        for call, result in self.outcomes:
+            yield f"{describe(call)}: {one_line(result.text, width) if result.error else 'ok'}"
+
 
 class Transcript:
     def __init__(self, history: Iterable[Payload]) -> None:
         self.prompt: Prompted | None = None
         self.opening: list[MessageSent] = []
+        """What the agent was told before its first reply."""
         self.turns: list[Turn] = []
+        self.unfinished: dict[str, ToolCall] = {}
+        """The calls that have no result yet, by id."""
+        self.steering: list[MessageSent] = []
+        """The person's messages that the agent has been given."""
         self.compacted = Compacted(replies=0, summary="")
         self.just_compacted = False
-        self.steered = 0
-        self._places: defaultdict[str, list[int]] = defaultdict(list)
-        """The turns in which each tool gave a result."""
+        self._turn_of_call: dict[str, int] = {}
+        self._turns_of_tool: defaultdict[str, list[int]] = defaultdict(list)
         for data in history:
             self.add(data)
 
@@ -60,29 +96,46 @@ class Transcript:
             case Prompted():
                 self.prompt = data
             case ModelReplied():
+                for call in data.calls:
+                    self.unfinished[call.id] = call
+                    self._turn_of_call[call.id] = len(self.turns)
                 self.turns.append(Turn(data))
                 self.just_compacted = False
             case ToolStarted():
                 self.turns[-1].started = data.call_id
             case ToolFinished():
+                # An outside agent may reply again before an earlier call has ended.
+                place = self._turn_of_call[data.call_id]
+                self.unfinished.pop(data.call_id, None)
                 # The whole output can be megabytes, and no model reads it.
                 kept = data.model_copy(update={"output": None}) if data.output else data
-                self.turns[-1].results.append(kept)
-                self._places[data.name].append(len(self.turns) - 1)
+                self.turns[place].results.append(kept)
+                self._turns_of_tool[data.name].append(place)
             case MessageSent():
-                (self.turns[-1].notes if self.turns else self.opening).append(data)
-                self.steered += data.kind == "steer"
+                notes = self.turns[-1].notes if self.turns else self.opening
+                notes.append(data)
+                if data.kind == "steer":
+                    self.steering.append(data)
             case Compacted():
                 self.compacted, self.just_compacted = data, True
 
     def latest(self, count: int, tools: Iterable[str]) -> list[Turn]:
         """The last `count` turns, and each tool's last `count` however long ago, in order."""
-        places = {*range(len(self.turns))[-count:]}
-        places.update(*(self._places[name][-count:] for name in tools))
+        places = set(range(len(self.turns))[-count:])
+        for name in tools:
+            places.update(self._turns_of_tool[name][-count:])
         return [self.turns[place] for place in sorted(places)]
+
+    def new_steering(self, sent: Sequence[str]) -> list[MessageSent]:
+        """Of all that the person has sent, the messages that the agent has yet to be given."""
+        return [
+            MessageSent(kind="steer", text=f"A message from the person:\n{text}")
+            for text in sent[len(self.steering) :]
+        ]
 
     @property
     def brief(self) -> str:
+        """The brief, followed by the record of the turns that compaction has dropped."""
         assert self.prompt
         return "\n\n".join(filter(None, [self.prompt.brief, self.compacted.summary]))
 
@@ -90,3 +143,33 @@ class Transcript:
     def messages(self) -> list[Message]:
         kept = self.turns[self.compacted.replies :]
         return [*self.opening, *(message for turn in kept for message in turn.messages)]
+
+    @property
+    def pictures(self) -> dict[int, str]:
+        """The names of the pictures to send, by the index of their result in `messages`."""
+        shown = [
+            (index, message.picture)
+            for index, message in enumerate(self.messages)
+            if isinstance(message, ToolFinished) and message.picture
+        ]
+        return dict(shown[-MAX_PICTURES:])
+
+    def conversation(self, pictures: Mapping[int, Picture] = {}) -> Conversation:
+        """What the model is sent next. The caller loads the pictures that `self.pictures` names."""
+        assert self.prompt
+        instructions, tools = self.prompt.instructions, self.prompt.tools
+        return Conversation(instructions, self.brief, self.messages, tools, pictures=pictures)
+
+
+def arguments_of(call: ToolCall) -> dict[str, Any] | None:
+    """A call's arguments, or None if the model did not write a JSON object."""
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def one_line(text: str, limit: int) -> str:
+    """The start of a text on one line, for a record of what an agent has done."""
+    return " ".join(storable(text[:limit]).split())

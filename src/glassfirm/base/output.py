@@ -1,6 +1,7 @@
 """Keeping long output within bounds."""
 
 from glassfirm.base.secrets import Mask
+from glassfirm.base.text import storable
 
 OUTPUT_LIMIT = 1_000_000
 """The bytes of one command's output that are kept."""
@@ -22,7 +23,7 @@ def _note(count: int, unit: str) -> str:
 
 
 class Capture:
-    """A stream's head and tail, in bounded memory. Secrets are masked before anything is cut."""
+    """Keeps a stream's head and tail in bounded memory. It masks secrets before it cuts."""
 
     def __init__(self, mask: Mask | None = None, limit: int = OUTPUT_LIMIT) -> None:
         self._mask = mask or Mask()
@@ -43,4 +44,4 @@ class Capture:
     def text(self) -> str:
         gap = _note(self._dropped, "bytes").encode() if self._dropped else b""
         kept = self._head + gap + self._tail + self._mask.in_bytes(self._held)
-        return kept.decode(errors="replace").replace("\0", "\ufffd")
+        return storable(kept.decode(errors="replace"))

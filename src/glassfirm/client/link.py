@@ -15,6 +15,7 @@ import httpx
 
 from glassfirm.api.owner import Taken, admin_token, server_url
 from glassfirm.base.errors import Forbidden, GlassfirmError, Invalid, NotFound, Refused
+from glassfirm.base.sse import SseReader
 from glassfirm.client.errors import Lost
 from glassfirm.settings import Settings
 
@@ -112,7 +113,7 @@ class Link:
 
     async def stream(self, path: str, since: int) -> AsyncGenerator[bytes]:
         """The data of each server-sent event, until the stream ends or breaks."""
-        http, rest = await self._client(), b""
+        http, lines = await self._client(), SseReader()
         try:
             async with http.stream(
                 "GET", path, params={"sinceSeq": since}, timeout=_SILENCE_SECONDS
@@ -120,12 +121,10 @@ class Link:
                 if not response.is_success:
                     await response.aread()
                     _checked(response)
-                # Not `aiter_lines`, which also splits at separators that JSON may hold.
                 async for chunk in response.aiter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        if line.startswith(b"data:"):
-                            yield line[5:]
+                    for name, value in lines.feed(chunk):
+                        if name == b"data":
+                            yield value
         except httpx.TransportError:
             await self._drop(http)
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
-from glassfirm.agents.outside.hiring import hire, model_behind, only_builders
+from glassfirm.agents.outside.program import find_program, model_behind, only_builders
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.journal import Journal
 from glassfirm.library.lookup import Library
@@ -69,7 +69,7 @@ class Services:
         if not agent or (known and known.kind != "builder"):
             raise Invalid(only_builders(name, agent))
         if self.settings.work:  # or else it is a worker that needs the program and the sandbox
-            hire(name, self.settings, self.sandbox)
+            find_program(name, self.settings, self.sandbox)
 
     async def require_prices(self, model: str | None, agent_models: Mapping[str, str]) -> None:
         for name in await self.models_of(model, agent_models):

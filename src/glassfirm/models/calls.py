@@ -9,6 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.text import storable
 from glassfirm.models import schema_mode
 from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint, resolve
 from glassfirm.models.failures import Cause, ModelError, ModelUnavailable
@@ -21,7 +22,7 @@ from glassfirm.models.scripted import Scripted
 from glassfirm.models.slots import Slots
 from glassfirm.models.spend import cost_of, listed_window, usage_of
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Conversation, Emit, Tokens, compact, storable
+from glassfirm.models.types import Conversation, Emit, Tokens, compact
 from glassfirm.records.transcript import ModelReplied, ModelRetried, Part, Thinking, ToolCall
 from glassfirm.records.usage import Usage
 from glassfirm.settings import NO_MODEL, Settings
@@ -32,7 +33,7 @@ Admit = Callable[[], Awaitable[None]]
 
 
 class Models:
-    """A process has one, used from one event loop."""
+    """Calls models by name. A process has one of these, and uses it from one event loop."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -54,10 +55,12 @@ class Models:
     def choose(
         self, agent: str, model: str | None = None, agent_models: Mapping[str, str] = {}
     ) -> str:
-        """The goal's choice for this agent, its model, then the same two from the settings."""
+        """The name of an agent's model. The goal's choices, given here, win over the settings."""
         settings = self._settings
-        name = agent_models.get(agent) or model or settings.agent_models.get(agent)
-        if not (name := name or settings.model):
+        name = (
+            agent_models.get(agent) or model or settings.agent_models.get(agent) or settings.model
+        )
+        if not name:
             raise Invalid(NO_MODEL)
         return name
 
@@ -100,7 +103,7 @@ class Models:
         priority: int = 0,
         admit: Admit | None = None,
     ) -> ModelReplied:
-        """Raises `ModelUnavailable` when there is none to be had. Cancel to abort the request.
+        """Get one reply, or raise `ModelUnavailable`. Cancel to abort the request.
 
         `admit` runs before each request, once it has its slot, and may raise to prevent it.
         """
@@ -220,7 +223,7 @@ class Models:
 
 
 def _open(endpoint: Endpoint) -> Provider:
-    """Runs in a thread, because these imports take up to seconds."""
+    """Make the provider. Call it in a thread, because these imports can take seconds."""
     if endpoint.provider == SCRIPTED:
         return Scripted(endpoint.model)
     if endpoint.provider == COMPATIBLE:
@@ -240,7 +243,7 @@ def _says_something(part: Part) -> bool:
 
 
 def _recordable(parts: Sequence[Part], conversation: Conversation) -> tuple[Part, ...]:
-    """With text that can be stored, and an id for each call that no other call has."""
+    """The parts, with text that can be stored and a unique id for each call."""
     used = {
         call.id
         for message in conversation.messages

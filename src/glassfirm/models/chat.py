@@ -4,6 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
+from glassfirm.base.text import storable
 from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.stream import Stream
 from glassfirm.models.types import (
@@ -14,7 +15,6 @@ from glassfirm.models.types import (
     Tokens,
     compact,
     sendable,
-    storable,
 )
 from glassfirm.records.transcript import ModelReplied, Part, Text, Thinking, ToolCall, ToolFinished
 
@@ -22,7 +22,7 @@ Json = dict[str, Any]
 
 
 def request_body(conversation: Conversation, name: str, schema: Schema | None) -> Json:
-    """Only the model called `name` gets back its own thinking and signatures."""
+    """The body of a request to the model `name`, which gets no other model's thinking."""
     messages: list[Json] = [{"role": "user", "content": conversation.brief}]
     if conversation.instructions:
         messages.insert(0, {"role": "system", "content": conversation.instructions})
@@ -114,10 +114,12 @@ class Reader:
             cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
             counts = usage.get("prompt_tokens"), usage.get("completion_tokens"), cached
             self._stream.tokens = Tokens(*(max(0, int(count or 0)) for count in counts))
-        if (error := chunk.get("error")) or chunk.get("object") == "error":
+        error = chunk.get("error")
+        if error or chunk.get("object") == "error":
             code = (error if isinstance(error, dict) else chunk).get("code")
             raise refusal(code if isinstance(code, int) and 400 <= code < 600 else None, chunk)
-        if not (choices := chunk.get("choices")):
+        choices = chunk.get("choices")
+        if not choices:
             return
         choice = choices[0]
         if delta := choice.get("delta"):

@@ -1,6 +1,7 @@
 """Any OpenAI-compatible server, on a small client: with many agents, cost per chunk dominates."""
 
 import asyncio
+import codecs
 import json
 from contextlib import suppress
 from urllib.request import getproxies, proxy_bypass
@@ -9,11 +10,13 @@ import aiohttp
 from pydantic_core import PydanticSerializationError, to_json
 from yarl import URL
 
+from glassfirm.base.sse import SseField, SseReader
+from glassfirm.base.text import storable, text_of
 from glassfirm.models.chat import Json, Reader, request_body
 from glassfirm.models.endpoints import Endpoint
 from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.stream import Stream
-from glassfirm.models.types import Conversation, ModelAnswer, Schema, compact
+from glassfirm.models.types import Conversation, ModelAnswer, Schema, compact, json_or_text
 
 MAX_BODY = 32 * 2**20
 """Bytes in one event, or in a response that is not streamed."""
@@ -85,18 +88,22 @@ class Compatible:
         if 300 <= response.status < 400:
             place = response.headers.get("Location", "elsewhere")
             return ModelError("unknown", f"HTTP {response.status}: the server redirects to {place}")
-        failure = refusal(response.status, _json_or_text(text), response.headers)
+        failure = refusal(response.status, json_or_text(text), response.headers)
         for option, instead in _RENAMED.items():
             named = option in text and (instead or option) in text
             if failure.cause == "rejected" and option in body and named:
                 self._options.pop(option, None)
-                self._options |= {instead: body[option]} if instead else {}
+                if instead:
+                    self._options[instead] = body[option]
                 return ModelError("adapted", f"the server does not take {option}")
         return failure
 
 
 def proxy_for(url: URL) -> str | None:
-    """Not aiohttp's `trust_env`, which would also send passwords from ~/.netrc."""
+    """The environment's proxy for this address.
+
+    aiohttp's `trust_env` would find it too, but would also send passwords from ~/.netrc.
+    """
     direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.host or "")
     return None if direct else getproxies().get(url.scheme)
 
@@ -106,7 +113,7 @@ def _encoded(body: Json) -> bytes:
     try:
         return to_json(body)
     except PydanticSerializationError:  # half of a surrogate pair
-        return compact(body).encode(errors="replace")
+        return storable(compact(body)).encode()
 
 
 async def _read(response: aiohttp.ClientResponse, reader: Reader, stream: Stream) -> None:
@@ -114,41 +121,39 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, stream: Stream
     data = b""
     # Some servers label a stream as JSON, or the reverse, so the first byte decides.
     while not data and not content.at_eof():
-        data = (await content.readany()).removeprefix(b"\xef\xbb\xbf").lstrip()
+        data = (await content.readany()).removeprefix(codecs.BOM_UTF8).lstrip()
     if data.startswith(b"<"):
         raise ModelError("unknown", "the server answered with a web page")
     if data.startswith(b"{"):
         _take(reader, await _whole(response, data))
         reader.finish = reader.finish or "stop"
         return
-    rest = b""
+    lines = SseReader()
     while data:
-        *lines, rest = (rest + data).split(b"\n")
-        if _events(lines, reader, stream):
+        if _take_events(lines.feed(data), reader, stream):
             if not content.is_eof():
                 # The body's end is just behind, and with it the connection can be used again.
                 with suppress(TimeoutError):
                     await asyncio.wait_for(content.wait_eof(), 0.05)
             return
-        if stream.full or len(rest) > MAX_BODY:
+        if stream.full or len(lines.unfinished) > MAX_BODY:
             return
         data = await content.readany()
-    if rest.rstrip().endswith(b"}"):
-        _events([rest], reader, stream)
+    if lines.unfinished.rstrip().endswith(b"}"):
+        _take_events(lines.end(), reader, stream)
 
 
-def _events(lines: list[bytes], reader: Reader, stream: Stream) -> bool:
-    """Whether the stream has ended. Comments are no sign of life: a stuck proxy sends them too."""
-    for line in lines:
-        if line.startswith(b"data:"):
-            text = line[5:].decode(errors="replace").strip()
-            if text == "[DONE]":
+def _take_events(fields: list[SseField], reader: Reader, stream: Stream) -> bool:
+    """Returns whether the stream has ended. Only data is a sign of life: a stuck proxy goes on
+    sending comments."""
+    for name, value in fields:
+        if name == b"error":
+            raise refusal(None, json_or_text(text_of(value)))
+        if name == b"data" and value:
+            if value == b"[DONE]":
                 return True
-            if text:
-                stream.alive()
-                _take(reader, text)
-        elif line.startswith(b"error:"):
-            raise refusal(None, _json_or_text(line[6:].decode(errors="replace")))
+            stream.alive()
+            _take(reader, text_of(value))
     return False
 
 
@@ -163,14 +168,7 @@ async def _whole(response: aiohttp.ClientResponse, start: bytes = b"") -> str:
     body = bytearray(start)
     while len(body) < MAX_BODY and (data := await response.content.readany()):
         body += data
-    return body.decode(errors="replace")
-
-
-def _json_or_text(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+    return text_of(bytes(body))
 
 
 def _cause(error: aiohttp.ClientError) -> str:

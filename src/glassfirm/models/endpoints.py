@@ -60,14 +60,17 @@ _MOVED_BY = {
 @dataclass(frozen=True)
 class Endpoint:
     name: str
-    """As the person gave it."""
+    """The model's name as the person gave it."""
     named: bool
+    """Whether the settings have a table `[models.NAME]` for it."""
     provider: str
     model: str
-    """As the provider knows it; for a script, its path."""
+    """The model's name as the provider knows it, or the path of a script."""
     base_url: str | None
     key: SecretStr | None
+    """None if no key is needed, and empty if one is needed but missing."""
     key_setting: str
+    """Where a person sets the key."""
     tool_mode: ToolMode
     context_window: int | None
     max_output_tokens: int | None
@@ -99,7 +102,7 @@ class Endpoint:
 
 
 def resolve(name: str, settings: Settings) -> Endpoint:
-    """A key that is needed and missing comes back empty; one that is not needed is None."""
+    """Find out who serves the model of this name. Raises `Invalid` if nobody does."""
     named = name in settings.models
     spec = settings.models[name] if named else _unnamed(name, settings)
     provider, _, model = spec.model.partition(":")

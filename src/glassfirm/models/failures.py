@@ -104,9 +104,12 @@ def _words(body: object) -> str:
         return _words(body[0])
     if isinstance(body, dict):
         for key in ("message", "error", "detail"):
-            if isinstance(inner := body.get(key), str | dict) and inner:
+            inner = body.get(key)
+            if inner and isinstance(inner, str | dict):
                 return _words(inner)
-    return body if isinstance(body, str) else compact(body) if body else ""
+    if isinstance(body, str):
+        return body
+    return compact(body) if body else ""
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

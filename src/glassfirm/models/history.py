@@ -1,11 +1,12 @@
-"""Between the journal's messages and Pydantic AI's."""
+"""Converting between the journal's messages and Pydantic AI's."""
 
 from collections.abc import Iterator, Mapping
 
 from pydantic_ai import messages as ai
 from pydantic_core import to_jsonable_python
 
-from glassfirm.models.types import Conversation, compact, sendable, storable
+from glassfirm.base.text import storable
+from glassfirm.models.types import Conversation, compact, sendable
 from glassfirm.records.transcript import ModelReplied, Part, Text, Thinking, ToolCall, ToolFinished
 
 _KEPT = ("id", "signature", "provider_name", "provider_details")
@@ -14,7 +15,7 @@ _DROPPED = "input_transformations"
 
 
 def to_messages(conversation: Conversation, name: str) -> list[ai.ModelMessage]:
-    """Only the model called `name` gets back its own thinking and signatures."""
+    """The messages for the model `name`, which gets no other model's thinking."""
     messages: list[ai.ModelMessage] = []
     unread: list[ai.ModelRequestPart] = [ai.UserPromptPart(storable(conversation.brief))]
     instructions = storable(conversation.instructions) or None
@@ -22,7 +23,8 @@ def to_messages(conversation: Conversation, name: str) -> list[ai.ModelMessage]:
         if isinstance(message, ModelReplied):
             # Providers refuse a turn with nothing in it, such as a reply cut off while thinking.
             if message.calls or any(isinstance(part, Text) for part in message.parts):
-                messages += [ai.ModelRequest(unread)] if unread else []
+                if unread:
+                    messages.append(ai.ModelRequest(unread))
                 messages.append(_response(message, own=message.model == name))
                 unread = []
         elif isinstance(message, ToolFinished):
@@ -45,8 +47,9 @@ def to_messages(conversation: Conversation, name: str) -> list[ai.ModelMessage]:
 def to_parts(response: ai.ModelResponse) -> Iterator[Part]:
     dropped = (response.provider_details or {}).get(_DROPPED)
     for part in response.parts:
-        values = {key: value for key in _KEPT if (value := getattr(part, key, None))}
-        values |= {_DROPPED: dropped} if dropped and part is response.parts[-1] else {}
+        values = {key: getattr(part, key) for key in _KEPT if getattr(part, key, None)}
+        if dropped and part is response.parts[-1]:
+            values[_DROPPED] = dropped
         kept = to_jsonable_python(values, bytes_mode="base64") or None
         if isinstance(part, ai.ThinkingPart):
             yield Thinking(text=storable(part.content), provider=kept)
@@ -70,7 +73,8 @@ def _response(reply: ModelReplied, *, own: bool) -> ai.ModelResponse:
         stored = part.provider if own and part.provider else {}
         kept = {key: value for key, value in stored.items() if key in _KEPT}
         provider = kept.get("provider_name", provider)
-        details = {_DROPPED: stored[_DROPPED]} if _DROPPED in stored else details
+        if _DROPPED in stored:
+            details = {_DROPPED: stored[_DROPPED]}
         if isinstance(part, Text):
             parts.append(ai.TextPart(part.text, **kept))
         elif isinstance(part, ToolCall):

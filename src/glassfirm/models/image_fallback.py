@@ -1,4 +1,4 @@
-"""Pictures and models that take none. Nothing says which those are, but for their refusal."""
+"""Going on without pictures when a model refuses them. Only that refusal shows that it will."""
 
 import re
 from dataclasses import replace
@@ -15,13 +15,13 @@ _ABOUT_PICTURES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
 
 
 class ImageFallback:
-    """A refusal counts for the pictures that were sent, so one odd picture blinds no model."""
+    """Remembers refusals by picture, so that after one odd picture a model still gets others."""
 
     def __init__(self) -> None:
         self._refused: set[tuple[str, str]] = set()
 
     def fitted(self, model: str, conversation: Conversation) -> Conversation:
-        """With a note in place of each picture that this model has refused."""
+        """The conversation, with a note in place of each picture that this model has refused."""
         unseen = {at for at, p in conversation.pictures.items() if (model, p.id) in self._refused}
         if not unseen:
             return conversation

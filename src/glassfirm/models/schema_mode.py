@@ -94,7 +94,8 @@ def _resolved(schema: Any, root: Schema, inside: tuple[str, ...]) -> tuple[Schem
     """Follow a reference. A type that contains itself is left open from there on."""
     if not isinstance(schema, dict):
         return {}, inside
-    if not isinstance(reference := schema.get("$ref"), str):
+    reference = schema.get("$ref")
+    if not isinstance(reference, str):
         return schema, inside
     known = {**root.get("definitions", {}), **root.get("$defs", {})}
     target = {} if reference in inside else known.get(reference.rpartition("/")[2], {})
@@ -133,7 +134,8 @@ def _fields(schema: Any, root: Schema, inside: tuple[str, ...], indent: str) -> 
         line = f"{indent}{name}{mark} ({_type(_shape(field, root, inside))}) {about}"
         lines += [line.rstrip(), *_fields(field, root, inside, indent + "  ")]
     for inner in [*schema.get("anyOf", ()), *schema.get("oneOf", ()), schema.get("items")]:
-        lines += _fields(inner, root, inside, indent) if inner else []
+        if inner:
+            lines += _fields(inner, root, inside, indent)
     return lines
 
 

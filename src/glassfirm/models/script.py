@@ -7,13 +7,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
-import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
-from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.config_files import parse_yaml, read_text, validated
+from glassfirm.base.errors import Invalid
 from glassfirm.models.types import Conversation
 from glassfirm.records.transcript import ModelReplied
 from glassfirm.settings import Price
+
+MAX_SCRIPT = 20_000_000
+"""Bytes. A script holds every file that its agents write."""
 
 Phrases = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -86,7 +89,8 @@ class ModelScript(_Strict):
             if place == len(paths):
                 return None
             reply = paths[place][-1]
-            place += not reply.repeat
+            if not reply.repeat:
+                place += 1
         return reply
 
 
@@ -106,21 +110,16 @@ def load_script(path: str) -> ModelScript:
     """Read again whenever the file has changed, so that a person can mend it and resume."""
     try:
         status = os.stat(path)
-        return _parsed(path, status.st_mtime_ns, status.st_size)
     except OSError as error:
         raise Invalid(f"Cannot read the script {path}: {error.strerror}.") from None
-    except ValidationError as error:
-        raise Invalid(f"The script {path} is not valid: {explain(error)}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Invalid(f"The script {path} is not valid YAML{line}: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError):
-        raise Invalid(f"The script {path} is not YAML in UTF-8.") from None
+    return _parsed(path, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=16)
 def _parsed(path: str, *_version: int) -> ModelScript:
-    return ModelScript.model_validate(yaml.safe_load(Path(path).read_bytes()) or {})
+    name = f"The script {path}"
+    text = read_text(Path(path), name, limit=MAX_SCRIPT)
+    return validated(ModelScript, parse_yaml(text, name) or {}, name)
 
 
 def _paths(replies: Sequence[Reply]) -> Iterator[tuple[Reply, ...]]:

@@ -32,8 +32,11 @@ class Scripted:
                 f"The script {self._path} has no reply for turn {now.turn} of {agent}."
                 f" Add one under agents.{agent}. The last message began: {now.last[:150]}",
             )
-        parts: list[Part] = [Thinking(text=reply.thinking)] if reply.thinking else []
-        parts += [Text(text=reply.text)] if reply.text else []
+        parts: list[Part] = []
+        if reply.thinking:
+            parts.append(Thinking(text=reply.thinking))
+        if reply.text:
+            parts.append(Text(text=reply.text))
         for call in reply.calls:
             written = call.arguments if isinstance(call.arguments, str) else compact(call.arguments)
             parts.append(ToolCall(id="", name=call.name, arguments=written))

@@ -41,7 +41,9 @@ class Slots:
                 self._waiting.remove(waiter)
 
     def _grant(self) -> None:
-        for waiter in self._waiting[:] if self._free else ():
+        if not self._free:
+            return
+        for waiter in list(self._waiting):
             if waiter.limit is None or self._running[waiter.model] < waiter.limit:
                 self._waiting.remove(waiter)
                 self._running[waiter.model] += 1

@@ -1,8 +1,8 @@
 """What a request cost: the provider's count or an estimate, at the person's price or the list's."""
 
 from glassfirm.models.endpoints import Endpoint
-from glassfirm.models.types import Conversation, Tokens, compact
-from glassfirm.records.transcript import ModelReplied, ToolCall
+from glassfirm.models.tokens import estimate_request, estimate_tokens
+from glassfirm.models.types import Conversation, Tokens
 from glassfirm.records.usage import Usage
 from glassfirm.settings import Price
 
@@ -16,30 +16,12 @@ _PRICED_AS = {
 }
 
 
-def estimate_tokens(subject: Conversation | str) -> int:
-    """About four ASCII characters make a token, and any other character makes one."""
-    if isinstance(subject, str):
-        plain = len(subject) if subject.isascii() else len(subject.encode("ascii", "ignore"))
-        return (plain + 3) // 4 + len(subject) - plain
-    texts = [subject.instructions, subject.brief]
-    texts += [tool.name + tool.description + compact(tool.parameters) for tool in subject.tools]
-    for message in subject.messages:
-        if isinstance(message, ModelReplied):
-            texts += [
-                part.name + part.arguments if isinstance(part, ToolCall) else part.text
-                for part in message.parts
-            ]
-        else:
-            texts.append(message.text)
-    return sum(estimate_tokens(text) + 4 for text in texts)
-
-
 def usage_of(
     endpoint: Endpoint, conversation: Conversation, counted: Tokens | None, written: str
 ) -> Usage:
     counted = counted or Tokens()
     tokens = Tokens(
-        input=counted.input or estimate_tokens(conversation),
+        input=counted.input or estimate_request(conversation),
         output=counted.output or estimate_tokens(written),
         cached=min(counted.cached, counted.input),
         cache_written=counted.cache_written,

@@ -7,8 +7,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal
 
+from glassfirm.base.text import storable
 from glassfirm.models.failures import ModelError
-from glassfirm.models.types import Emit, Tokens, storable
+from glassfirm.models.types import Emit, Tokens
 from glassfirm.records.transcript import ModelStreamed
 
 Kind = Literal["text", "thinking", "tool_call"]

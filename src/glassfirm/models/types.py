@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from pydantic_core import from_json
 
+from glassfirm.base.text import storable
 from glassfirm.records.transcript import (
     Message,
     ModelReplied,
@@ -38,14 +39,18 @@ class Conversation:
     headers: Mapping[str, str] = field(default_factory=dict)
     """X-Glassfirm-Agent and its like, which say who is asking."""
     pictures: Mapping[int, Picture] = field(default_factory=dict)
-    """By the index of the tool result that each belongs to."""
+    """Each picture, by the index in `messages` of the tool result that it belongs to."""
 
     def pictures_after(self, index: int) -> list[Picture]:
-        """Nothing may come between a reply's results, so their pictures follow the last message."""
-        if not self.pictures or any(map(_is_heard, self.messages[index + 1 : index + 2])):
+        """The pictures to send after this message.
+
+        Providers allow nothing between the results of one reply, so the pictures of them all
+        follow the last message before the next reply.
+        """
+        if not self.pictures or any(map(_is_input, self.messages[index + 1 : index + 2])):
             return []
-        heard = takewhile(lambda at: _is_heard(self.messages[at]), range(index, -1, -1))
-        return [self.pictures[at] for at in sorted(heard) if at in self.pictures]
+        since_reply = takewhile(lambda at: _is_input(self.messages[at]), range(index, -1, -1))
+        return [self.pictures[at] for at in sorted(since_reply) if at in self.pictures]
 
     @property
     def labels(self) -> dict[str, str]:
@@ -53,13 +58,13 @@ class Conversation:
         return {key: quote(storable(value), safe="/:@") for key, value in self.headers.items()}
 
 
-def _is_heard(message: Message) -> bool:
+def _is_input(message: Message) -> bool:
     return not isinstance(message, ModelReplied)
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """As the provider counted them. `input` includes those read from or written to its cache."""
+    """A provider's count of tokens. `input` includes those read from or written to its cache."""
 
     input: int = 0
     output: int = 0
@@ -71,17 +76,19 @@ class Tokens:
 class ModelAnswer:
     parts: Sequence[Part]
     cut: bool = False
+    """Whether the reply reached the output limit."""
 
 
 def compact(value: object) -> str:
+    """JSON without spaces or ASCII escapes, which both cost tokens."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def storable(text: str) -> str:
-    """Join surrogate pairs that arrived in two pieces, and replace lone surrogates."""
-    if text.isascii():
+def json_or_text(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
         return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def sendable(arguments: str) -> str:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from glassfirm.agents.compaction import BYTES_PER_TOKEN
 from glassfirm.library.lookup import Agent
+from glassfirm.models.tokens import BYTES_PER_TOKEN
 
 MAX_BYTES = 12_000
 """Also in a large window, or one of unknown size: a longer list is no help in choosing a few."""

@@ -22,14 +22,14 @@ URL = "{url}"
 MAX_LINE = 16 * 2**20
 _NOISE = 20_000
 
-_DOOR = f"""
+_LISTEN = f"""
 import _signal, _socket as s, os, sys
-door, out = s.socket(), s.socket(fileno=os.dup(0))
-door.bind(("127.0.0.1", 0))
-door.listen(128)
-out.sendmsg([b"."], [(s.SOL_SOCKET, s.SCM_RIGHTS, door.fileno().to_bytes(4, sys.byteorder))])
+listener, out = s.socket(), s.socket(fileno=os.dup(0))
+listener.bind(("127.0.0.1", 0))
+listener.listen(128)
+out.sendmsg([b"."], [(s.SOL_SOCKET, s.SCM_RIGHTS, listener.fileno().to_bytes(4, sys.byteorder))])
 def filled(text):
-    return text.replace({URL!r}, "http://127.0.0.1:%d" % door.getsockname()[1])
+    return text.replace({URL!r}, "http://127.0.0.1:%d" % listener.getsockname()[1])
 for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
     _signal.signal(number, _signal.SIG_DFL)
 env = {{name: filled(value) for name, value in os.environ.items()}}
@@ -44,7 +44,7 @@ except OSError as error:
 class Peer:
     input: asyncio.StreamWriter
     output: asyncio.StreamReader
-    door: socket.socket | None
+    listener: socket.socket | None
     """None if the sandbox did not get as far as making it; `noise` then says why."""
     noise: Capture
     """Its standard error."""
@@ -58,7 +58,7 @@ async def peer(
     """When the context ends, or this process dies, nothing that the program started is left."""
     python, installation = own_python()
     access = replace(access, readable=[*access.readable, python, *installation])
-    command = shlex.join(["exec", portable(python), "-I", "-S", "-c", _DOOR, *argv])
+    command = shlex.join(["exec", portable(python), "-I", "-S", "-c", _LISTEN, *argv])
     ours, theirs = socket.socketpair()
     with ours, theirs:
         order = await in_thread(sandbox.order, command, access, theirs.fileno())
@@ -81,18 +81,18 @@ async def peer(
                 pass
             await hearing
 
-        hearing, door, writer = asyncio.create_task(hear_out()), None, None
+        hearing, listener, writer = asyncio.create_task(hear_out()), None, None
         try:
             lifeline.write(order)
-            door = await _received(ours)
+            listener = await _received(ours)
             _, writer = await asyncio.open_unix_connection(sock=ours)
-            yield Peer(writer, output, door, noise, hearing)
+            yield Peer(writer, output, listener, noise, hearing)
         finally:
             lifeline.close()
             if writer:
                 writer.transport.abort()
-            if door:
-                door.close()
+            if listener:
+                listener.close()
             await to_the_end(end())
 
 
@@ -106,6 +106,6 @@ async def _received(channel: socket.socket) -> socket.socket | None:
     _, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
     if not descriptors:
         return None
-    door = socket.socket(fileno=descriptors[0])
-    door.set_inheritable(False)
-    return door
+    listener = socket.socket(fileno=descriptors[0])
+    listener.set_inheritable(False)
+    return listener

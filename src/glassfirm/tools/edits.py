@@ -6,29 +6,34 @@ import re
 from collections import Counter
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.text import uses_crlf
+from glassfirm.base.text import text_of, uses_crlf
 
 _CONTEXT = 3
 _COMPARED_LINES = 3000
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. Unlike `splitlines`, this numbers lines as grep and git do."""
+    """The lines with their ends. Unlike `splitlines`, this counts lines as grep and git do."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def replace(path: str, data: bytes, old: bytes, new: bytes) -> bytes:
-    """Either kind of line end in `old` matches both; `new` takes the kind that it replaces."""
+    """Replace the one occurrence of `old` in `data`.
+
+    Either kind of line end in `old` matches both, and `new` takes the kind that it replaces.
+    """
     old, new, plain = (text.replace(b"\r\n", b"\n") for text in (old, new, data))
     if not old:
         raise Invalid("`old` is empty. Give the text to replace, or use write_file.")
     if old == new:
         raise Invalid("`old` and `new` are the same, so there is nothing to change.")
-    places, at = list[int](), -1
-    while len(places) <= 10 and (at := plain.find(old, at + 1)) >= 0:
+    places: list[int] = []
+    at = plain.find(old)
+    while at >= 0 and len(places) <= 10:
         places.append(at)
+        at = plain.find(old, at + 1)
     if not places:
-        raise Invalid(_miss(path, *(t.decode("utf-8-sig", "replace") for t in (plain, old, new))))
+        raise Invalid(_miss(path, text_of(plain), text_of(old), text_of(new)))
     if len(places) > 1:
         numbers = ", ".join(str(plain.count(b"\n", 0, place) + 1) for place in places[:10])
         raise Invalid(
@@ -72,7 +77,9 @@ def _nearest(rows: list[str], wanted: list[str]) -> int | None:
         places.setdefault(row, []).append(number)
     votes: Counter[int] = Counter()
     for offset, row in enumerate(wanted[:200]):
-        for number in places.get(row, [])[:200] if row else []:
+        if not row:
+            continue
+        for number in places.get(row, [])[:200]:
             votes[max(number - offset, 0)] += 1000 // len(places[row]) + 1
     if votes:
         return votes.most_common(1)[0][0]
@@ -124,4 +131,6 @@ def _common(a: list[str], b: list[str]) -> int:
 
 
 def _span(skipped: int, start: int, end: int) -> str:
-    return f"{skipped + start + (end > start)},{end - start}"
+    """A hunk's range. Lines count from 1, and an empty range names the line before it."""
+    first = start + 1 if end > start else start
+    return f"{skipped + first},{end - start}"

@@ -27,14 +27,17 @@ MAX_TOOLS = 100
 
 
 class Arguments(Record):
-    """The server checks them."""
+    """The arguments of an MCP tool. Any are taken here, since the server checks them."""
 
     model_config = ConfigDict(extra="allow")
 
 
 @dataclass
 class Extensions:
-    """For one attempt. What cannot be had goes into `problems`, and the attempt goes on without."""
+    """One attempt's skills and MCP tools.
+
+    What cannot be had goes into `problems`, and the attempt goes on without it.
+    """
 
     agent: Agent
     home: Path
@@ -60,12 +63,14 @@ class Extensions:
         return specs[:MAX_TOOLS]
 
     def tools(self, specs: Sequence[ToolSpec]) -> list[Tool[Any]]:
-        """From the specs alone, so that an attempt resumes even while a server is down."""
+        """Make tools from the specs alone, so that an attempt resumes while a server is down."""
         return [self._tool(spec) for spec in specs if self._granted(spec.name)]
 
     def _granted(self, name: str) -> bool:
         for server, _, tool in (granted.partition("/") for granted in self.agent.mcp):
-            if name == tool_name(server, tool) if tool else name.startswith(server + SEPARATOR):
+            if tool and name == tool_name(server, tool):
+                return True
+            if not tool and name.startswith(server + SEPARATOR):
                 return True
         return False
 
@@ -110,12 +115,13 @@ class Extensions:
         )
 
     async def _connection(self, name: str) -> "Connection":
-        """The file is read each time, so that trust or a server can be withdrawn at once."""
+        """Reads `tools.toml` each time, so that trust or a server can be withdrawn at once."""
         home, company_id = self.home, self.company_home.name
         server = (await asyncio.to_thread(load_tool_settings, home)).mcp.get(name)
         if not server or (server.companies is not None and company_id not in server.companies):
             raise Invalid(f"This company has no MCP server {name}. The admin adds it to {FILE}.")
-        if (known := self._connections.get(name)) and known.server == server:
+        known = self._connections.get(name)
+        if known and known.server == server:
             return known
         if known:
             await known.close(at_once=False)

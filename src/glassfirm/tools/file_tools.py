@@ -15,7 +15,7 @@ from glassfirm.tools.material import Material
 from glassfirm.tools.tool import Result, Tool
 
 Folder = Callable[[], Awaitable[Path]]
-"""A copy is made only once an agent looks at it."""
+"""Gives the agent's copy of the project, which is made only when a tool first needs it."""
 
 
 class Read(Record):
@@ -62,23 +62,18 @@ def file_tools(
     """`warning` gives what else to say of a path that was written in the folder, if anything."""
 
     async def read(call: Read) -> Result:
-        result = await read_plainly(call)
-        if call.numbered and not result.picture:
-            return Result(files.with_numbers(result.text, call.start))
-        return result
-
-    async def read_plainly(call: Read) -> Result:
         if place := material.place(call.path):
-            return await asyncio.to_thread(place.read, call.start, call.lines)
+            return await asyncio.to_thread(place.read, call.start, call.lines, call.numbered)
         try:
             text = await asyncio.to_thread(
-                files.read_file, await folder(), call.path, call.start, call.lines
+                files.read_file, await folder(), call.path, call.start, call.lines, call.numbered
             )
         except Invalid:
             if call.path not in artifacts():
                 raise
-            rest = lines_of(artifacts()[call.path])[(call.start or 1) - 1 :]
-            text = "".join(rest[: call.lines])
+            first = call.start or 1
+            rows = lines_of(artifacts()[call.path])[first - 1 :][: call.lines]
+            text = files.number_lines(rows, first) if call.numbered else "".join(rows)
         return Result(text)
 
     async def listing(call: ListFiles) -> Result:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import in_git, portable
-from glassfirm.base.text import uses_crlf
+from glassfirm.base.text import text_of, uses_crlf
 from glassfirm.tools import edits, search
 from glassfirm.workspace import confined
 from glassfirm.workspace.confined import inside
@@ -28,7 +28,6 @@ READ_CHARACTERS = 24_000
 LINE_CHARACTERS = 2_000
 MAX_LISTED = 300
 SEARCH_SECONDS = 10.0
-_READING_NOTE = re.compile(r"\[(Lines \d+-\d+ of \d+\..*|.* is empty\.)\]")
 
 
 def _name(root: Path, path: str) -> str:
@@ -59,13 +58,19 @@ def _suggestion(root: Path, path: str) -> str:
     return f"Did you mean {' or '.join(near)}?" if near else otherwise
 
 
-def read_file(root: Path, path: str, start: int | None = None, lines: int | None = None) -> str:
+def read_file(
+    root: Path,
+    path: str,
+    start: int | None = None,
+    lines: int | None = None,
+    numbered: bool = False,
+) -> str:
     """The text from line `start` on, counting from 1. A part says how to get the rest."""
     with _explained(root, path):
         data = confined.read(root, _name(root, path), MAX_FILE)
     if b"\0" in data:
         raise Invalid(f"{path} is a binary file of {len(data):,} bytes. Inspect it with a command.")
-    rows = edits.lines_of(data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+    rows = edits.lines_of(text_of(data).replace("\r\n", "\n"))
     if not rows:
         return f"[{path} is empty.]"
     first = start or 1
@@ -77,10 +82,12 @@ def read_file(root: Path, path: str, start: int | None = None, lines: int | None
     for row in rows[first - 1 : first - 1 + (lines or READ_LINES)]:
         if len(row) > LINE_CHARACTERS:
             row = f"{row[:LINE_CHARACTERS]}[... this line has {len(row):,} characters]\n"
-        if (room := room - len(row)) < 0:
+        room -= len(row)
+        if room < 0:
             break
         shown.append(row)
-    text, last = "".join(shown), first + len(shown) - 1
+    text = number_lines(shown, first) if numbered else "".join(shown)
+    last = first + len(shown) - 1
     if len(shown) == len(rows):
         return text
     rest = f" Read on with start={last + 1}." if last < len(rows) else ""
@@ -91,22 +98,15 @@ def number_lines(rows: Iterable[str], first: int) -> str:
     return "".join(f"{number}\t{row}" for number, row in enumerate(rows, first))
 
 
-def with_numbers(text: str, start: int | None) -> str:
-    """What `read_file` gave, with its number before each of the file's lines."""
-    rows = edits.lines_of(text)
-    note = rows.pop() if rows and _READING_NOTE.fullmatch(rows[-1]) else ""
-    return number_lines(rows, start or 1) + note
-
-
-def list_files(root: Path, path: str = ".", pattern: str | None = None) -> str:
-    """The files under `path`; `pattern` is a glob for their names or paths."""
+def list_files(root: Path, path: str = ".", pattern: str | None = None, label: str = "") -> str:
+    """The files under `path`, each after `label`. `pattern` is a glob for their names or paths."""
     start = _name(root, path)
     with _explained(root, path):
         about = confined.status(root, start)
         if not about:
             raise FileNotFoundError
     if not stat.S_ISDIR(about.st_mode):
-        return start
+        return label + start
     prefix = "" if start == "." else f"{start}/"
     names = [name for name, _ in confined.walk(root, prefix[:-1])]
     if pattern:
@@ -122,18 +122,18 @@ def list_files(root: Path, path: str = ".", pattern: str | None = None) -> str:
     if not names:
         return f"[No files in {path}{f' match {pattern}' if pattern else ''}.]"
     if len(names) <= MAX_LISTED:
-        return "\n".join(names)
+        return "\n".join(label + name for name in names)
     tops = Counter("".join(name.removeprefix(prefix).partition("/")[:2]) for name in names)
     rows = [
         f"{prefix}{top} ({count:,} files)" if top.endswith("/") else prefix + top
         for top, count in sorted(tops.items(), key=lambda top: not top[0].endswith("/"))
     ]
     note = f"[{len(names):,} files are too many to list. Give a narrower path or a pattern.]"
-    return "\n".join([*rows[:MAX_LISTED], note])
+    return "\n".join([*(label + row for row in rows[:MAX_LISTED]), note])
 
 
-def search_files(root: Path, pattern: str, path: str = ".") -> str:
-    """The lines that match a regular expression, as `path:line: text`."""
+def search_files(root: Path, pattern: str, path: str = ".", label: str = "") -> str:
+    """The lines that match a regular expression, as `path:line: text` after `label`."""
     start = _name(root, path)
     with _explained(root, path):
         if not confined.status(root, start):
@@ -161,8 +161,8 @@ def search_files(root: Path, pattern: str, path: str = ".") -> str:
             "Give a narrower path, or a simpler pattern without nested repeats such as (a+)+."
         )
     if ran.returncode:
-        raise Invalid(f"The search failed: {ran.stderr.decode(errors='replace')[-300:]}")
-    found: list[str] = json.loads(ran.stdout)
+        raise Invalid(f"The search failed: {text_of(ran.stderr)[-300:]}")
+    found = [label + line for line in json.loads(ran.stdout)]
     if len(found) > search.MAX_MATCHES:
         notes.append("[There are more matches. Give a narrower pattern or path.]")
     return "\n".join([*(found[: search.MAX_MATCHES] or ["[No match.]"]), *notes])

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
+from tempfile import NamedTemporaryFile
 
 from pydantic import TypeAdapter
 
+from glassfirm.base.atomic import new_folder
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native
 from glassfirm.base.frozen import Record
@@ -50,7 +51,7 @@ class Inputs:
     folder: Path
 
     async def store(self, name: str, content: bytes) -> InputFile:
-        """A file that cannot be read is refused here, before any goal depends on it."""
+        """Keep an upload. One that cannot be read is refused now, before a goal depends on it."""
         _require_name(name)
         if len(content) > MAX_INPUT:
             raise too_large(name)
@@ -97,10 +98,7 @@ class Inputs:
             await in_thread(self._copy, inputs, target)
 
     def _copy(self, inputs: Sequence[InputFile], target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent) as name:
-            draft = Path(name, target.name)
-            draft.mkdir()
+        with new_folder(target) as draft:
             for input in inputs:
                 files = {native(input.name): self.original(input)}
                 for part in self._plain(input).iterdir():
@@ -110,8 +108,6 @@ class Inputs:
                     (draft / path).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(source, draft / path)
                     (draft / path).chmod(0o444)
-            with suppress(OSError):  # a parallel job got there first
-                draft.rename(target)
 
     def _view(self, input: InputFile) -> InputView:
         parts = _PARTS.validate_json((self._plain(input) / _INDEX).read_bytes())
@@ -130,16 +126,12 @@ class Inputs:
         target = self._plain(input)
         if target.exists():
             return
-        with TemporaryDirectory(dir=self.folder, prefix=".") as name:
-            draft = Path(name, PLAIN)
-            draft.mkdir()
+        with new_folder(target) as draft:
             try:
                 parts = await documents.render(documents.kind_of(input.name), source, draft)
             except Invalid as error:
                 raise Invalid(f"{input.name} cannot be read: {error}") from None
             (draft / _INDEX).write_bytes(_PARTS.dump_json(parts))
-            with suppress(OSError):  # the same file was sent twice at once
-                draft.rename(target)
 
     def _plain(self, input: InputFile) -> Path:
         return self.folder / f"{input.id}.{documents.kind_of(input.name)}"

@@ -24,22 +24,23 @@ class MaterialPath:
     root: Path
     path: str
 
-    def read(self, start: int | None, lines: int | None) -> Result:
+    def read(self, start: int | None, lines: int | None, numbered: bool = False) -> Result:
         """An input is read in its plain form, where it has one."""
         name = portable(confined.inside(self.root, self.path).relative_to(self.root.resolve()))
         plain = self.root / PLAIN / native(name)
         if self.variable != "INPUTS" or name == "." or not plain.is_dir():
-            return Result(files.read_file(self.root, self.path, start, lines))
+            return Result(files.read_file(self.root, self.path, start, lines, numbered))
         if kind_of(name) == "picture":
             said = f"The picture {name} follows. If you see none, say so, and do not guess."
             return Result(said, picture=name)
         parts = sorted(portable(part.relative_to(self.root)) for part in plain.iterdir())
         if len(parts) > 1:
-            return Result(f"Read one of its sheets:\n{self._marked(*parts)}")
-        return Result(files.read_file(self.root, parts[0], start, lines))
+            sheets = "\n".join(self._label + part for part in parts)
+            return Result(f"Read one of its sheets:\n{sheets}")
+        return Result(files.read_file(self.root, parts[0], start, lines, numbered))
 
     def list(self, pattern: str | None) -> Result:
-        return Result(self._marked(*files.list_files(self.root, self.path, pattern).split("\n")))
+        return Result(files.list_files(self.root, self.path, pattern, self._label))
 
     def search(self, pattern: str) -> Result:
         plain = f"{PLAIN}/{self.path}"
@@ -48,27 +49,31 @@ class MaterialPath:
             and self.path != "."
             and confined.inside(self.root, plain).is_dir()
         )
-        found = files.search_files(self.root, pattern, plain if rendered else self.path)
-        return Result(self._marked(*found.split("\n")))
+        path = plain if rendered else self.path
+        return Result(files.search_files(self.root, pattern, path, self._label))
 
-    def _marked(self, *lines: str) -> str:
-        return "\n".join(x if x.startswith("[") else f"${self.variable}/{x}" for x in lines)
+    @property
+    def _label(self) -> str:
+        return f"${self.variable}/"
 
 
 @dataclass(frozen=True)
 class Material:
     folders: Callable[[], Mapping[str, Path]]
-    """By variable. Sources come into being while an agent works."""
+    """Gives the folders by variable. It is asked each time, as sources appear during the work."""
 
     def place(self, path: str) -> MaterialPath | None:
-        """None for a path in the project. Commands print full paths, so those count too."""
+        """Where a path such as `$INPUTS/a.csv` leads, or None if it is one of the project."""
         if named := _PATH.fullmatch(path):
-            if (root := self.folders().get(named[1])) is None:
+            root = self.folders().get(named[1])
+            if root is None:
                 raise Invalid(f"There is nothing under ${named[1]}.")
             return MaterialPath(named[1], root, named[2] or ".")
-        for variable, root in self.folders().items() if path.startswith("/") else ():
-            if Path(path).is_relative_to(real := portable(root.resolve())):
-                return MaterialPath(variable, root, str(Path(path).relative_to(real)))
+        if path.startswith("/"):  # Commands print full paths, and agents copy them.
+            for variable, root in self.folders().items():
+                real = portable(root.resolve())
+                if Path(path).is_relative_to(real):
+                    return MaterialPath(variable, root, str(Path(path).relative_to(real)))
         return None
 
     def protect(self, path: str) -> None:

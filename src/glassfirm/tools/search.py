@@ -6,9 +6,11 @@ import signal
 import stat
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from glassfirm.base.file_names import native
+from glassfirm.base.text import text_of
 from glassfirm.workspace import confined
 
 MAX_MATCHES = 200
@@ -26,9 +28,12 @@ def matches(root: Path, start: str, pattern: re.Pattern[str]) -> Iterator[str]:
             continue
         if b"\0" in data[:8000]:
             continue
-        text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        text = text_of(data).replace("\r\n", "\n")
         line, counted, at = 1, 0, 0
-        while at < len(text) and (match := pattern.search(text, at)):
+        while at < len(text):
+            match = pattern.search(text, at)
+            if not match:
+                break
             line += text.count("\n", counted, match.start())
             counted = match.start()
             first = text.rfind("\n", 0, counted) + 1
@@ -46,4 +51,4 @@ def main() -> None:
     root, start, pattern, seconds = json.load(sys.stdin)
     signal.setitimer(signal.ITIMER_REAL, seconds)  # ends this process, even without its parent
     found = matches(Path(native(root)), start, re.compile(pattern, re.MULTILINE))
-    json.dump([match for _, match in zip(range(MAX_MATCHES + 1), found, strict=False)], sys.stdout)
+    json.dump(list(islice(found, MAX_MATCHES + 1)), sys.stdout)

@@ -5,16 +5,15 @@ It is the admin's file, and is read on every use, so a change needs no restart.
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from glassfirm.base.config_files import read_toml, validated
 from glassfirm.base.errors import Invalid
 from glassfirm.base.secrets import SHORTEST_SECRET
-from glassfirm.library.sources import blaming, read
 from glassfirm.settings import Names
 
 FILE = "tools.toml"
@@ -64,7 +63,7 @@ class McpServer(_Table):
         return inherited | {name: expand(value) for name, value in self.env.items()}
 
     def secrets(self) -> list[str]:
-        """Whatever must not be repeated, the longest first."""
+        """The values to mask in whatever the server says, the longest first."""
         try:
             address = urlsplit(expand(self.url or ""))
         except ValueError:
@@ -94,12 +93,11 @@ class ToolSettings(_Table):
 
 def load_tool_settings(home: Path) -> ToolSettings:
     path = home / FILE
-    with blaming(path):
-        return ToolSettings.model_validate(tomllib.loads(read(path)) if path.exists() else {})
+    return validated(ToolSettings, read_toml(path, missing_ok=True), path)
 
 
 def expand(text: str) -> str:
-    """With each `${NAME}` taken from this process's environment."""
+    """Replace each `${NAME}` with its value in this process's environment."""
 
     def value(found: re.Match[str]) -> str:
         if found[1] not in os.environ:

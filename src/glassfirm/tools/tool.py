@@ -29,7 +29,7 @@ class Result:
     diff: str | None = None
     picture: str | None = None
     drafts: tuple[Draft, ...] = ()
-    """Committed together with the result."""
+    """Events to commit together with the result."""
     verdict: Verdict | None = None
 
 
@@ -42,7 +42,7 @@ class Tool(Generic[A]):
     arguments: type[A]
     run: Callable[[A], Awaitable[Result]]
     writes: bool = False
-    """Never run again after it was cut off."""
+    """Whether it has effects, so that a call that was cut off is never run again."""
     permit: Callable[[A, str], Awaitable[None]] | None = None
     """Asks a person first, given the arguments and the call's id."""
     tries: int | None = None
@@ -68,7 +68,7 @@ _KEPT = {"type", "description", "enum", "required", "items", "anyOf", "minimum"}
 
 
 def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
-    """Without references, titles, nulls and length limits: it is sent with every request."""
+    """The schema without references, titles, nulls and lengths, as every request pays for it."""
     if isinstance(schema, list):
         return [_lean(each, definitions) for each in schema]
     if not isinstance(schema, dict):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from glassfirm.agents.outside.hiring import hire
+from glassfirm.agents.outside.program import find_program
 from glassfirm.base.errors import Invalid
 from glassfirm.sandbox import find_sandbox
 from glassfirm.settings import Settings, load_settings
@@ -66,9 +66,9 @@ def test_it_never_runs_without_a_sandbox(tmp_path):
     settings = Settings(home=tmp_path, outside={"scripted": scripted()})
     bare = asyncio.run(find_sandbox("none", [tmp_path]))
     with pytest.raises(Invalid, match="needs a sandbox, and none works"):
-        hire("scripted", settings, bare)
+        find_program("scripted", settings, bare)
     with pytest.raises(Invalid, match="private loopback"):
-        hire("scripted", settings, replace(bare, name="nono", loopback=False))
+        find_program("scripted", settings, replace(bare, name="nono", loopback=False))
 
 
 def test_a_misspelt_setting_is_named(tmp_path):

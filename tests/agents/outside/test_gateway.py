@@ -10,7 +10,7 @@ import aiohttp
 import pytest
 
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.hiring import OutsideProgram
+from glassfirm.agents.outside.program import OutsideProgram
 from glassfirm.models.endpoints import resolve
 from glassfirm.settings import OutsideAgent, Settings
 from tests.agents.outside.hires import KEY

@@ -15,7 +15,7 @@ from acp.utils import serialize_params, validate_model
 from pydantic import BaseModel, ValidationError
 
 from glassfirm.agents.outside.gateway import Gateway
-from glassfirm.agents.outside.hiring import OutsideProgram
+from glassfirm.agents.outside.program import OutsideProgram
 from glassfirm.base.errors import explain
 from glassfirm.base.secrets import Mask
 from glassfirm.models.types import compact
@@ -25,7 +25,7 @@ from glassfirm.sandbox.peer import MAX_LINE, Peer, peer
 START_SECONDS = 120
 GRACE_SECONDS = 2
 MAX_NONSENSE = 1000
-"""Lines that are no message. Programs print a banner or a warning, so a few do no harm."""
+"""How many lines may be no message. A few are usual, such as a banner or a warning."""
 _AUTHENTICATE = -32000
 
 M = TypeVar("M", bound=BaseModel)
@@ -36,7 +36,7 @@ class Broken(Exception):
 
 
 class Declined(Broken):
-    """It has answered a request with an error."""
+    """The program has answered a request with an error."""
 
 
 class Listener(Protocol):
@@ -53,7 +53,7 @@ class OutsideSession:
 
 
 class _Lines:
-    """The library's own transport takes lines of any length, and any number of bad ones."""
+    """A transport that limits the length of lines and the number of bad ones, unlike `acp`'s."""
 
     def __init__(self, peer: Peer) -> None:
         self.problem: str | None = None
@@ -103,18 +103,18 @@ def _message(line: bytes) -> dict[str, Any] | None:
 
 
 class Client:
-    def __init__(self, hire: OutsideProgram, peer: Peer) -> None:
-        self._hire, self._peer = hire, peer
+    def __init__(self, program: OutsideProgram, peer: Peer) -> None:
+        self._program, self._peer = program, peer
         self._lines = _Lines(peer)
         self._connection = Connection(self._handle, self._lines)
         self._logins: list[str] = []
         self._permits: set[asyncio.Task[bool]] = set()
         self._listener: Listener | None = None
-        """Until it is prompted, it only replays its history, which is on record already."""
+        """None until the prompt: before it, the agent only replays what is on record already."""
 
     async def open(self, cwd: Path, earlier: str | None) -> OutsideSession:
         """The earlier session if the agent can restore it, or else a new one."""
-        seconds = min(START_SECONDS, self._hire.table.timeout)
+        seconds = min(START_SECONDS, self._program.table.timeout)
         try:
             async with asyncio.timeout(seconds):
                 return await self._open(str(cwd), earlier)
@@ -122,7 +122,7 @@ class Client:
             raise self.broken(f"did not open a session in {seconds:g} seconds") from None
 
     async def prompt(self, session: str, text: str, listener: Listener) -> str:
-        """Why the turn ended."""
+        """Send the prompt, and return why the turn ended."""
         self._listener = listener
         block = schema.TextContentBlock(type="text", text=text)
         request = schema.PromptRequest(session_id=session, prompt=[block])
@@ -136,7 +136,7 @@ class Client:
             permit.cancel()
 
     async def dismiss(self) -> None:
-        """Give it a moment to save its session."""
+        """Close the program's input, and give it a moment to save its session."""
         with suppress(OSError):
             self._peer.input.write_eof()
         await asyncio.wait([self._peer.exit], timeout=GRACE_SECONDS)
@@ -152,7 +152,7 @@ class Client:
         return kind(f"{what}. Its last output: {said}" if said else what)
 
     async def _open(self, cwd: str, earlier: str | None) -> OutsideSession:
-        table = self._hire.table
+        table = self._program.table
         hello = schema.InitializeRequest(
             protocol_version=PROTOCOL_VERSION,
             # No files and no terminal: it has its own, inside the sandbox.
@@ -169,7 +169,11 @@ class Client:
             await self._request("authenticate", schema.AuthenticateRequest(method_id=table.login))
         can = agent.agent_capabilities or schema.AgentCapabilities()
         resumes = can.session_capabilities and can.session_capabilities.resume is not None
-        restore = "session/resume" if resumes else "session/load" if can.load_session else None
+        restore = None
+        if resumes:
+            restore = "session/resume"
+        elif can.load_session:
+            restore = "session/load"
         id = None
         if earlier and restore:
             with suppress(Declined):
@@ -186,8 +190,8 @@ class Client:
             mode = schema.SetSessionModeRequest(session_id=id, mode_id=table.mode)
             await self._request("session/set_mode", mode)
         info = agent.agent_info
-        program = f"{info.name} {info.version}" if info else table.command
-        return OutsideSession(id, program, restored, restorable=restore is not None)
+        name = f"{info.name} {info.version}" if info else table.command
+        return OutsideSession(id, name, restored, restorable=restore is not None)
 
     async def _ask(self, method: str, request: BaseModel, answer: type[M]) -> M:
         try:
@@ -202,7 +206,9 @@ class Client:
             words = f"{error} {compact(error.data)}" if error.data else str(error)
             advice = ""
             if error.code == _AUTHENTICATE and self._logins:
-                advice = f". For {self._hire.setting('login')} it offers {', '.join(self._logins)}"
+                advice = (
+                    f". For {self._program.setting('login')} it offers {', '.join(self._logins)}"
+                )
             raise self.broken(f"refused {method} ({words}){advice}", Declined) from None
         except ConnectionError:
             if self._lines.problem:
@@ -230,7 +236,9 @@ class Client:
         finally:
             permit.cancel()  # if the agent has withdrawn its request
         # Never "always": how long an answer holds is for the person to say, and for us to keep.
-        kind = None if permit.cancelled() else "allow_once" if permit.result() else "reject_once"
+        kind = None
+        if not permit.cancelled():
+            kind = "allow_once" if permit.result() else "reject_once"
         chosen = next((option.option_id for option in request.options if option.kind == kind), None)
         return schema.RequestPermissionResponse(
             outcome=schema.DeniedOutcome(outcome="cancelled")
@@ -244,21 +252,21 @@ async def started(
     gateway: Gateway, sandbox: Sandbox, access: SandboxAccess, mask: Mask
 ) -> AsyncIterator[Client]:
     """The program, with its gateway. When the context ends, it is killed with all its children."""
-    hire = gateway.hire
+    program = gateway.program
 
     def filled(text: str) -> str:
-        return text.replace("{key}", gateway.key).replace("{model}", hire.endpoint.model)
+        return text.replace("{key}", gateway.key).replace("{model}", program.endpoint.model)
 
-    env = {**access.env, **{name: filled(value) for name, value in hire.table.env.items()}}
-    access = replace(access, readable=[*access.readable, *hire.readable], env=env)
-    argv = [str(hire.program), *map(filled, hire.table.args)]
-    async with peer(sandbox, argv, access, mask) as program:
-        client = Client(hire, program)
+    env = {**access.env, **{name: filled(value) for name, value in program.table.env.items()}}
+    access = replace(access, readable=[*access.readable, *program.readable], env=env)
+    argv = [str(program.executable), *map(filled, program.table.args)]
+    async with peer(sandbox, argv, access, mask) as process:
+        client = Client(program, process)
         try:
-            if program.door is None:
-                await asyncio.wait([program.exit], timeout=GRACE_SECONDS)
+            if process.listener is None:
+                await asyncio.wait([process.exit], timeout=GRACE_SECONDS)
                 raise client.broken("could not be started in the sandbox")
-            async with gateway.serving(program.door):
+            async with gateway.serving(process.listener):
                 yield client
         finally:
             await client.close()

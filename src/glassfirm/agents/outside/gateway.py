@@ -1,7 +1,7 @@
 """An outside agent's only way out: to the model that it was given.
 
-The agent holds a pass in place of the key. So the key never enters the sandbox, each request waits
-for its admission like any other, and the tokens are the provider's figures, not the agent's word.
+The agent is given a stand-in key. So the real key never enters the sandbox, each request waits for
+its admission like any other, and the tokens are the provider's figures, not the agent's word.
 """
 
 import asyncio
@@ -21,13 +21,14 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from glassfirm.agents.outside.hiring import OutsideProgram
 from glassfirm.agents.outside.meter import Meter
+from glassfirm.agents.outside.program import OutsideProgram
+from glassfirm.base.text import storable, text_of
 from glassfirm.models.compatible import proxy_for
 from glassfirm.models.failures import ModelError, refusal
 from glassfirm.models.retries import detail_of
 from glassfirm.models.spend import usage_of
-from glassfirm.models.types import Conversation, compact
+from glassfirm.models.types import Conversation, compact, json_or_text
 from glassfirm.records.usage import Usage
 
 MAX_BODY = 64 * 2**20
@@ -62,17 +63,17 @@ class GatewayHost(Protocol):
 
 @dataclass(frozen=True)
 class Gateway:
-    hire: OutsideProgram
+    program: OutsideProgram
     host: GatewayHost | None
-    """Without one, nothing passes."""
+    """Without a host, every request is refused."""
     labels: Mapping[str, str] = field(default_factory=dict)
     idle_seconds: float | None = None
     key: str = field(default_factory=lambda: f"sk-glassfirm-{secrets.token_hex(16)}")
-    """The pass. It is good for this gateway alone."""
+    """The stand-in key, which works for this gateway alone."""
 
     @asynccontextmanager
-    async def serving(self, door: socket.socket) -> AsyncIterator[None]:
-        """When it ends, the requests in flight are aborted, and counted as far as they got."""
+    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
+        """Serve on this socket. At the end, open requests are aborted and counted so far."""
         timeout = aiohttp.ClientTimeout(MAX_SECONDS, sock_connect=10, sock_read=self.idle_seconds)
         handling: set[asyncio.Task[Any]] = set()
 
@@ -99,7 +100,7 @@ class Gateway:
         ) as client:
             await runner.setup()
             try:
-                await web.SockSite(runner, door).start()
+                await web.SockSite(runner, listener).start()
                 yield
             finally:
                 for task in handling:
@@ -123,11 +124,12 @@ class Gateway:
             return _error(400, "A reply in the background could not be counted.")
         # Whichever model it names, it gets the one that was chosen, whose price is the known one.
         body.pop("models", None)
-        body |= {"model": self.hire.endpoint.model} if route["path"] else {}
+        if route["path"]:
+            body["model"] = self.program.endpoint.model
         url, text, meter = self._url(route, request), compact(body), Meter()
 
         async def relay() -> web.StreamResponse:
-            data = text.encode(errors="replace")
+            data = storable(text).encode()
             return await self._relay(request, client, url, headers, data, meter)
 
         if request.path.endswith(_FREE):
@@ -147,7 +149,7 @@ class Gateway:
                 if charged:
                     meter.end()
                     sent, written = Conversation("", text), "".join(meter.written)
-                    self.host.spent(usage_of(self.hire.endpoint, sent, meter.tokens, written))
+                    self.host.spent(usage_of(self.program.endpoint, sent, meter.tokens, written))
             self.host.answered()
             return response
 
@@ -183,34 +185,32 @@ class Gateway:
         except aiohttp.ClientError as error:
             failure = ModelError("dropped", f"the connection broke: {error}")
         if not response.prepared:
-            raise _Refused(failure, _error(502, detail_of(failure, self.hire.endpoint)))
+            raise _Refused(failure, _error(502, detail_of(failure, self.program.endpoint)))
         if request.transport:
             request.transport.abort()  # a clean end would pass for a whole reply
         raise _Refused(failure, response)
 
     async def _refused(self, reply: aiohttp.ClientResponse) -> "_Refused":
         """The server's own words may repeat the key, so the agent gets them without it."""
-        text = ""
+        data = b""
         async for chunk in reply.content.iter_any():
-            if len(text := text + chunk.decode(errors="replace")) > 20_000:
+            data += chunk
+            if len(data) > 20_000:
                 break
-        try:
-            body = json.loads(text)
-        except (ValueError, RecursionError):
-            body = text
-        failure = refusal(reply.status, body, reply.headers)
-        response = _error(max(reply.status, 400), detail_of(failure, self.hire.endpoint))
+        text = text_of(data)
+        failure = refusal(reply.status, json_or_text(text), reply.headers)
+        response = _error(max(reply.status, 400), detail_of(failure, self.program.endpoint))
         # Agents shorten their conversation, or wait, on the provider's exact answer.
         if failure.cause in ("overflow", "limited") and not self._repeats_key(text):
             response = web.Response(status=reply.status, text=text, headers=_returned(reply))
         return _Refused(failure, response)
 
     def _repeats_key(self, text: str) -> bool:
-        key = self.hire.endpoint.key.get_secret_value() if self.hire.endpoint.key else ""
+        key = self.program.endpoint.key.get_secret_value() if self.program.endpoint.key else ""
         return bool(key) and (key[:8] in text or key[-8:] in text)
 
     def _headers(self, request: web.Request) -> dict[str, str] | None:
-        """With the key where the agent put its pass. None if it has shown none."""
+        """The headers to send on, with the real key for the stand-in. None if that is missing."""
         shown = {name: request.headers.get(name, "") for name in _CREDENTIALS}
         shown["x-goog-api-key"] = shown["x-goog-api-key"] or request.query.get("key", "")
         places = [
@@ -225,16 +225,16 @@ class Gateway:
             for name, value in request.headers.items()
             if _SENT.fullmatch(name.lower()) and value.isascii()
         }
-        if secret := self.hire.endpoint.key:
+        if secret := self.program.endpoint.key:
             key = secret.get_secret_value()
             headers |= {n: f"Bearer {key}" if n == "authorization" else key for n in places}
         return headers | {"Content-Type": "application/json", **self.labels}
 
     def _url(self, route: re.Match[str], request: web.Request) -> URL:
-        base = URL(self.hire.address)
+        base = URL(self.program.address)
         root = base.raw_path.rstrip("/").removesuffix("/chat/completions")
         version = "" if re.search(r"/v\d\w*(/|$)", root) else route["version"] or ""
-        path = route["path"] or f"/models/{quote(self.hire.endpoint.model)}:{route['method']}"
+        path = route["path"] or f"/models/{quote(self.program.endpoint.model)}:{route['method']}"
         query = {name: request.query[name] for name in ("alt", "beta") if name in request.query}
         url = base.with_path(root + version + path, encoded=True, keep_query=True)
         return url.update_query(query)

@@ -3,81 +3,70 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from glassfirm.agents import transcript
+from glassfirm.agents.transcript import Transcript, one_line, types_of
 from glassfirm.records.controls import Asked
 from glassfirm.records.outside import HandedIn, Permitted, SessionOpened, TurnEnded
 from glassfirm.records.payload import Payload
-from glassfirm.records.transcript import (
-    MessageSent,
-    ModelReplied,
-    Prompted,
-    Text,
-    ToolCall,
-    ToolFinished,
-)
+from glassfirm.records.transcript import MessageSent, ModelReplied, Text, ToolCall
 
-TYPES = tuple(
-    kind.model_fields["type"].default
-    for kind in (
-        *(Prompted, MessageSent, ModelReplied, ToolFinished, Asked),
-        *(SessionOpened, Permitted, TurnEnded, HandedIn),
-    )
-)
+TYPES = (*transcript.TYPES, *types_of(Asked, SessionOpened, Permitted, TurnEnded, HandedIn))
 _RECALLED = 30
+_WIDTH = 200
 
 
-class History:
+class History(Transcript):
+    """The transcript, plus what only an outside agent has: sessions, permissions and hand-ins.
+
+    A turn here is one run of the agent's program, which holds many of the transcript's `turns`.
+    """
+
     def __init__(self, events: Iterable[Payload]) -> None:
-        self.prompt = ""
         self.session: str | None = None
         self.under_way = False
-        """A turn has begun, and the agent did not end it."""
+        """Whether a turn has begun that the agent did not end."""
         self.ended: str | None = None
-        """Why the last turn ended, until something has been made of that."""
+        """Why the last turn ended, until the agent is told something new."""
         self.said = ""
-        self.steps: list[str] = []
+        """The agent's words since its last tool call in this turn."""
         self.calls = 0
-        self.unfinished: dict[str, ToolCall] = {}
-        self.steering: list[MessageSent] = []
         self.verdicts: list[MessageSent] = []
         """What it was told after its last accepted turn, and after a rejected one since."""
         self._handed: HandedIn | None = None
         self.unread: list[MessageSent] = []
         self.permitted: Counter[str] = Counter()
+        """How many answers the agent has had for each action."""
         self.asked: Asked | None = None
         """A request that the agent has had no answer to."""
         self.refused: list[str] = []
-        """The calls that a person has rejected in this turn, each with their reason."""
+        """The calls that a person has refused in this turn, each with their reason."""
         self.denials = 0
-        """Turns in a row that ended on such a rejection."""
+        """How many turns in a row ended on such a refusal."""
         self.rejections = 0
-        """Of its work by the checks, in a row."""
-        for data in events:
-            self.add(data)
+        """How many times in a row the checks have rejected its work."""
+        super().__init__(events)
 
     def add(self, data: Payload) -> None:
+        super().add(data)
         match data:
-            case Prompted():
-                self.prompt = f"{data.instructions}\n\n{data.brief}"
             case SessionOpened():
                 self.session, self.under_way, self.said = data.session, True, ""
             case MessageSent():
                 self._add_message(data)
             case ModelReplied():
                 self._add_reply(data)
-            case ToolFinished():
-                call = self.unfinished.pop(data.call_id)
-                outcome = _line(data.text) if data.error else "ok"
-                self.steps.append(f"{step(call)}: {outcome}")
             case Asked():
                 self.asked = data
             case Permitted():
                 self.permitted[data.action] += 1
                 self.asked = None
-                if not data.allowed and (denied := self.unfinished.get(data.call_id)):
+                if not data.allowed and data.call_id in self.unfinished:
+                    denied = self.unfinished[data.call_id]
                     self.refused.append(f"{step(denied)}\n{data.message}".strip())
             case TurnEnded():
                 self.ended, self.under_way, self.unread = data.reason, False, []
-                self.denials += bool(self.refused)
+                if self.refused:
+                    self.denials += 1
             case HandedIn():
                 self.rejections = 0 if data.accepted else self.rejections + 1
                 self.denials, self._handed = 0, data
@@ -85,40 +74,40 @@ class History:
     def _add_message(self, message: MessageSent) -> None:
         self.unread.append(message)
         self.ended, self.under_way, self.asked, self.refused = None, False, None, []
-        if message.kind == "steer":
-            self.steering.append(message)
-        elif handed := self._handed:
-            accepted = self.verdicts[:-1] if self.rejections > 1 else self.verdicts
-            self.verdicts, self._handed = [*([] if handed.accepted else accepted), message], None
+        if message.kind == "steer" or not self._handed:
+            return
+        if self._handed.accepted:
+            self.verdicts.clear()
+        elif self.rejections > 1:
+            del self.verdicts[-1:]  # the rejection before this one
+        self.verdicts.append(message)
+        self._handed = None
 
     def _add_reply(self, reply: ModelReplied) -> None:
-        self.unread = [] if reply.parts else self.unread
+        if reply.parts:
+            self.unread = []
         for part in reply.parts:
             if isinstance(part, ToolCall):
-                self.unfinished[part.id] = part
                 self.calls, self.said = self.calls + 1, ""
             elif isinstance(part, Text):
                 self.said += part.text
-                self.steps.append(f"- you said: {_line(part.text)}")
 
     @property
-    def steered(self) -> int:
-        return len(self.steering)
+    def steps(self) -> list[str]:
+        return [line for turn in self.turns for line in turn.steps(step, _WIDTH)]
 
-    @property
-    def record(self) -> str:
-        """For a session that remembers nothing. No model writes it, so it invents nothing."""
-        steps = "\n".join(self.steps[-_RECALLED:])
-        told = [m.text for m in (*self.steering, *self.verdicts) if m not in self.unread]
-        intro = (
-            "# So far\nYou began this in an earlier session, and your files are as you left them."
-        )
-        return "\n\n".join([f"{intro} Your last steps:\n{steps}"] * bool(steps) + told)
+    def from_the_start(self) -> list[str]:
+        """The prompt and a record of the work so far, for a session that remembers nothing."""
+        assert self.prompt
+        texts = [self.prompt.instructions, self.prompt.brief]
+        if steps := "\n".join(self.steps[-_RECALLED:]):
+            texts.append(
+                "# So far\nYou began this in an earlier session, and your files are as you left "
+                f"them. Your last steps:\n{steps}"
+            )
+        told = (*self.steering, *self.verdicts)
+        return texts + [message.text for message in told if message not in self.unread]
 
 
 def step(call: ToolCall) -> str:
-    return f"- {call.name} {_line(call.arguments)}"
-
-
-def _line(text: str) -> str:
-    return " ".join(text[:200].split())
+    return f"- {call.name} {one_line(call.arguments, _WIDTH)}"

@@ -11,8 +11,9 @@ from glassfirm.agents.outside.turn import OutsideTurn, SteeredMidTurn
 from glassfirm.agents.outside.types import OutsideHost, OutsidePlace
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
+from glassfirm.base.text import storable
 from glassfirm.models import ModelUnavailable
-from glassfirm.records.controls import Asked
+from glassfirm.records.controls import Answered, Asked
 from glassfirm.records.outside import HandedIn, TurnEnded
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import MessageSent, ModelFailed, ModelRetried, ToolFinished
@@ -26,7 +27,7 @@ _SUMMARY = 2000
 class OutsideLoop:
     name: str
     place: Callable[[], Awaitable[OutsidePlace]]
-    """Made for each turn, as the last one may have changed what the project's setup installs."""
+    """Called for each turn, as the last one may have changed what the project installs."""
     host: OutsideHost
     history: History
     succeed: Callable[[Verdict], Awaitable[Result]]
@@ -67,23 +68,13 @@ class OutsideLoop:
             notes.append(
                 "\n".join(["The person refused this, so go on without:", *history.refused])
             )
-        if history.asked and (note := self._answer(history.asked)):
-            notes.append(note)
+        answer = self.host.answer_to(history.asked) if history.asked else None
+        if history.asked and answer:
+            notes.append(_told(history.asked, answer))
         if notes:
             await self._record(MessageSent(kind="reminder", text="\n\n".join(notes)))
-        for message in self.host.steering[history.steered :]:
-            text = f"A message from the person:\n{message}"
-            await self._record(MessageSent(kind="steer", text=text))
-
-    def _answer(self, asked: Asked) -> str | None:
-        if (answer := self.host.answer_to(asked)) is None:
-            return None
-        verdict = (
-            "approved this. If it is still needed, make exactly the same call again"
-            if answer.approve
-            else "refused this, so go on without it"
-        )
-        return f"The person has {verdict}:\n{clip(asked.detail, 2000)}\n{answer.message}".strip()
+        for message in history.new_steering(self.host.steering):
+            await self._record(message)
 
     async def _turn(self) -> None:
         """A program that breaks is started once more, in a new session if it could open none."""
@@ -110,7 +101,7 @@ class OutsideLoop:
         texts = [message.text for message in history.unread]
         # A session that was cut off before its first reply may not have kept the brief.
         if not (session.restored and history.steps):
-            texts = [history.prompt, history.record, *texts]
+            texts = [*history.from_the_start(), *texts]
         return "\n\n".join(filter(None, texts))
 
     async def _hand_in(self) -> Ending | None:
@@ -124,13 +115,11 @@ class OutsideLoop:
             result = Result(str(refusal), error=True)
         if result.verdict:
             return Ending(result.verdict, summary, drafts=result.drafts)
-        text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()
+        text = storable(clip(result.text, MAX_RESULT))
         if result.error and history.rejections + 1 >= self.tries:
             return Ending(None, f"Its work was refused {self.tries} times. {text}")
-        handed, message = (
-            HandedIn(accepted=not result.error),
-            MessageSent(kind="reminder", text=text),
-        )
+        handed = HandedIn(accepted=not result.error)
+        message = MessageSent(kind="reminder", text=text)
         await self.host.record(handed, self.host.draft(message), *result.drafts)
         history.add(handed)
         history.add(message)
@@ -139,3 +128,12 @@ class OutsideLoop:
     async def _record(self, data: Payload) -> None:
         await self.host.record(data)
         self.history.add(data)
+
+
+def _told(asked: Asked, answer: Answered) -> str:
+    verdict = (
+        "approved this. If it is still needed, make exactly the same call again"
+        if answer.approve
+        else "refused this, so go on without it"
+    )
+    return f"The person has {verdict}:\n{clip(asked.detail, 2000)}\n{answer.message}".strip()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
 
+from glassfirm.base.sse import SseField, SseReader
 from glassfirm.models.types import Tokens
 
 _WRITTEN = {
@@ -21,23 +22,29 @@ class Meter:
         self.tokens = Tokens()
         self.written: list[str] = []
         """What the model wrote, for an estimate where there is no count."""
-        self._rest = bytearray()
         self._streams: bool | None = None
+        """Whether the reply is a stream of events or one JSON value. Its first byte decides."""
+        self._lines = SseReader()
+        self._body = bytearray()
 
     def add(self, chunk: bytes) -> None:
-        self._rest += chunk
-        if self._streams is None and (start := self._rest.lstrip()[:1]):
-            self._streams = start not in b"{["
-        if self._streams and b"\n" in chunk:
-            *lines, self._rest = self._rest.split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:"):
-                    self._read(line[5:])
+        if self._streams is None and chunk.strip():
+            self._streams = not chunk.lstrip().startswith((b"{", b"["))
+        if self._streams:
+            self._read_events(self._lines.feed(chunk))
+        else:
+            self._body += chunk
 
     def end(self) -> None:
-        self._read(self._rest.removeprefix(b"data:"))
+        self._read_events(self._lines.end())
+        self._read(self._body)
 
-    def _read(self, data: bytearray) -> None:
+    def _read_events(self, fields: list[SseField]) -> None:
+        for name, value in fields:
+            if name == b"data":
+                self._read(value)
+
+    def _read(self, data: bytes | bytearray) -> None:
         with suppress(ValueError, RecursionError):
             value = json.loads(data)
             for event in value if isinstance(value, list) else [value]:

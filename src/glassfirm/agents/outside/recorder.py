@@ -28,10 +28,10 @@ from glassfirm.records.usage import Usage
 
 MAX_SAID = 8_000_000
 _MAX_HELD = 256_000_000
-"""Characters in calls that have not ended. Pictures count here, though they are not recorded."""
+"""The most characters in calls that have not ended, counting pictures, which are not recorded."""
 _QUIET_SECONDS = 1
 _MAX_DIFFED = 2000
-"""Lines. difflib takes quadratic time at worst, and this runs on the event loop."""
+"""The most lines that are compared: difflib can take quadratic time, on the event loop."""
 _FIELDS = ("title", "name", "kind", "status", "content", "locations", "raw_input", "raw_output")
 
 Report = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
@@ -46,7 +46,7 @@ class ReportedCall:
     began: float = field(default_factory=time.monotonic)
     asked: bool = False
     edits: list[schema.FileEditToolCallContent] = field(default_factory=list)
-    """Kept apart, as a result's content replaces what was shown before."""
+    """The changes to files. They are kept apart from `told`, where the result replaces them."""
     printed: Capture = field(default_factory=Capture)
     weight: int = 0
     """Roughly the characters that it holds."""
@@ -65,12 +65,13 @@ class ReportedCall:
 
     @property
     def ready(self) -> bool:
-        """Its arguments are still arriving while it is pending."""
+        """Whether its arguments are complete. While it is pending, they are still arriving."""
         return self.asked or self.told.get("status", "pending") != "pending"
 
     @property
     def arguments(self) -> dict[str, Any]:
-        if isinstance(given := self.told.get("raw_input"), dict) and given:
+        given = self.told.get("raw_input")
+        if given and isinstance(given, dict):
             return given
         paths = [location.path for location in self.told.get("locations", ())]
         known = {"title": self.told.get("title"), "paths": paths, "input": given}
@@ -84,7 +85,7 @@ class _Words:
 
 
 class Recorder:
-    """Gathers, until it is told to `settle`."""
+    """Gathers what the agent reports, and emits it as events when `settle` is called."""
 
     def __init__(
         self, model: str, root: Path, mask: Mask, emit: Callable[[Payload], None], calls: int
@@ -132,9 +133,12 @@ class Recorder:
             match report.field_meta:  # Codex sends a command's output in no other way
                 case {"terminal_output_delta": {"data": str(data)}}:
                     call.printed.add(data.encode(errors="replace"))
-            weight = len(repr((call.told, call.edits))) + OUTPUT_LIMIT * bool(report.field_meta)
+            weight = len(repr((call.told, call.edits)))
+            if report.field_meta:
+                weight += OUTPUT_LIMIT
             self._held, call.weight = self._held + weight - call.weight, weight
-            self._ended += [call] * call.ended
+            if call.ended:
+                self._ended.append(call)
         return call
 
     def spent(self, usage: Usage) -> None:
@@ -143,7 +147,7 @@ class Recorder:
 
     @property
     def unsure(self) -> bool:
-        """The agent may be in the middle of saying a secret."""
+        """Whether the agent may be in the middle of saying a secret."""
         last = self._parts[-1] if self._parts else None
         if not isinstance(last, _Words):
             return False
@@ -156,7 +160,7 @@ class Recorder:
 
     @property
     def due(self) -> bool:
-        """An agent reports a reply a moment after the gateway has counted it."""
+        """Whether to settle now. An agent reports a reply just after the gateway has counted it."""
         quiet = time.monotonic() - self.heard > _QUIET_SECONDS
         return bool(self._ended or quiet) and not self.unsure
 
@@ -176,7 +180,8 @@ class Recorder:
             if isinstance(part, ReportedCall) and not (whole or part.ready)
         ]
         unsure = self.unsure and not whole
-        waiting += self._parts[-1:] * unsure
+        if unsure:
+            waiting.append(self._parts[-1])
         parts = [self._part(part) for part in self._parts if part not in waiting]
         parts = [part for part in parts if isinstance(part, ToolCall) or part.text.strip()]
         if parts or self._usage:
@@ -188,7 +193,8 @@ class Recorder:
                     seconds=round(time.monotonic() - self._since, 3),
                 )
             )
-            self._unstreamed = self._unstreamed if unsure else _Words("text")
+            if not unsure:
+                self._unstreamed = _Words("text")
         for call in self._ended:
             self._emit(self._result(call))
             self._held -= call.weight
@@ -208,7 +214,8 @@ class Recorder:
         self.size += len(text)
         last = self._parts[-1] if self._parts else None
         if not (isinstance(last, _Words) and last.kind == kind):
-            self._parts.append(last := _Words(kind))
+            last = _Words(kind)
+            self._parts.append(last)
         last.pieces.append(text)
         if self._unstreamed.kind != kind:
             self.stream(whole=True)

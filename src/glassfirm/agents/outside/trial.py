@@ -9,18 +9,18 @@ from glassfirm.base.secrets import Mask
 
 
 async def try_out(place: OutsidePlace) -> str:
-    """What it says of itself. Raises `Invalid` with why it cannot work."""
-    hire = place.hire
-    gateway = Gateway(hire, None)
-    mask = Mask([gateway.key, *hire.secrets])
+    """Describe the agent once it has opened a session, or raise `Invalid` with why it cannot."""
+    program = place.program
+    gateway = Gateway(program, None)
+    mask = Mask([gateway.key, *program.secrets])
     try:
         async with started(gateway, place.sandbox, place.access, mask) as client:
             session = await client.open(place.access.cwd, None)
     except Broken as broken:
-        raise Invalid(clip(mask(f"The outside agent {hire.name} {broken}"), 2000)) from None
-    reach = "the whole network" if hire.table.network else "no other network"
+        raise Invalid(clip(mask(f"The outside agent {program.name} {broken}"), 2000)) from None
+    reach = "the whole network" if program.table.network else "no other network"
     forgets = " It cannot restore a session, so each turn starts from the brief."
     return mask(
-        f"{hire.name} ({session.program[:200]}) opens a session. It has {hire.endpoint.name} and "
-        f"{reach}.{'' if session.restorable else forgets}"
+        f"{program.name} ({session.program[:200]}) opens a session. "
+        f"It has {program.endpoint.name} and {reach}.{'' if session.restorable else forgets}"
     )

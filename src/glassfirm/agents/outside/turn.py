@@ -29,7 +29,7 @@ from glassfirm.records.transcript import ModelRetried
 from glassfirm.records.usage import Usage
 
 MAX_WAITING = 100
-"""Requests, for the model or for permission."""
+"""How many requests, for the model or for permission, may wait at once."""
 LINGER_SECONDS = 300
 """How long the program is kept for a person's answer. After that it is started again for it."""
 _TICK_SECONDS = 0.1
@@ -41,11 +41,11 @@ class SteeredMidTurn(Exception):
 
 class OutsideTurn:
     def __init__(self, place: OutsidePlace, host: OutsideHost, history: History) -> None:
-        self._place, self._hire, self._host, self._history = place, place.hire, host, history
-        self._gateway = Gateway(place.hire, self, host.labels, place.settings.model_idle_timeout)
-        self.mask = Mask([self._gateway.key, *place.secrets, *place.hire.secrets])
+        self._place, self._program, self._host, self._history = place, place.program, host, history
+        self._gateway = Gateway(place.program, self, host.labels, place.settings.model_idle_timeout)
+        self.mask = Mask([self._gateway.key, *place.secrets, *place.program.secrets])
         self._recorder = Recorder(
-            place.hire.name, place.access.cwd, self.mask, self._emit, history.calls
+            place.program.name, place.access.cwd, self.mask, self._emit, history.calls
         )
         self._calls_before = history.calls
         self._halt: Exception | None = None
@@ -56,15 +56,15 @@ class OutsideTurn:
         self._quiet_seconds = 0.0
 
     async def run(self, words: Callable[[OutsideSession], str]) -> str:
-        """Why the agent ended the turn. `words` gives the prompt, once the session is open."""
+        """Returns why the agent ended the turn. `words` makes the prompt for the session."""
         place = self._place
         try:
             async with started(self._gateway, place.sandbox, place.access, self.mask) as client:
                 session = await client.open(place.access.cwd, self._history.session)
                 self._host.checkpoint()
-                text, program = words(session), self.mask(session.program)[:200]
+                text, name = words(session), self.mask(session.program)[:200]
                 id = self.mask(session.id)
-                self._emit(SessionOpened(program=program, session=id, restored=session.restored))
+                self._emit(SessionOpened(program=name, session=id, restored=session.restored))
                 prompting = asyncio.create_task(client.prompt(session.id, text, self))
                 try:
                     return await self._watch(client, session, prompting)
@@ -77,7 +77,7 @@ class OutsideTurn:
     async def _watch(
         self, client: Client, session: OutsideSession, prompting: asyncio.Task[str]
     ) -> str:
-        recorder, limit = self._recorder, self._hire.table.timeout
+        recorder, limit = self._recorder, self._program.table.timeout
         while not (prompting.done() or (self._halt and not self._in_flight)):
             began = time.monotonic()
             await asyncio.wait([prompting], timeout=_TICK_SECONDS)
@@ -90,7 +90,7 @@ class OutsideTurn:
             if self._quiet_seconds > limit:
                 raise client.broken(
                     f"went {limit:g} seconds without calling its model or ending its turn. If "
-                    f"its commands take that long, raise {self._hire.setting('timeout')}"
+                    f"its commands take that long, raise {self._program.setting('timeout')}"
                 )
             if recorder.flooded:
                 raise Broken(f"sent over {MAX_SAID:,} characters without calling its model")
@@ -99,7 +99,7 @@ class OutsideTurn:
         if self._failure and not self._answered:
             # Some agents end their turn on their model's error, as if the work were done.
             self._halt = self._halt or unavailable(
-                self._failure, self._hire.endpoint, self._failures
+                self._failure, self._program.endpoint, self._failures
             )
         if halt := self._halt:
             await client.cancel(session.id)
@@ -114,9 +114,9 @@ class OutsideTurn:
     def _require_gateway(self) -> None:
         if self._place.access.network and not self._admitted:
             raise ModelUnavailable(
-                f"The outside agent {self._hire.name} works without calling its model through "
+                f"The outside agent {self._program.name} works without calling its model through "
                 "Glassfirm, so no budget could hold. Give it {url} and {key} in "
-                f"{self._hire.setting('env')}."
+                f"{self._program.setting('env')}."
             )
 
     def hear(self, update: object) -> None:
@@ -124,7 +124,7 @@ class OutsideTurn:
             self._recorder.hear(update)
 
     async def permit(self, report: schema.ToolCallUpdate) -> bool:
-        call, trusted = self._recorder.call(report), self._hire.table.trusted
+        call, trusted = self._recorder.call(report), self._program.table.trusted
         call.asked = True
         async with self._waits(), self._asking:
             # The call goes on record before the question, with the count of the reply that made it.
@@ -140,11 +140,11 @@ class OutsideTurn:
                 if not allowed:
                     question = PermissionRequest(
                         (action, self._history.permitted[action]),
-                        f"Let {self._hire.name} use a tool ({kind}): {title}",
+                        f"Let {self._program.name} use a tool ({kind}): {title}",
                         clip(detail, OUTPUT_LIMIT),
-                        f"{self._hire.name}/{kind}",
+                        f"{self._program.name}/{kind}",
                     )
-                    patience = min(LINGER_SECONDS, self._hire.table.timeout)
+                    patience = min(LINGER_SECONDS, self._program.table.timeout)
                     answer = await self._host.ask(question, patience)
                     allowed, message = answer.approve, answer.message
                 # On record first, so that no crash lets one approval count twice.
@@ -176,7 +176,7 @@ class OutsideTurn:
         self._recorder.settle()
         try:
             await self._host.admit()
-            if len(self._host.steering) > self._history.steered:
+            if self._history.new_steering(self._host.steering):
                 raise SteeredMidTurn
         except Exception as error:
             self._halt = self._halt or error
@@ -191,7 +191,7 @@ class OutsideTurn:
 
     def failed(self, failure: ModelError) -> None:
         """The agent does its own retries. They are on record, and have an end."""
-        endpoint = self._hire.endpoint
+        endpoint = self._program.endpoint
         self._failure, self._failures = failure, self._failures + 1
         final = failure.cause in FINAL and failure.cause != "overflow"
         if final or self._failures > self._place.settings.model_retries:

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from glassfirm.agents.outside.hiring import OutsideProgram
+from glassfirm.agents.outside.program import OutsideProgram
 from glassfirm.records.controls import Answered, Asked
 from glassfirm.records.events import Draft
 from glassfirm.records.payload import Payload
@@ -17,18 +17,18 @@ from glassfirm.settings import Settings
 class OutsidePlace:
     """Where the agent works."""
 
-    hire: OutsideProgram
+    program: OutsideProgram
     settings: Settings
     sandbox: Sandbox
     access: SandboxAccess
     secrets: Sequence[str]
-    """Those that the grant holds."""
+    """The values in `access.env` that must be masked."""
 
 
 @dataclass(frozen=True)
 class PermissionRequest:
     about: object
-    """The same question always has the same."""
+    """Identifies the question: asked again, it has the same value."""
     title: str
     detail: str
     subject: str

@@ -1,35 +1,37 @@
-"""The attempts' conversations, as passages to read."""
+"""The attempts' conversations, as passages to read.
+
+Each event is shown by itself and in order, so the report also has what a `Transcript` leaves out
+for the model: whole outputs, failed requests, and the turns that compaction dropped.
+"""
 
 import json
 from collections import defaultdict
 from collections.abc import AsyncIterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from glassfirm.agents import transcript
 from glassfirm.api.report import limits
 from glassfirm.base.output import clip
 from glassfirm.records import transcript as said
 from glassfirm.records.events import Event
 from glassfirm.records.payload import Payload
 
-TYPES = (
-    *("attempt.prompted", "attempt.message", "attempt.compacted", "tool.finished"),
-    *("model.replied", "model.retried", "model.failed"),
-)
+TYPES = (*transcript.TYPES, *transcript.types_of(said.ModelRetried, said.ModelFailed))
 
 
 @dataclass(frozen=True)
 class Passage:
     kind: str
-    """One of the report's words."""
+    """The key of its label in `words.yaml`."""
     text: str
     name: str = ""
-    """Of the tool or model."""
+    """The name of the tool or model."""
 
 
 @dataclass(frozen=True)
 class Transcripts:
     passages: Mapping[str | None, Sequence[Passage]]
-    """By attempt."""
+    """Each attempt's passages, by its id."""
     cut_at: int | None = None
     """The first event that there was no room for."""
 
@@ -64,18 +66,17 @@ def _passages(data: Payload) -> Iterator[Passage]:
         case said.ModelReplied():
             for part in data.parts:
                 if isinstance(part, said.ToolCall):
-                    yield Passage("call", _arguments(part.arguments), part.name)
+                    yield Passage("call", _arguments(part), part.name)
                 elif part.text:
                     yield Passage(part.kind, part.text, data.model)
 
 
-def _arguments(written: str) -> str:
-    """Text as text, with real line ends. What is no JSON object stays as it was written."""
-    try:
-        values = {
-            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            for name, value in json.loads(written).items()
-        }
-    except (ValueError, AttributeError, RecursionError):
-        return written
-    return "\n".join(f"{name}: {value}" for name, value in values.items())
+def _arguments(call: said.ToolCall) -> str:
+    """A line for each argument, with real line ends. What is no JSON object stays as written."""
+    arguments = transcript.arguments_of(call)
+    if arguments is None:
+        return call.arguments
+    return "\n".join(
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in arguments.items()
+    )

@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glassfirm.agents.loop import Ending
-from glassfirm.agents.outside.hiring import OutsideProgram, hire, model_behind
 from glassfirm.agents.outside.history import TYPES, History
+from glassfirm.agents.outside.program import OutsideProgram, find_program, model_behind
 from glassfirm.agents.outside.types import OutsidePlace, PermissionRequest
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
@@ -121,7 +121,7 @@ class OutsideAttemptContext(GoalAttempt):
 
 async def hired(services: Services, name: str) -> OutsideProgram:
     """The outside agent's program. This also loads the protocol's library, which is slow."""
-    agent = await asyncio.to_thread(hire, name, services.settings, services.sandbox)
+    agent = await asyncio.to_thread(find_program, name, services.settings, services.sandbox)
     await asyncio.to_thread(importlib.import_module, "glassfirm.agents.outside.loop")
     return agent
 

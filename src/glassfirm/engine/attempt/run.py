@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from glassfirm.agents import transcript
 from glassfirm.agents.loop import Ending, Loop
-from glassfirm.agents.outside.hiring import only_builders
+from glassfirm.agents.outside.program import only_builders
 from glassfirm.engine.attempt.briefs import goal_brief
 from glassfirm.engine.attempt.context import AttemptContext
 from glassfirm.engine.attempt.equipment import (

@@ -37,11 +37,11 @@ def web_fetch(attempt: GoalAttempt) -> Tool[Fetch]:
         )
 
     async def run(call: Fetch) -> Result:
-        from glassfirm.tools.web.fetching import address, fetch, text_of
+        from glassfirm.tools.web.fetching import address, fetch, page_text
 
         settings = await asyncio.to_thread(load_tool_settings, context.services.settings.home)
         page = await fetch(url := address(call.url), settings.web)
-        text = await text_of(page)
+        text = await page_text(page)
         sha256 = (await asyncio.to_thread(hashlib.sha256, page.body)).hexdigest()
         fetched = Fetched(
             id=hashlib.sha256(f"{page.url} {sha256}".encode()).hexdigest()[:12],

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 from zipfile import ZipFile
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.text import storable
 from glassfirm.tools.documents import Part, tables
 
 MAX_UNPACKED = 250 * 2**20
@@ -23,8 +24,8 @@ _LONG_LINE = re.compile(r"(?=.{1901})(.{950,1899} |.{1900})")
 
 def folded(text: str) -> str:
     """`read_file` cuts a line at 2,000 characters, so a longer paragraph is broken up."""
-    lines = text.replace("\0", "\ufffd").replace("\r\n", "\n").split("\n")
-    return "\n".join(_fold(line) for line in lines).encode(errors="replace").decode()
+    lines = storable(text).replace("\r\n", "\n").split("\n")
+    return "\n".join(_fold(line) for line in lines)
 
 
 def _fold(line: str) -> str:
@@ -69,7 +70,7 @@ def document(source: Path, into: Path) -> Iterator[Part]:
         without_data = mammoth.images.img_element(lambda _: {})
         converted = mammoth.convert_to_html(file, convert_image=without_data).value
     pictures = converted.count("<img")
-    note = f"; its {pictures} pictures are left out" * bool(pictures)
+    note = f"; its {pictures} pictures are left out" if pictures else ""
     yield _text(into / "text.md", _markdown(converted), note)
 
 

@@ -63,7 +63,8 @@ def write(
     depth = 2 if _has_second_header(columns) else 1
     for column in columns:
         column[depth:], note = plain_column(column[depth:], decimal_comma=decimal_comma)
-        said += [f"{_short(' '.join(column[:depth]), 60)}: {note}"] if note else []
+        if note:
+            said.append(f"{_short(' '.join(column[:depth]), 60)}: {note}")
     rows = [list(row) for row in zip(*columns, strict=True)]
     if depth == 2 and all(rows[1]) and not all(rows[0]):
         groups = rows.pop(0)
@@ -91,7 +92,7 @@ def _cell(text: str) -> str:
 
 
 def _header(rows: Rows) -> int:
-    """Above it are only single cells, or short rows that a blank one sets apart."""
+    """The header's index. Above it are only single cells, or short rows before a blank one."""
     filled = [(index, sum(map(bool, row))) for index, row in enumerate(rows) if any(row)]
     width = max((count for _, count in filled[:100]), default=0)
     start = 0
@@ -106,7 +107,7 @@ def _header(rows: Rows) -> int:
 
 
 def _has_second_header(columns: Rows) -> bool:
-    """The second row has words above a column of figures, and has no figure itself."""
+    """Whether the second row has words above a column of figures, and no figure itself."""
     if not columns or len(columns[0]) < 4 or any(is_figure(column[1]) for column in columns):
         return False
     return any(

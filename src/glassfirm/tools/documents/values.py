@@ -13,8 +13,8 @@ BLANKS = ("", "-", "–", "—", "n/a", "na", "null", "#n/a")
 def plain_column(cells: list[str], *, decimal_comma: bool) -> tuple[list[str], str | None]:
     """The cells, and a note if they were changed or can be read in two ways."""
     values = dict.fromkeys(cell for cell in cells if cell.lower() not in BLANKS)
-    readings = [_POINT, *[_COMMA] * decimal_comma, *_DATES]
-    possible = [read for reading in readings if (read := _all(reading, values))]
+    numbers = [_POINT, _COMMA] if decimal_comma else [_POINT]
+    possible = list(filter(None, (_all(reading, values) for reading in (*numbers, *_DATES))))
     if not possible:
         return cells, None
     first, *others = possible
@@ -27,14 +27,15 @@ def plain_column(cells: list[str], *, decimal_comma: bool) -> tuple[list[str], s
 
 
 def is_figure(cell: str) -> bool:
-    """A number or a date, however it is to be read."""
+    """Whether the cell is a number or a date, in any of the readings."""
     return any(reading(cell) for reading in (_POINT, _COMMA, *_DATES))
 
 
 def _all(reading: Reading, values: Iterable[str]) -> dict[str, str]:
     read = {}
     for value in values:
-        if (plain := reading(value)) is None:
+        plain = reading(value)
+        if plain is None:
             return {}
         read[value] = plain
     return read
@@ -50,7 +51,10 @@ def _number(point: str, groups: str) -> Reading:
         if not (found := pattern.fullmatch(text)):
             return None
         sign, digits, fraction = found.groups()
-        return "-" * bool(sign) + re.sub(r"\D", "", digits) + f".{fraction}" * bool(fraction)
+        number = re.sub(r"\D", "", digits)
+        if fraction:
+            number += f".{fraction}"
+        return f"-{number}" if sign else number
 
     return read
 

@@ -29,7 +29,7 @@ def sheets(source: Path) -> Iterator[Sheet]:
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         formulas = load_workbook(again, read_only=True, keep_links=False)
         for sheet, written in zip(book.worksheets, formulas.worksheets, strict=True):
-            if (read := _sheet(sheet, written)) is not None:
+            if read := _sheet(sheet, written):
                 yield read
 
 
@@ -50,13 +50,14 @@ def _sheet(sheet: Any, written: Any) -> Sheet | None:
                 uncomputed += 1
         while texts and not texts[-1]:
             texts.pop()
-        require_size(cells := cells + len(texts))
+        cells += len(texts)
+        require_size(cells)
         rows.append(texts)
     if not cells:
         return None
     for merged in _MERGED.findall(xml):
         _fill_down(rows, merged.decode())
-    notes = ["a hidden sheet"] * (sheet.sheet_state != "visible")
+    notes = [] if sheet.sheet_state == "visible" else ["a hidden sheet"]
     if uncomputed:
         notes.append(f"{uncomputed} formulas were saved without a value, and stand as formulas")
     return Sheet(sheet.title, rows, notes)

@@ -1,1 +1,5 @@
-"""MCP servers, whose tools agents may be granted. The SDK is optional and slow to import."""
+"""MCP servers, whose tools an agent's file may grant it.
+
+A `connection.Connection` lists one server's tools and calls them. The SDK is optional and slow to
+import, so only `names` is imported before a server is needed.
+"""

@@ -49,13 +49,14 @@ class Connection:
         self._closing = asyncio.Event()
 
     async def specs(self) -> dict[str, ToolSpec | None]:
-        """By the server's own names. None for a tool whose schema no model would take."""
+        """Each tool's spec by the server's name for it, or None if no model would take it."""
         await self._connect()
         return {tool.name: self._spec(name, tool) for name, tool in self._tools.items()}
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Result:
         client = await self._connect()
-        if not (tool := self._tools.get(name)):
+        tool = self._tools.get(name)
+        if not tool:
             raise Invalid(f"The MCP server {self.name} no longer has the tool {name}.")
         unknown = " The call may or may not have taken effect."
         result = await self._within(
@@ -90,7 +91,7 @@ class Connection:
         return self._client
 
     async def _hold(self, ready: asyncio.Future[Client]) -> None:
-        """A task of its own, because a failing transport cancels the task that opened it."""
+        """Keep the client open, in its own task: a failing transport cancels whoever opened it."""
         if self.server.url:
             transport = transports.http(self.server, self._noise)
         else:
@@ -103,7 +104,8 @@ class Connection:
                 tools += page.tools
                 if len(tools) > MAX_TOOLS:
                     raise Invalid(f"it lists more than {MAX_TOOLS:,} tools")
-                if not (cursor := page.next_cursor):
+                cursor = page.next_cursor
+                if not cursor:
                     break
             self._tools = {tool_name(self.name, tool.name): tool for tool in tools}
             ready.set_result(client)
@@ -117,7 +119,7 @@ class Connection:
             done, _ = await asyncio.wait(both, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
             working.cancel()
-        errors = [error for each in done if not each.cancelled() and (error := each.exception())]
+        errors = list(filter(None, (each.exception() for each in done if not each.cancelled())))
         if working in done and not working.cancelled() and not working.exception():
             return working.result()
         cause = _cause(errors[0]) if errors else f"it gave no answer within {seconds:g} seconds"
@@ -129,9 +131,8 @@ class Connection:
         await self.close(at_once=True)
         said = " ".join(self._noise.text().split())
         cause = " ".join(self._mask(cause).split())[:500].rstrip(".")
-        raise Invalid(
-            f"The MCP server {self.name} failed: {cause}.{then}" + f" It said: {said}" * bool(said)
-        )
+        failure = f"The MCP server {self.name} failed: {cause}.{then}"
+        raise Invalid(f"{failure} It said: {said}" if said else failure)
 
     def _spec(self, name: str, tool: types.Tool) -> ToolSpec | None:
         schema = {"properties": {}} | self._mask.in_json(tool.input_schema) | {"type": "object"}

@@ -35,7 +35,7 @@ _HEADERS = {"User-Agent": "glassfirm", "Accept": "text/markdown, text/html;q=0.9
 @dataclass(frozen=True)
 class FetchedPage:
     url: URL
-    """After any redirects."""
+    """The address after any redirects."""
     media_type: str
     charset: str | None
     body: bytes
@@ -62,7 +62,8 @@ async def fetch(url: URL, web: Web) -> FetchedPage:
     try:
         async with asyncio.timeout(web.timeout):
             for _ in range(MAX_REDIRECTS + 1):
-                if isinstance(answer := await _get(url, web), FetchedPage):
+                answer = await _get(url, web)
+                if isinstance(answer, FetchedPage):
                     return answer
                 url = answer
     except TimeoutError:
@@ -79,7 +80,7 @@ async def fetch(url: URL, web: Web) -> FetchedPage:
     raise Invalid(f"There were more than {MAX_REDIRECTS} redirects, the last to {url}.")
 
 
-async def text_of(page: FetchedPage) -> str:
+async def page_text(page: FetchedPage) -> str:
     kind, named = _KINDS.get(page.media_type), documents.kind_of(page.url.name)
     if page.media_type == "application/octet-stream" and named in _KINDS.values():
         kind = named
@@ -94,8 +95,10 @@ async def text_of(page: FetchedPage) -> str:
             raise Invalid(f"{page.url} is not text, but {page.media_type}.")
     if not text.strip():
         raise Invalid(f"{page.url} has no text. It may need a browser to run its scripts.")
-    cut = f"\n[Only the first {MAX_TEXT:,} characters were kept.]" * (len(text) > MAX_TEXT)
-    return folded(text[:MAX_TEXT].rstrip()) + cut
+    kept = folded(text[:MAX_TEXT].rstrip())
+    if len(text) > MAX_TEXT:
+        kept += f"\n[Only the first {MAX_TEXT:,} characters were kept.]"
+    return kept
 
 
 async def _rendered(page: FetchedPage, kind: str) -> str:
@@ -109,7 +112,8 @@ async def _rendered(page: FetchedPage, kind: str) -> str:
             raise Invalid(f"{page.url} cannot be read: {error}") from None
         texts = []
         for part in parts:
-            texts += [f"[{part.name}: {part.about}]"] * (kind != "html")
+            if kind != "html":
+                texts.append(f"[{part.name}: {part.about}]")
             texts.append(await asyncio.to_thread((folder / part.name).read_text, "utf-8"))
         return "\n".join(texts)
 

@@ -31,22 +31,22 @@ class OutsideProgram:
     table: OutsideAgent
     endpoint: Endpoint
     address: str
-    """Of its model's server."""
-    program: Path
+    """The address of its model's server."""
+    executable: Path
     readable: tuple[Path, ...]
 
     @property
     def secrets(self) -> list[str]:
         key = self.endpoint.key
         given = [value for name, value in self.table.env.items() if _SECRET_NAME.search(name)]
-        return [*given, *([key.get_secret_value()] if key else [])]
+        return [*given, key.get_secret_value()] if key else given
 
     def setting(self, field: str) -> str:
         return _setting(self.name, field)
 
 
 def only_builders(name: str, agent: str) -> str:
-    """`agent` is empty where the outside agent was chosen for every agent."""
+    """The error for an outside agent that was chosen for `agent`, or for all if that is empty."""
     misuse = f"and {agent} is not one" if agent else "so it cannot be the model of every agent"
     return (
         f"{name} is an outside agent. Only builders can be outside agents, {misuse}. "
@@ -57,7 +57,8 @@ def only_builders(name: str, agent: str) -> str:
 
 def model_behind(name: str, settings: Settings) -> str:
     """The model that is called under this name: an outside agent's, or the name itself."""
-    if (table := settings.outside.get(name)) is None:
+    table = settings.outside.get(name)
+    if table is None:
         return name
     if name in settings.models:
         raise Invalid(f"{CONFIG} has both [models.{name}] and [outside.{name}]. Rename one.")
@@ -66,8 +67,8 @@ def model_behind(name: str, settings: Settings) -> str:
     return table.model
 
 
-def hire(name: str, settings: Settings, sandbox: Sandbox) -> OutsideProgram:
-    """Starts nothing and contacts nothing."""
+def find_program(name: str, settings: Settings, sandbox: Sandbox) -> OutsideProgram:
+    """Look the agent up, or raise `Invalid` with why it cannot work. Starts nothing."""
     table = settings.outside[name]
     if not importlib.util.find_spec("acp"):
         raise Invalid("Outside agents need an extra. In Glassfirm's folder: pip install '.[acp]'")
@@ -83,14 +84,16 @@ def hire(name: str, settings: Settings, sandbox: Sandbox) -> OutsideProgram:
             f"{_setting(name, 'network = true')}."
         )
     endpoint = resolve(model_behind(name, settings), settings)
-    if not (address := endpoint.base_url or _ADDRESSES.get(endpoint.provider)):
+    address = endpoint.base_url or _ADDRESSES.get(endpoint.provider)
+    if not address:
         raise Invalid(
             f"{_setting(name, 'model')} should be a model of anthropic, openai, google, deepseek "
             "or openrouter, or one with a base_url."
         )
     endpoint.require_key()
     command = settings.home / os.path.expanduser(table.command)
-    if not (found := shutil.which(command if "/" in table.command else table.command)):
+    found = shutil.which(command if "/" in table.command else table.command)
+    if not found:
         raise Invalid(
             f"The outside agent {name} is not installed: {table.command} was not found. "
             f"Install it, or correct {_setting(name, 'command')}."

@@ -1,0 +1,42 @@
+from glassfirm.agents.outside.history import History
+from glassfirm.agents.transcript import Transcript
+from glassfirm.records.transcript import (
+    Compacted,
+    MessageSent,
+    ModelReplied,
+    Prompted,
+    ToolCall,
+    ToolFinished,
+)
+from glassfirm.records.usage import Usage
+
+PROMPT = Prompted(instructions="Rules", brief="Brief", tools=())
+
+
+def calling(*ids):
+    calls = tuple(ToolCall(id=id, name=f"tool-{id}", arguments="{}") for id in ids)
+    return ModelReplied(model="m", parts=calls, usage=Usage(), seconds=0)
+
+
+def result(id, **more):
+    return ToolFinished(call_id=id, name=f"tool-{id}", text=f"of {id}", **more)
+
+
+def test_the_conversation_is_what_compaction_left_without_whole_outputs():
+    steer = MessageSent(kind="steer", text="Hurry")
+    events = [PROMPT, steer, calling("a"), result("a"), calling("b")]
+    events += [result("b", output="long", picture="b.png"), Compacted(replies=1, summary="Did a")]
+    transcript = Transcript(events)
+    sent = transcript.conversation()
+    assert (sent.instructions, sent.brief) == ("Rules", "Brief\n\nDid a")
+    assert sent.messages == [steer, calling("b"), result("b", picture="b.png")]
+    assert transcript.pictures == {2: "b.png"}
+    [new] = transcript.new_steering(["Hurry", "Stop"])
+    assert new.text == "A message from the person:\nStop"
+
+
+def test_a_late_result_joins_the_reply_that_made_its_call():
+    history = History([PROMPT, calling("a", "b"), calling("c"), result("b", error=True)])
+    assert [turn.pending.id for turn in history.turns] == ["a", "c"]
+    assert list(history.unfinished) == ["a", "c"]
+    assert history.from_the_start()[-1].endswith("Your last steps:\n- tool-b {}: of b")
