@@ -49,6 +49,7 @@ def test_a_branch_leaves_the_folder_alone_and_the_last_words_reach_everyone(cli,
         assert " ".join(WARNING.split()) in " ".join(text.split())
         assert "- Numbers are integers" in text
     assert message.startswith("Add numbers\n\n")
+    assert "Glassfirm's own repository, not in\nthis one" in message
     trailers = git(project, "log", "-1", "--format=%(trailers:keyonly)")
     assert trailers.split() == ["Glassfirm-Goal", "Glassfirm-Commit"]
     copied = cli.json("goal", "deliver", "--to", project.parent / "copy")

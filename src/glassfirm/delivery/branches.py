@@ -18,6 +18,10 @@ from glassfirm.workspace.repository import Repository
 from glassfirm.workspace.trees import LINK, Blob, Content
 
 _GOAL, _COMMIT = "Glassfirm-Goal", "Glassfirm-Commit"
+_ABOUT_TRAILERS = (
+    f"{_COMMIT} below is a commit in Glassfirm's own repository, not in\n"
+    "this one. A rework of the goal goes on from it."
+)
 _HEADS = "refs/heads/"
 
 Describe = Callable[[str | None], str]
@@ -90,7 +94,8 @@ async def deliver_branch(
                 if tip != last:
                     raise _Refusal("name", f"{branch} has had other commits since its delivery.")
                 await _require_free(theirs, branch)
-            message = f"{describe(earlier).strip()}\n\n{_GOAL}: {goal_id}\n{_COMMIT}: {commit}"
+            trailers = f"{_GOAL}: {goal_id}\n{_COMMIT}: {commit}"
+            message = f"{describe(earlier).strip()}\n\n{_ABOUT_TRAILERS}\n\n{trailers}"
             made = await _commit(theirs, parent, edits, message)
             moved = (_HEADS + branch, made, tip or "")
             await theirs.run("update-ref", "-m", "glassfirm: deliver", *moved)
