@@ -5,6 +5,7 @@
 `glassfirm.client`; those that serve, back up or try the installation work on it directly.
 """
 
+import gc
 import io
 import os
 import sys
@@ -15,6 +16,7 @@ from glassfirm.base.errors import GlassfirmError
 def main() -> None:
     """Run the command in `sys.argv`. An error of ours is one message, with no traceback."""
     _speak_utf8()
+    gc.set_threshold(10_000)  # imports make many objects, and next to no garbage
     from glassfirm.cli.app import app
 
     try:

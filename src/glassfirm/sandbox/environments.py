@@ -4,6 +4,7 @@ The view is a folder of links to the installed packages. Whatever names the proj
 there (an editable install, a workspace link, a script's first line) is pointed at the copy.
 """
 
+import glob
 import json
 import os
 import re
@@ -134,7 +135,9 @@ def _redirecting(entry: Path) -> bytes:
 def _own_packages(site: Path, origin: Path, copy: Path) -> dict[str, Path]:
     """What `pip install .` copied from the project, and where the copy has it."""
     found = {}
-    for info in filter(_real_folder, site.glob("*.dist-info")):
+    # Few packages come from a folder, and `glob.glob` is the quickest way past the others.
+    direct = glob.glob("*.dist-info/direct_url.json", root_dir=site)
+    for info in filter(_real_folder, ((site / name).parent for name in direct)):
         try:
             url = urlsplit(json.loads(_small_file(info / "direct_url.json"))["url"])
         except (ValueError, KeyError, TypeError):
