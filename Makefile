@@ -12,7 +12,6 @@ demo: $(PAGE)
 	.venv/bin/glassfirm demo $(DEMO)
 
 test: .venv/.dev $(PAGE) $(TEST_MODULES)
-	@.venv/bin/python -m compileall -q src  # once, and not in each process that a test starts
 	.venv/bin/pytest --numprocesses 3 --dist worksteal $(TESTS)
 
 lint: .venv/.dev

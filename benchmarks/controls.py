@@ -239,7 +239,7 @@ async def _events(
 def main() -> None:
     table = Table("Measure", "Result", "Target", "", caption="A script played the model.")
     with tempfile.TemporaryDirectory() as root, ModelServer(cast()) as model:
-        firm = Firm(root, model).start()
+        firm = Firm(root, model, fresh=True).start()
         try:
             # Memory is first: a heap that has grown already would hide its growth.
             for measure in (memory, stopping, latency, replay, idling):

@@ -33,7 +33,7 @@ def fill(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as root, ModelServer(cast()) as model:
-        firm = Firm(root, model).start()
+        firm = Firm(root, model, fresh=True).start()
         try:
             company = firm.company()
             fill(Path(company["dir"]))

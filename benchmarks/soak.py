@@ -104,7 +104,7 @@ def soak(root: Path, kills: int, seed: int, settings: dict[str, str]) -> list[st
             for kill in range(1, kills + 1):
                 rough.live_a_while()
                 firm.kill()
-                if firm.process.exitcode != -signal.SIGKILL:
+                if firm.process.returncode != -signal.SIGKILL:
                     problems.append(f"before kill {kill}, the server ended by itself")
                 problems += [f"kill {kill} left an orphan: {each}" for each in outlived(root)]
                 firm.launch()

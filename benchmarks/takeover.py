@@ -52,7 +52,7 @@ def main() -> int:
         ModelServer(cast()) as model,
         tempfile.TemporaryDirectory() as root,
     ):
-        firm = Firm(root, model, workers=2, database_url=postgres.database()).start()
+        firm = Firm(root, model, fresh=True, workers=2, database_url=postgres.database()).start()
         try:
             print(f"{'worker':8} {'median':>8} {'worst':>8} {'limit':>8}")
             for name, (fate, limit) in FATES.items():

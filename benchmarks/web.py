@@ -161,7 +161,7 @@ def main() -> None:
     build()
     table = Table("Measure", "Result", "Target", "", caption="A script played the model.")
     with tempfile.TemporaryDirectory() as root, ModelServer(cast()) as model:
-        firm = Firm(root, model).start()
+        firm = Firm(root, model, fresh=True).start()
         try:
             with chromium(program) as browser:
                 for measure in (long_journal, fast_journal):

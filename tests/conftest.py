@@ -1,7 +1,11 @@
+import compileall
+import gc
 import shutil
+import sys
 
 import pytest
 
+import glassfirm
 from tests.cast import cast
 from tests.firm import Firm
 from tests.model_server import ModelServer
@@ -22,6 +26,13 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure():
+    # Compiled once and not in every process, even where PYTHONDONTWRITEBYTECODE is set.
+    sys.dont_write_bytecode = False
+    compileall.compile_dir(glassfirm.__path__[0], quiet=2)
+    gc.set_threshold(10_000)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as cluster:
@@ -40,7 +51,7 @@ def new_database(request):
 @pytest.fixture(scope="session")
 def shared_firm(tmp_path_factory, new_database):
     with ModelServer(cast()) as model:
-        firm = Firm(tmp_path_factory.mktemp("firm"), model, **new_database()).start()
+        firm = Firm(tmp_path_factory.mktemp("firm"), model, fresh=True, **new_database()).start()
         yield firm
         firm.kill()
 

@@ -6,18 +6,20 @@ On PostgreSQL the server only serves, and a `glassfirm worker` process runs the 
 import json
 import os
 import re
-import subprocess
-import sys
+import ssl
 import tempfile
 from pathlib import Path
 
 import httpx
 
+from tests import processes
 from tests.cast import DEV, cast
 
 TOKEN = "the-test-admin-token"
 SECRET = "hunter2-in-the-servers-environment"
 AT_REST = ("completed", "failed", "blocked", "paused", "stopped")
+_NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""It trusts nobody, and so loads no certificates."""
 
 
 def environment(home, model, **settings):
@@ -29,10 +31,12 @@ def environment(home, model, **settings):
     return inherited | own | {"SOME_SECRET": SECRET}
 
 
-def launch(env, log, *arguments):
-    with log.open("a") as written:
-        command = [sys.executable, "-m", "glassfirm", *arguments]
-        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=written, text=True)
+def launch(env, log, *arguments, fresh=False):
+    heard, said = processes.pipe()
+    with open(os.devnull) as nothing, said, log.open("a") as written:
+        process = processes.start(env, arguments, (nothing, said, written), fresh=fresh)
+    process.stdout = heard
+    return process
 
 
 def announced(process, pattern, log):
@@ -42,17 +46,19 @@ def announced(process, pattern, log):
 
 
 class Firm:
-    def __init__(self, root, model, *, workers=1, **settings):
+    """Its processes are forks, unless `fresh`: see `tests.processes`."""
+
+    def __init__(self, root, model, *, workers=1, fresh=False, **settings):
         self.workers, self._headcount = [], workers if "database_url" in settings else 0
         """The worker processes, each with its `id`."""
         settings = ({"work": False} if "database_url" in settings else {}) | settings
         self.root, self.home, self.model = Path(root), Path(root) / "home", model
         self.env = environment(self.home, model, **settings)
         self.log = self.root / "server.log"
-        self.process = None
+        self.process, self._fresh = None, fresh
 
     def start(self):
-        self.process = launch(self.env, self.log, "serve", "--port", "0")
+        self.process = launch(self.env, self.log, "serve", "--port", "0", fresh=self._fresh)
         try:
             self.add_workers(self._headcount)
             self.url = announced(self.process, r"http://[\d.:]+", self.log)
@@ -63,7 +69,7 @@ class Firm:
         return self
 
     def add_workers(self, count=1):
-        new = [launch(self.env, self.log, "worker") for _ in range(count)]
+        new = [launch(self.env, self.log, "worker", fresh=self._fresh) for _ in range(count)]
         self.workers += new
         for worker in new:
             worker.id = announced(worker, r"(?<=^Worker )\S+", self.log)
@@ -72,7 +78,7 @@ class Firm:
     def client(self, token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         return httpx.Client(
-            base_url=f"{self.url}/api", headers=headers, timeout=90, trust_env=False
+            base_url=f"{self.url}/api", headers=headers, timeout=90, trust_env=False, verify=_NO_TLS
         )
 
     def kill(self):
@@ -80,10 +86,10 @@ class Firm:
         self._end_processes()
 
     def _end_processes(self):
-        processes, self.workers = [*self.workers, self.process], []
-        for process in processes:
+        started, self.workers = [*self.workers, self.process], []
+        for process in started:
             process.kill()
-        for process in processes:
+        for process in started:
             process.wait()
             process.stdout.close()
 

@@ -1,4 +1,7 @@
-"""The real `glassfirm` executable, called as a script would and as a person at a terminal would."""
+"""`glassfirm`, called as a script would and as a person at a terminal would.
+
+`started` and `terminal` run the executable. A plain call is a fork: see `tests.processes`.
+"""
 
 import json
 import re
@@ -9,6 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pexpect
+
+from tests import processes
 
 GLASSFIRM = str(Path(sys.executable).with_name("glassfirm"))
 CHECK = 'test "$(python3 add.py 2 3)" = 5'
@@ -26,14 +31,7 @@ class Shell:
     folder: Path
 
     def __call__(self, *arguments, status=0, stdin=""):
-        ran = subprocess.run(
-            [GLASSFIRM, *map(str, arguments)],
-            env=self.env,
-            cwd=self.folder,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        ran = processes.run(self.env, *arguments, cwd=self.folder, stdin=stdin)
         said = ran.stdout + ran.stderr
         assert ran.returncode == status, said
         assert "Traceback" not in said and "\x1b" not in said, said

@@ -1,23 +1,16 @@
 """The commands, with a server elsewhere."""
 
 import json
-import subprocess
-import sys
 
+from tests import processes
 from tests.firm import environment
 from tests.packages.samples import PRESS, agent, lay_out
 
 
 def test_import_start_a_task_and_export_without_losing_a_file(firm, tmp_path):
     def company(*arguments, status=0):
-        ran = subprocess.run(
-            [sys.executable, "-m", "glassfirm", "company", *arguments],
-            env=environment(tmp_path / "home", None, url=firm.url),
-            cwd=tmp_path,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
+        env = environment(tmp_path / "home", None, url=firm.url)
+        ran = processes.run(env, "company", *arguments, cwd=tmp_path)
         assert ran.returncode == status, ran.stderr
         return ran
 

@@ -1,11 +1,6 @@
-"""A `glassfirm serve` that is killed again and again, and is cheap to start.
+"""A `glassfirm serve` that is killed again and again."""
 
-Each life is forked from a process that has done the imports, and runs the real command.
-"""
-
-import multiprocessing
 import os
-import sys
 import time
 from contextlib import suppress
 
@@ -16,23 +11,7 @@ from glassfirm.journal.tables import streams
 from glassfirm.settings import Settings
 from tests.firm import TOKEN, Firm
 from tests.postgres import free_port
-
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.runtime.preload"])
-
-
-def _live(env, log, port, prepare):
-    os.environ.clear()
-    os.environ.update(env)
-    with log.open("a") as written:
-        os.dup2(written.fileno(), sys.stdout.fileno())
-        os.dup2(written.fileno(), sys.stderr.fileno())
-    if prepare:
-        prepare()
-    from glassfirm.cli import main
-
-    sys.argv = ["glassfirm", "serve", "--port", str(port)]
-    main()
+from tests.processes import Fork
 
 
 class KillableServer(Firm):
@@ -48,15 +27,14 @@ class KillableServer(Firm):
         return self.launch().ready()
 
     def launch(self):
-        self.process = _FORKS.Process(
-            target=_live, args=(self.env, self.log, self.port, self.prepare)
-        )
-        self.process.start()
+        arguments = ["serve", "--port", str(self.port)]
+        with open(os.devnull) as nothing, self.log.open("a") as log:
+            self.process = Fork(self.env, arguments, (nothing, log, log), prepare=self.prepare)
         return self
 
     def ready(self):
         """Wait until it answers, or has died."""
-        while self.process.is_alive():
+        while self.process.poll() is None:
             with suppress(httpx.TransportError):
                 self.http.get("/health")
                 break
@@ -79,4 +57,4 @@ class KillableServer(Firm):
 
     def kill(self):
         self.process.kill()
-        self.process.join()
+        self.process.wait()

@@ -3,11 +3,11 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
 
+from tests import processes
 from tests.cast import ADD, CODER, DONE, turns, write
 
 
@@ -102,8 +102,7 @@ def contents(folder):
 
 def glassfirm(env, *arguments, status=0):
     """Run a command, and return all that it printed."""
-    command = [sys.executable, "-m", "glassfirm", *map(str, arguments)]
-    ran = subprocess.run(command, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    ran = processes.run(env, *arguments)
     said = ran.stdout + ran.stderr
     assert ran.returncode == status and "Traceback" not in said, said
     return said

@@ -37,8 +37,7 @@ def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
             try:
                 return step()
             except httpx.TransportError:
-                firm.process.join()
-                assert firm.process.exitcode == -signal.SIGKILL, firm.log.read_text()
+                assert firm.process.wait() == -signal.SIGKILL, firm.log.read_text()
                 firm.start()
 
     def create():
@@ -106,7 +105,7 @@ def test_a_kill_between_the_companys_commit_and_the_goals_mixes_up_no_attempt(tm
         try:
             goal = firm.start().goal(graph=None, planCompany=True)
             for _ in range(2):
-                firm.process.join()
+                firm.process.wait()
                 firm.start()
             goal.rests("completed")
             attempts = outcome(goal)["attempts"]
@@ -131,7 +130,7 @@ def test_a_goal_that_kills_every_server_is_parked_and_can_be_resumed(tmp_path):
                     reason = goal.rests("blocked")["statusReason"]
                     break
                 except httpx.TransportError:
-                    firm.process.join()
+                    firm.process.wait()
                     deaths += 1
                     firm.start()
             assert deaths == 10 and "its worker died each time" in reason

@@ -1,8 +1,6 @@
 """A schedule, as tests use one."""
 
-import subprocess
-import sys
-
+from tests import processes
 from tests.firm import Goal
 
 NEVER = "0 0 29 2 *"
@@ -44,7 +42,6 @@ class Timetable:
 
 
 def glassfirm(env, *arguments, cwd=None, status=0):
-    command = [sys.executable, "-m", "glassfirm", *arguments]
-    ran = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+    ran = processes.run(env, *arguments, cwd=cwd)
     assert ran.returncode == status, ran.stdout + ran.stderr
     return ran.stdout

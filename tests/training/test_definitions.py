@@ -1,8 +1,6 @@
 """Editing and promoting: what each person may change, and for whom."""
 
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -14,6 +12,7 @@ from glassfirm.state.company import CompanyState
 from glassfirm.state.training import Schooling
 from glassfirm.training.cases import digest_of
 from glassfirm.training.decisions import require_score
+from tests import processes
 from tests.api.clients import refused
 from tests.training.school import Role, definition, revision, scribe
 
@@ -120,14 +119,8 @@ def test_from_a_new_role_to_a_public_one_on_the_command_line(firm, tmp_path):
     firm.play(org_scribe=scribe, innovator=revision("apple", "birch"))
 
     def agent(*arguments, status=0, stdin=""):
-        done = subprocess.run(
-            [sys.executable, "-m", "glassfirm", "agent", *arguments],
-            env=firm.env | {"GLASSFIRM_URL": firm.url},
-            cwd=company["dir"],
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
+        env = firm.env | {"GLASSFIRM_URL": firm.url}
+        done = processes.run(env, "agent", *arguments, cwd=company["dir"], stdin=stdin)
         assert done.returncode == status, done.stderr
         return done.stderr if status else done.stdout
 

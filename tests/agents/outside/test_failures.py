@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -16,6 +14,7 @@ from tests.agents.outside.hires import answering, canned, hired, scripted
 from tests.cast import CODER
 from tests.firm import environment
 from tests.model_server import ModelServer, call
+from tests.processes import run
 
 BROKEN = {
     "dies": "ended with exit status 3. Its last output: Out of luck with ***",
@@ -91,8 +90,7 @@ def test_doctor_opens_a_session_with_each_agent_also_under_nono(tmp_path):
         models = {"priced": {"model": "m", "base_url": model.url}}
         tables = {"models": json.dumps(models), "outside": json.dumps(outside)}
         env = environment(tmp_path, model, sandbox="nono", **tables)
-        command = [sys.executable, "-m", "glassfirm", "doctor", "--json"]
-        ran = subprocess.run(command, env=env, capture_output=True, text=True)
+        ran = run(env, "doctor", "--json")
     willing, locked, newer = (f for f in json.loads(ran.stdout) if f["name"] == "outside")
     assert willing["status"] == "ok" and "willing (bash) opens a session" in willing["message"]
     assert locked["status"] == "problem" and "it offers api-key" in locked["message"]
