@@ -3,7 +3,7 @@
     python -m benchmarks.dependencies
 
 A project of 10,000 files declares 500 npm and 100 Python packages, which come from registries on
-loopback. `true` then runs on fresh copies, with those manifests and without.
+loopback. A trivial check then runs on fresh copies, in turns with those manifests and without.
 """
 
 import asyncio
@@ -52,8 +52,9 @@ async def measure(root: Path) -> None:
     (folder / "requirements.txt").write_text("\n".join(PYTHON))
     declared = await repository.snapshot(folder)
     first = await check(declared, f"{PYTHON[-1]} && node -r {NODE[-1]} -e 0")
-    without = statistics.median([await check(bare, "true") for _ in range(RUNS)])
-    cached = statistics.median([await check(declared, "true") for _ in range(RUNS)])
+    lent = f"test -e node_modules/{NODE[-1]} -a -e .venv/bin/{PYTHON[-1]}"
+    pairs = [(await check(bare, "true"), await check(declared, lent)) for _ in range(RUNS)]
+    without, cached = map(statistics.median, zip(*pairs, strict=True))
     verdict = "met" if cached - without < TARGET else "MISSED"
     print(f"In {FILES:,} files, the first check with its installs: {first:.1f} s")
     print(f"A check with no manifest: {without:.2f} s; with the installs cached: {cached:.2f} s")
