@@ -8,8 +8,9 @@ import pytest
 
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.browser import USAGE, browser_problem
+from glassfirm.sandbox.programs import missing_program
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import ProjectSandbox, missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from tests.cli.shell import Shell
 from tests.firm import Firm, Goal, environment, evidence
 from tests.needs import need

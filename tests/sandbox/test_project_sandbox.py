@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from glassfirm.base.errors import Invalid
-from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox import Ran, find_sandbox
+from glassfirm.sandbox.programs import missing_program
 from glassfirm.sandbox.project import Project
-from glassfirm.sandbox.project_sandbox import ProjectSandbox, Ran, missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.workspace.repository import Change
 from tests.workspace.folders import held, put
 

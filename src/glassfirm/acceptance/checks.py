@@ -15,7 +15,8 @@ from glassfirm.library.reading import BRIEF
 from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, unasked
-from glassfirm.sandbox.project_sandbox import ProjectSandbox, missing_program
+from glassfirm.sandbox.programs import missing_program
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.workspace.repository import Repository
 
 AGENT_TIMEOUT = 300

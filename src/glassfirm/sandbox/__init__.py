@@ -1,4 +1,15 @@
-"""Running a command where it can reach only what it is granted."""
+"""Running a command where it can reach only what it is given.
+
+    sandbox = await find_sandbox("auto", hidden=[data_folder])
+    ran = await sandbox.run("pytest -q", SandboxAccess(cwd=copy, home=home), timeout=60)
+
+A `Sandbox` confines one command with one of the `back_ends`. `shell` keeps a sandbox open for an
+agent's commands, and `peer` for a program that we talk to. `project_sandbox` adds what a person's
+project needs: its `dependencies` or its own setup, its mounts and the browser.
+
+`supervisor`, `keeper`, `confinement`, `bridge`, `browser_check` and `browser_view` run as programs
+of their own, and import nothing of Glassfirm.
+"""
 
 from glassfirm.sandbox.choice import Preference, find_sandbox
 from glassfirm.sandbox.running import Ran, Sandbox, SandboxAccess

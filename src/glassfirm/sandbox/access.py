@@ -1,13 +1,13 @@
-"""Building the grant of a command: what is lent to its copy, what it may read, and its PATH."""
+"""Building a command's access: what is mounted in its copy, what it may read, and its PATH."""
 
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native, portable
 from glassfirm.base.ids import key
@@ -17,10 +17,10 @@ from glassfirm.sandbox.browser import find_browser
 from glassfirm.sandbox.dependencies.provisions import OFFLINE, Provisions, write_offline_settings
 from glassfirm.sandbox.dependencies.resolution import Resolution
 from glassfirm.sandbox.environments import import_roots, is_venv
-from glassfirm.sandbox.mounts import Annex, Mount
+from glassfirm.sandbox.mounts import Mount, PrivateFolder
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.sandbox.setups import Setup
-from glassfirm.sandbox.toolchains import interpreter_of, within
+from glassfirm.sandbox.toolchains import interpreter_of, search_path, within
 from glassfirm.workspace import confined
 
 # Where package managers put what a setup fetches, under its home folder.
@@ -36,15 +36,17 @@ _IN_THE_PROJECT = dict.fromkeys(
 
 
 @dataclass(frozen=True)
-class Grants:
+class AccessBuilder:
+    """Prepares folders for the commands of one project, and says what each may reach."""
+
     sandbox: Sandbox
     project: Project
     folder: Path
     cache: Path
     variables: Mapping[str, str]
 
-    def annex(self, copy: Path) -> Annex:
-        return Annex(self.cache / "copies" / key(portable(copy)), copy)
+    def private_folder(self, copy: Path) -> PrivateFolder:
+        return PrivateFolder(self.cache / "copies" / key(portable(copy)), copy)
 
     async def for_copy(
         self,
@@ -53,15 +55,15 @@ class Grants:
         readable: Mapping[str, Path],
         writable: Mapping[str, Path],
     ) -> SandboxAccess:
-        """Without the network. `readable` and `writable` are further folders, by variable."""
-        annex = self.annex(resolution.listing.root)
-        async with locked(self.cache / "copies" / f"{annex.root.name[:2]}.lock"):
+        """Offline access to a copy. `readable` and `writable` are further folders, by variable."""
+        private = self.private_folder(resolution.listing.root)
+        async with locked(self.cache / "copies" / f"{private.root.name[:2]}.lock"):
             try:
-                access = await in_thread(self._lend, annex, resolution, setup)
+                access = await in_thread(self._prepare, private, resolution, setup)
                 for folder in writable.values():
                     folder.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise Invalid(f"The copy {annex.copy} could not be prepared: {error}.") from None
+                raise Invalid(f"The copy {private.copy} could not be prepared: {error}.") from None
         places = {name: str(path.resolve()) for name, path in {**readable, **writable}.items()}
         return replace(
             access,
@@ -71,58 +73,62 @@ class Grants:
         )
 
     def for_setup(self, setup: Setup) -> SandboxAccess:
-        path = _joined(self._path(setup.tree, setup.home, ".venv"))
+        path = search_path(self._path(setup.tree, setup.home, ".venv"))
         env = {**self.variables, **_IN_THE_PROJECT, "PATH": path}
         return self.with_mounts(
             SandboxAccess(setup.tree, setup.home, readable=[self._aliases()], env=env)
         )
 
     def with_mounts(self, access: SandboxAccess) -> SandboxAccess:
-        """For a setup or an install, whose tree lies in a folder of its own."""
-        mounts, lent = self._mounts()
-        annex = Annex(access.cwd.parent, access.cwd)
-        annex.lend(lent, access.cwd)
-        return replace(access, readable=[*access.readable, *mounts, annex.lent])
+        """Add the project's mounts to a setup or an install, which has a folder of its own."""
+        shown, mounts = self._mounts()
+        private = PrivateFolder(access.cwd.parent, access.cwd)
+        private.link(mounts, access.cwd)
+        return replace(access, readable=[*access.readable, *shown, private.views])
 
     def may_show(self, path: Path) -> bool:
-        """A path that holds a hidden one may be shown: the sandbox still hides that part."""
+        """Whether commands may read a path. If it holds a hidden one, that part stays hidden."""
         return all(
             not path.is_relative_to(hidden)
             or (hidden in self.folder.parents and path.is_relative_to(self.folder))
             for hidden in (*self.sandbox.hidden, self.cache)
         )
 
-    def _lend(self, annex: Annex, resolution: Resolution, setup: Setup | None) -> SandboxAccess:
-        copy, system = annex.copy, self.sandbox.toolchains.path
-        annex.open()
-        given = self._provisions(annex, resolution, setup)
-        lent = list(given.lent.values())
-        annex.take_back(lent, resolution.listing.environments)
-        caches = annex.lend(lent, copy)
-        annex.lend(given.in_home, annex.home)
-        write_offline_settings(resolution, annex.home, system, self.cache / "downloads")
+    def _prepare(
+        self, private: PrivateFolder, resolution: Resolution, setup: Setup | None
+    ) -> SandboxAccess:
+        copy, system = private.copy, self.sandbox.toolchains.path
+        private.open()
+        given = self._provisions(private, resolution, setup)
+        mounts = list(given.mounts.values())
+        private.clear_for(mounts, resolution.listing.environments)
+        caches = private.link(mounts, copy)
+        private.link(given.in_home, private.home)
+        write_offline_settings(resolution, private.home, system, self.cache / "downloads")
 
         venvs, browser = given.venvs(), find_browser(self.sandbox)
-        first = [browser.install(self.cache), given.launchers(annex, system)]
-        usual = self._path(copy, annex.home, venvs[0] if venvs else ".venv", given.path)
-        env = {**OFFLINE, **given.env, "PATH": _joined([*first, *usual])}
+        first = [browser.install(self.cache), given.launchers(private, system)]
+        usual = self._path(copy, private.home, venvs[0] if venvs else ".venv", given.path)
+        env = {**OFFLINE, **given.env, "PATH": search_path([*first, *usual])}
         imports = given.imports
         if venvs:
             env |= {"VIRTUAL_ENV": str(copy / native(venvs[0])), "UV_NO_SYNC": "1"}
         else:
             imports = [*(copy / inner for inner in self._editable), *imports]
         if imports:
-            env["PYTHONPATH"] = _joined(imports)
+            env["PYTHONPATH"] = search_path(imports)
         return SandboxAccess(
             copy,
-            annex.home,
+            private.home,
             writable=caches,
-            readable=[*given.readable, annex.lent, self._aliases(), first[0], *browser.readable],
+            readable=[*given.readable, private.views, self._aliases(), first[0], *browser.readable],
             env={**self.variables, **env},
             ports=self.project.ports,
         )
 
-    def _provisions(self, annex: Annex, resolution: Resolution, setup: Setup | None) -> Provisions:
+    def _provisions(
+        self, private: PrivateFolder, resolution: Resolution, setup: Setup | None
+    ) -> Provisions:
         """The folder's environments, then the mounts, then what was installed for this copy."""
         shown, mounted = self._mounts()
         given = Provisions({}, readable=shown)
@@ -130,25 +136,26 @@ class Grants:
             source = (self.folder / native(name)).resolve()
             # A cloned repository can bring a link of this name that leads anywhere.
             if source == self.folder / native(name) and self.may_show(source):
-                given.lent[name] = Mount(name, source, self.folder, replaces=not setup)
+                given.mounts[name] = Mount(name, source, self.folder, replaces=not setup)
                 shown.append(source)
-        given.lent |= {mount.name: mount for mount in mounted}
-        for mount in given.lent.values():
+        given.mounts |= {mount.name: mount for mount in mounted}
+        for mount in given.mounts.values():
             if is_venv(mount.source):
                 shown += (p for p in interpreter_of(mount.source) if self.may_show(p.resolve()))
         for each in resolution.sources:
-            given.add(each, annex, self.folder, self.cache / "downloads")
+            given.add(each, private, self.folder, self.cache / "downloads")
         if setup:
             shown += [setup.tree, setup.home, setup.root / confined.LENT]
             for name in setup.made:
                 source = setup.tree / native(name)
-                given.lent[name] = Mount(name, source, setup.tree, copied=name in setup.ignored)
+                given.mounts[name] = Mount(name, source, setup.tree, copied=name in setup.ignored)
             fetched = [name for name in _FETCHED if confined.status(setup.home, name)]
             given.in_home += [Mount(name, setup.home / name, setup.tree) for name in fetched]
         return given
 
     def _mounts(self) -> tuple[list[Path], list[Mount]]:
-        shown, lent = [], []
+        """All the project's `mounts` as paths to read, and those inside its folder as links."""
+        shown, mounts = [], []
         for mount in self.project.mounted(self.folder):
             real = Path(os.path.realpath(mount))
             said = f"{self.folder / FILE_NAME}: mounts: {mount}"
@@ -160,8 +167,8 @@ class Grants:
                 raise Invalid(f"{said} would open the sandbox. Name the folders that are needed.")
             shown.append(mount)
             if mount.is_relative_to(self.folder) and mount != self.folder:
-                lent.append(Mount(portable(mount.relative_to(self.folder)), real, self.folder))
-        return shown, lent
+                mounts.append(Mount(portable(mount.relative_to(self.folder)), real, self.folder))
+        return shown, mounts
 
     @cached_property
     def _editable(self) -> list[Path]:
@@ -174,19 +181,11 @@ class Grants:
 
     def _aliases(self) -> Path:
         """A folder for the end of PATH, so that both `python` and `python3` work."""
-        path = os.pathsep.join(map(str, self.sandbox.toolchains.path))
+        path = search_path(self.sandbox.toolchains.path)
         real, alias = ("python3", "python")
         if not shutil.which(real, path=path):
             real, alias = alias, real
         folder = self.cache / "aliases" / real
         if not (folder / alias).exists() and shutil.which(real, path=path):
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-                draft.write(f'#!/bin/sh\nexec {real} "$@"\n'.encode())
-            os.chmod(draft.name, 0o755)
-            os.replace(draft.name, folder / alias)
+            replace_file(folder / alias, f'#!/bin/sh\nexec {real} "$@"\n'.encode(), mode=0o755)
         return folder
-
-
-def _joined(paths: Sequence[Path]) -> str:
-    return os.pathsep.join(map(str, dict.fromkeys(paths)))

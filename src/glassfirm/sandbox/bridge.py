@@ -40,7 +40,8 @@ def serve(channel: socket.socket, ports: list[int]) -> None:
     def receive() -> None:
         while descriptors := socket.recv_fds(channel, 1, 1)[1]:
             listener = socket.socket(fileno=descriptors[0])
-            if (port := listener.getsockname()[1]) in ports:
+            port = listener.getsockname()[1]
+            if port in ports:
                 threading.Thread(target=_accept, args=(listener, port), daemon=True).start()
 
     threading.Thread(target=receive, daemon=True).start()

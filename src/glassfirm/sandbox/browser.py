@@ -15,10 +15,12 @@ from weakref import WeakKeyDictionary
 
 from platformdirs import user_cache_path
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.base.file_names import portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Sandbox, SandboxAccess
+from glassfirm.sandbox.toolchains import search_path
 
 NAME = "browser-check"
 USAGE = (
@@ -47,7 +49,7 @@ echo '<script>document.title = 6 * 7</script>' > index.html
 
 @dataclass(frozen=True)
 class Browser:
-    """What the program is made of here. Finding that out starts nothing."""
+    """What `browser-check` is made of on this machine."""
 
     launcher: str
     readable: tuple[Path, ...] = ()
@@ -60,11 +62,7 @@ class Browser:
         missing, so that nothing in a copy can ever take its name."""
         folder = cache / "browser" / key(self.launcher)
         if not (folder / NAME).exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-                draft.write(os.fsencode(f"#!/bin/sh\n{self.launcher}\n"))
-            os.chmod(draft.name, 0o755)
-            os.replace(draft.name, folder / NAME)
+            replace_file(folder / NAME, os.fsencode(f"#!/bin/sh\n{self.launcher}\n"), mode=0o755)
         return folder
 
 
@@ -72,20 +70,22 @@ def find_browser(sandbox: Sandbox) -> Browser:
     specs = {name: importlib.util.find_spec(name) for name in _PACKAGES}
     origins = [Path(spec.origin) for spec in specs.values() if spec and spec.origin]
     packages = [path.parent if path.stem == "__init__" else path for path in origins]
-    path = os.pathsep.join(map(str, sandbox.toolchains.path))
-    browsers = [each for name in _CHROMIUMS if (each := shutil.which(name, path=path))]
+    path = search_path(sandbox.toolchains.path)
+    browsers = list(filter(None, (shutil.which(name, path=path) for name in _CHROMIUMS)))
     downloads = sandbox.toolchains.env.get("PLAYWRIGHT_BROWSERS_PATH")
-    wanting = [
-        *[f"Playwright is missing. {_GET_PLAYWRIGHT}"] * (not specs["playwright"]),
-        *[f"Chromium is missing. {_GET_CHROMIUM}"] * (not (browsers or downloads)),
-        *["Chromium needs unix sockets, which nono closes. Install bubblewrap."]
-        * (sandbox.name == "nono"),
-    ]
-    if missing := " ".join(wanting):
+    problems = []
+    if not specs["playwright"]:
+        problems.append(f"Playwright is missing. {_GET_PLAYWRIGHT}")
+    if not (browsers or downloads):
+        problems.append(f"Chromium is missing. {_GET_CHROMIUM}")
+    if sandbox.name == "nono":
+        problems.append("Chromium needs unix sockets, which nono closes. Install bubblewrap.")
+    if missing := " ".join(problems):
         return Browser(f"echo {shlex.quote(_UNAVAILABLE + missing)} >&2; exit 127", (), missing)
     found = {
         "packages": list(dict.fromkeys(str(package.parent) for package in packages)),
-        "browsers": [""] * bool(downloads) + browsers,
+        # An empty path stands for the Chromium that Playwright has downloaded.
+        "browsers": ["", *browsers] if downloads else browsers,
         "path": path,
     }
     # Our own Python, isolated: the project's may be any other, and its files are the builder's.
@@ -123,19 +123,21 @@ async def browser_problem(sandbox: Sandbox, *, afresh: bool = False) -> str | No
     async with trials.lock:
         if afresh or browser.version not in trials.problems:
             known = not afresh and os.path.exists(proof)
-            problem = trials.problems[browser.version] = (
-                None if known else await _try(sandbox, browser)
-            )
+            problem = None if known else await _try(sandbox, browser)
+            trials.problems[browser.version] = problem
             with suppress(OSError):  # without a cache folder, each start tries again
                 proof.parent.mkdir(parents=True, exist_ok=True)
-                proof.unlink(missing_ok=True) if problem else proof.touch()
+                if problem:
+                    proof.unlink(missing_ok=True)
+                else:
+                    proof.touch()
         return trials.problems[browser.version]
 
 
 async def _try(sandbox: Sandbox, browser: Browser) -> str | None:
     with tempfile.TemporaryDirectory(prefix="glassfirm-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        path = os.pathsep.join(map(str, [browser.install(folder), *sandbox.toolchains.path]))
+        path = search_path([browser.install(folder), *sandbox.toolchains.path])
         access = SandboxAccess(folder, folder, readable=browser.readable, env={"PATH": path})
         ran = await sandbox.run(_TRIAL, access, timeout=90)
     if ran.exit_code == 0:

@@ -44,7 +44,7 @@ class FileServer(ThreadingHTTPServer):
         """A browser hangs up whenever it leaves a page."""
 
 
-class Camera:
+class Screenshots:
     def __init__(self, context: "BrowserContext", folder: Path) -> None:
         self._context, self._folder, self._last = context, folder, b""
 
@@ -55,9 +55,10 @@ class Camera:
             self._save(name, self._context.pages[-1].screenshot(timeout=30_000))
 
     def finish(self) -> None:
-        """The round trip also brings in the page's last errors."""
+        """Take a last screenshot. The round trip also brings in the page's last errors."""
         for page in self._context.pages[-1:]:
-            if (picture := page.screenshot(timeout=30_000)) != self._last:
+            picture = page.screenshot(timeout=30_000)
+            if picture != self._last:
                 self._save("end", picture)
 
     def _save(self, name: str, picture: bytes) -> None:
@@ -69,7 +70,7 @@ class Camera:
         return len(os.listdir(self._folder))
 
 
-class Witness:
+class PageLog:
     """What the pages did while the script ran."""
 
     def __init__(self, context: "BrowserContext") -> None:
@@ -124,9 +125,9 @@ def _view(found: dict[str, Any], asked: dict[str, Any]) -> int:
     viewer = runpy.run_path(str(Path(__file__).with_name("browser_view.py")))
     root, address = viewer["locate"](asked["url"])
     with _browsing(found, root) as (context, _, pictures):
-        witness = Witness(context)
+        log = PageLog(context)
         worked = viewer["look"](context.new_page(), address, asked, pictures)
-        problems = [*(f"Uncaught error: {error}" for error in witness.errors), *witness.notes]
+        problems = [*(f"Uncaught error: {error}" for error in log.errors), *log.notes]
         print("", *(_some(problems) or ["No console errors or failed requests."]), sep="\n")
     return 0 if worked else 1
 
@@ -157,7 +158,7 @@ def _browsing(found: dict[str, Any], root: str) -> Iterator[tuple["BrowserContex
 
 
 def _launch(playwright: "Playwright", paths: Sequence[str], env: dict[str, str]) -> "Browser":
-    """The first that starts. An empty path is the Chromium that Playwright installed."""
+    """Start the first browser that works. An empty path is the one that Playwright installed."""
     from playwright.sync_api import Error
 
     problem = ""
@@ -175,19 +176,19 @@ def _launch(playwright: "Playwright", paths: Sequence[str], env: dict[str, str])
 def _check(context: "BrowserContext", url: str, source: bytes, pictures: Path) -> int:
     from playwright.sync_api import Error, expect
 
-    witness, camera = Witness(context), Camera(context, pictures)
+    log, shots = PageLog(context), Screenshots(context, pictures)
     names = {"page": context.new_page(), "url": url, "expect": expect}
-    failures = _run(source, {**names, "screenshot": camera.screenshot})
+    failures = _run(source, {**names, "screenshot": shots.screenshot})
     try:
-        camera.finish()
+        shots.finish()
     except Error as error:
         failures.append(f"The page no longer answers: {error.message.splitlines()[0]}")
-    if not (failures or witness.opened):
+    if not (failures or log.opened):
         failures.append("The script opened no page. Call page.goto(url) at its top level.")
-    failures += [f"Uncaught error in the page: {error}" for error in _some(witness.errors)]
+    failures += [f"Uncaught error in the page: {error}" for error in _some(log.errors)]
     if failures:
         sys.stdout.flush()
-        print(*_some(witness.notes), *failures, sep="\n", file=sys.stderr)
+        print(*_some(log.notes), *failures, sep="\n", file=sys.stderr)
     return 1 if failures else 0
 
 

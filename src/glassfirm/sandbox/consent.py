@@ -21,3 +21,8 @@ Consent = Callable[[Need], Awaitable[bool]]
 async def unasked(need: Need) -> bool:
     """For work that has nobody to ask."""
     return False
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a project's text cannot redraw the question it is in."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -45,7 +45,7 @@ def _small_file(path: Path) -> bytes:
 
 
 def view_node_modules(source: Path, view: Path, origin: Path, copy: Path) -> None:
-    """`origin` is the project's folder where `source` was installed."""
+    """Make a view of `source`, which was installed in the project's folder `origin`."""
     view.mkdir(parents=True)
     for entry in os.scandir(source):
         if entry.name in _NODE_CACHES:
@@ -61,7 +61,7 @@ def view_node_modules(source: Path, view: Path, origin: Path, copy: Path) -> Non
 
 
 def view_venv(source: Path, view: Path, origin: Path, copy: Path, imports: Iterable[Path]) -> None:
-    """`imports` are further folders to import from."""
+    """Make a view of a virtual environment, which also imports from the folders `imports`."""
     moves = {os.fsencode(source): os.fsencode(view), os.fsencode(origin): os.fsencode(copy)}
     moved = re.compile(rb"(?:%b)(?![\w.-])" % b"|".join(map(re.escape, moves)))
 
@@ -78,11 +78,17 @@ def view_venv(source: Path, view: Path, origin: Path, copy: Path, imports: Itera
                 shown.write_bytes(_small_file(entry))
             elif folder.name == "bin" and name.startswith("python") and entry.is_symlink():
                 shown.symlink_to(os.readlink(entry))
-            elif (text := _redirecting(entry)) and (new := redirect(text)) != text:
-                shown.write_bytes(new)
+            elif rewritten := for_the_copy(entry):
+                shown.write_bytes(rewritten)
                 shown.chmod(0o755)
             else:
                 shown.symlink_to(own.get(name, entry))
+
+    def for_the_copy(entry: Path) -> bytes | None:
+        """A file's text with its paths pointed at the copy, or None if it needs no change."""
+        text = _redirecting(entry)
+        new = redirect(text) if text else text
+        return None if new == text else new
 
     def redirect(text: bytes) -> bytes:
         # The view's path may be too long for a first line, or hold a space.
@@ -148,7 +154,8 @@ def _own_packages(site: Path, origin: Path, copy: Path) -> dict[str, Path]:
         record = os.fsdecode(_small_file(info / "RECORD"))
         for name in set(re.findall(r"^\w[\w.]*(?=[/,])", record, re.MULTILINE)) - {"__pycache__"}:
             for layout in ("src", "lib", "."):
-                if os.path.exists(place := project / layout / name):
+                place = project / layout / name
+                if os.path.exists(place):
                     found[name] = copy / place.relative_to(origin)
                     break
     return found

@@ -62,16 +62,20 @@ def keep(channel: int, output: int) -> None:
 
 
 def wait(command: int, channel: int, woken: int) -> None:
-    """Until nothing of the command is left, or it is to be ended."""
+    """Wait until nothing of the command is left, or it is to be ended."""
     # Only Linux hands us the orphans. Elsewhere the command's process group has to be polled.
     interval = None if sys.platform == "linux" else 0.05
-    while channel not in (ready := select.select([channel, woken], [], [], interval)[0]):
+    while True:
+        ready, _, _ = select.select([channel, woken], [], [], interval)
+        if channel in ready:
+            return
         if ready and set(os.read(woken, 1 << 16)) - {signal.SIGCHLD}:
             return
         try:
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == command:
-                    os.write(channel, b"%d\n" % supervisor.exit_code(ended[1]))
+            code = supervisor.reap(command)
+            if code is not None:
+                os.write(channel, b"%d\n" % code)
+                supervisor.reap(command)  # the rest, to learn whether any is left
         except ChildProcessError:
             try:
                 os.killpg(command, 0)

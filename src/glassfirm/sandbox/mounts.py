@@ -15,12 +15,14 @@ from glassfirm.sandbox import environments
 from glassfirm.workspace import confined
 
 _COPIED_BYTES, _COPIED_FILES = 50_000_000, 2_000
-# What an annex remembers of its copy.
-_COMMITTED, _LENT, _ONLINE = "committed.json", "lent.json", "online"
+# What a private folder remembers of its copy.
+_COMMITTED, _MOUNTED, _ONLINE = "committed.json", "lent.json", "online"
 
 
 @dataclass(frozen=True)
 class Mount:
+    """A file or folder from elsewhere that appears in a copy, read-only."""
+
     name: str
     """Where it appears in the copy."""
     source: Path
@@ -35,8 +37,8 @@ class Mount:
 
 
 @dataclass(frozen=True)
-class Annex:
-    """What a copy keeps outside itself: its home folder and its views of what is lent."""
+class PrivateFolder:
+    """What a copy keeps outside itself: its home folder and its views of what is mounted."""
 
     root: Path
     copy: Path
@@ -46,7 +48,7 @@ class Annex:
         return self.root / "home"
 
     @property
-    def lent(self) -> Path:
+    def views(self) -> Path:
         return self.root / confined.LENT
 
     def open(self) -> None:
@@ -61,20 +63,20 @@ class Annex:
                 with suppress(OSError):  # another worker may be clearing it too
                     confined.remove(link.parent)
 
-    def take_back(self, lent: Sequence[Mount], environments: Sequence[str]) -> None:
-        """Remove what a check's fresh copy would not have, before `lent` are lent.
+    def clear_for(self, mounts: Sequence[Mount], environments: Sequence[str]) -> None:
+        """Remove what a check's fresh copy would not have, before `mounts` are linked in.
 
-        That is what was lent earlier and is no longer, and the environments that a command with
-        the network has made. `environments` are those in the copy now.
+        That is what was mounted earlier and is no longer, and the environments that a command
+        with the network has made. `environments` are those in the copy now.
         """
         if not (self.root / _COMMITTED).exists():
             self._note(_COMMITTED, environments)
-        names, earlier = [mount.name for mount in lent], self._recall(_LENT)
+        names, earlier = [mount.name for mount in mounts], self._recall(_MOUNTED)
         for name in set(earlier) - set(names):
             if confined.is_lent(self.copy, name):
                 confined.remove(self.copy / native(name))
         if names != earlier:
-            self._note(_LENT, names)
+            self._note(_MOUNTED, names)
         if (self.root / _ONLINE).exists():
             for name in set(environments) - set(self._recall(_COMMITTED)):
                 if confined.status(self.copy, name):
@@ -82,7 +84,7 @@ class Annex:
             (self.root / _ONLINE).unlink()
 
     def going_online(self) -> None:
-        """A command is about to be able to install packages by itself."""
+        """Note that a command is about to be able to install packages by itself."""
         (self.root / _ONLINE).touch()
 
     def _note(self, file: str, names: Sequence[str]) -> None:
@@ -93,15 +95,15 @@ class Annex:
             return list(json.loads((self.root / file).read_bytes()))
         return []
 
-    def lend(self, lent: Sequence[Mount], into: Path) -> list[Path]:
-        """Link each loan in, unless something of the copy's own is there.
+    def link(self, mounts: Sequence[Mount], into: Path) -> list[Path]:
+        """Link each mount in, unless something of the copy's own is there.
 
         Returns the folders that the command may write, for the caches of Node's tools.
         """
         writable = []
-        for mount in lent:
+        for mount in mounts:
             view = (
-                self.lent / key(portable(into), mount, _changed(mount.source)) / mount.source.name
+                self.views / key(portable(into), mount, _changed(mount.source)) / mount.source.name
             )
             if confined.status(into, mount.name) and not confined.is_lent(into, mount.name):
                 if not mount.replaces or mount.name in self._recall(_COMMITTED):
@@ -184,7 +186,7 @@ def _is_file_or_link(root: Path, name: str) -> bool:
 
 
 def _changed(source: Path) -> list[int]:
-    """Moves when a package is installed or removed."""
+    """Times that change when a package is installed or removed."""
     return [path.lstat().st_mtime_ns for path in (source, *source.glob("lib/*/site-packages"))]
 
 

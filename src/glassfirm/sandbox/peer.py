@@ -70,7 +70,7 @@ async def peer(
         assert lifeline and output and errors
         noise = Capture(mask, _NOISE)
 
-        async def hear_out() -> int:
+        async def read_to_end() -> int:
             while chunk := await errors.read(1 << 16):
                 noise.add(chunk)
             return await supervisor.wait()
@@ -79,14 +79,14 @@ async def peer(
             # `wait` returns only once the pipes have been read to their end.
             while await output.read(1 << 20):
                 pass
-            await hearing
+            await reading
 
-        hearing, listener, writer = asyncio.create_task(hear_out()), None, None
+        reading, listener, writer = asyncio.create_task(read_to_end()), None, None
         try:
             lifeline.write(order)
             listener = await _received(ours)
             _, writer = await asyncio.open_unix_connection(sock=ours)
-            yield Peer(writer, output, listener, noise, hearing)
+            yield Peer(writer, output, listener, noise, reading)
         finally:
             lifeline.close()
             if writer:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from platformdirs import user_cache_path
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.base.ids import key
 from glassfirm.sandbox import Ran, Sandbox
 
@@ -63,8 +64,9 @@ _SCRIPT = re.compile(r"\.(sh|py|js|mjs|ts|rb|pl)$")
 
 
 class Survey:
-    """It takes a second or two, so it is kept until a program is installed or removed.
+    """Finds out which common programs run in the sandbox, and their versions.
 
+    That takes a second or two, so the answer is kept until a program is installed or removed.
     With a `file`, other processes have it too, until the day ends.
     """
 
@@ -85,16 +87,16 @@ class Survey:
 
     def _recall(self, stamp: str) -> str | None:
         with suppress(OSError, ValueError):
-            if self._file and (kept := json.loads(self._file.read_bytes()))[0] == stamp:
-                return str(kept[1])
+            if self._file:
+                kept_stamp, summary = json.loads(self._file.read_bytes())
+                return str(summary) if kept_stamp == stamp else None
         return None
 
     def _keep(self, stamp: str, survey: Ran) -> str:
         summary = _summary(survey)
         if self._file and survey.exit_code == 0:
             with suppress(OSError):  # without a cache folder, each process looks for itself
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                self._file.write_text(json.dumps([stamp, summary]), encoding="utf-8")
+                replace_file(self._file, json.dumps([stamp, summary]).encode())
         return summary
 
 
@@ -102,7 +104,7 @@ _SHARED: WeakKeyDictionary[Sandbox, Survey] = WeakKeyDictionary()
 
 
 def shared_survey(sandbox: Sandbox) -> Survey:
-    """For all the folders that bring no programs of their own."""
+    """The one survey for all the folders that bring no programs of their own."""
     file = user_cache_path("glassfirm") / f"programs-{key(sandbox.name, sandbox.toolchains)}"
     return _SHARED.setdefault(sandbox, Survey(file))
 

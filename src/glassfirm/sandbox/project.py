@@ -2,19 +2,19 @@
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict
 
-from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.config_files import read_toml, validated
+from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import in_git, native, portable
 from glassfirm.base.frozen import Record
 from glassfirm.records.goals import Words
+from glassfirm.sandbox.consent import printable
 
 FILE_NAME = "glassfirm.toml"
-MAX_SIZE = 1_000_000
 
 
 def _listed(value: object) -> object:
@@ -76,19 +76,9 @@ class Project(Record):
         path = folder / FILE_NAME
         if not os.path.lexists(path):
             return cls()
-        try:
-            if not path.is_file() or path.stat().st_size > MAX_SIZE:
-                raise Invalid(f"{path} must be a file of at most {MAX_SIZE:,} bytes.")
-            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-        except UnicodeDecodeError:
-            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Invalid(f"{path} is not valid TOML: {error}.") from None
         keys = {re.sub("[_-]", "", name): name for name in cls.model_fields}
         settings = {}
-        for given, value in table.items():
+        for given, value in read_toml(path).items():
             name = keys.get(re.sub("[_-]", "", given.lower()))
             if name is None:
                 known = ", ".join(cls.model_fields)
@@ -96,10 +86,7 @@ class Project(Record):
             if name in settings:
                 raise Invalid(f"{path}: {name} is given twice. Keep one.")
             settings[name] = value
-        try:
-            return cls.model_validate(settings)
-        except ValidationError as error:
-            raise Invalid(f"{path}: {explain(error)}.") from None
+        return validated(cls, settings, path)
 
     @property
     def ports(self) -> tuple[int, ...]:
@@ -126,7 +113,4 @@ class Project(Record):
             *(f"connect to 127.0.0.1:{port} on this machine" for port in self.ports),
             *(f"use the network for setup: {line}" for line in self.setup if self.setup_network),
         ]
-        # A cloned file must not be able to redraw the question that it is shown in.
-        return tuple(
-            "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines
-        )
+        return tuple(map(printable, lines))

@@ -12,7 +12,7 @@ from glassfirm.base.file_names import portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess, mounts, programs
-from glassfirm.sandbox.access import Grants
+from glassfirm.sandbox.access import AccessBuilder
 from glassfirm.sandbox.browser import USAGE, browser_problem
 from glassfirm.sandbox.consent import Consent, unasked
 from glassfirm.sandbox.dependencies import failures, provisions
@@ -22,32 +22,32 @@ from glassfirm.sandbox.dependencies.installs import Installs
 from glassfirm.sandbox.dependencies.listing import Listing
 from glassfirm.sandbox.dependencies.registries import Registries
 from glassfirm.sandbox.dependencies.resolution import Resolution, Resolver, survey
-from glassfirm.sandbox.programs import missing_program
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.sandbox.setups import Setup, Setups
-
-__all__ = ["BenchGrant", "ProjectSandbox", "Ran", "missing_program"]
 
 SETUP_SECONDS = 1800.0
 
 
 @dataclass(frozen=True)
-class BenchGrant(SandboxAccess):
-    """A grant, and what its command could not have."""
+class ProjectAccess(SandboxAccess):
+    """A command's access, and what that command could not have."""
 
     lack: Lack = field(default_factory=Lack)
     refused: list[str] = field(default_factory=list)
     """The hosts that it has tried to reach besides the package registries."""
 
     @classmethod
-    def of(cls, access: SandboxAccess) -> "BenchGrant":
-        if isinstance(access, BenchGrant):
+    def of(cls, access: SandboxAccess) -> "ProjectAccess":
+        if isinstance(access, ProjectAccess):
             return access
         return cls(**{each.name: getattr(access, each.name) for each in fields(SandboxAccess)})
 
 
 class ProjectSandbox:
-    """Takes for granted that the person has agreed to `project.outside(folder)`."""
+    """Runs commands in copies of one folder, with the project's dependencies, mounts and variables.
+
+    The caller must have the person's consent to `project.outside(folder)`.
+    """
 
     def __init__(self, sandbox: Sandbox, project: Project, folder: Path, cache: Path) -> None:
         self.sandbox, self.project = sandbox, project
@@ -55,10 +55,10 @@ class ProjectSandbox:
         variables = {name: os.environ[name] for name in project.env if name in os.environ}
         self.secrets = list(variables.values())
         """The values of the variables that the project asks for."""
-        self._grants = Grants(sandbox, project, self.folder, self._cache, variables)
-        self._registries = Registries(sandbox, variables, self._grants.may_show)
+        self._builder = AccessBuilder(sandbox, project, self.folder, self._cache, variables)
+        self._registries = Registries(sandbox, variables, self._builder.may_show)
         self._installs = Installs(
-            sandbox, self._cache, self._registries, variables, self._grants.with_mounts
+            sandbox, self._cache, self._registries, variables, self._builder.with_mounts
         )
         self._resolver = Resolver(
             sandbox, self.folder, self._installs, (project.mounts, project.env)
@@ -103,20 +103,20 @@ class ProjectSandbox:
         readable: Mapping[str, Path],
         writable: Mapping[str, Path],
         consent: Consent = unasked,
-    ) -> BenchGrant | Ran:
+    ) -> ProjectAccess | Ran:
         """What a command in `copy` gets, with these folders by variable; or the failed setup.
 
-        If a manifest fails to install, there is a grant all the same. Its `lack` says why.
+        If a manifest fails to install, there is access all the same. Its `lack` says why.
         """
         copy = copy.resolve()
         setup = await self._setups.for_copy(copy) if self.project.setup else None
         if isinstance(setup, Ran):
             return setup
         resolution = await self._resolve(copy, consent)
-        access = await self._grants.for_copy(resolution, setup, readable, writable)
+        access = await self._builder.for_copy(resolution, setup, readable, writable)
         if network:
             access = await self._registries.with_network(self._going_online(access))
-        return replace(BenchGrant.of(access), lack=resolution.lack)
+        return replace(ProjectAccess.of(access), lack=resolution.lack)
 
     async def install(self, copy: Path, consent: Consent = unasked) -> Ran | None:
         """Make sure that the copy's dependencies are installed. Returns the failure, if any."""
@@ -132,10 +132,10 @@ class ProjectSandbox:
     @asynccontextmanager
     async def registries(
         self, access: SandboxAccess, consent: Consent
-    ) -> AsyncIterator[BenchGrant]:
-        """The same grant, with the package registries in reach if that is allowed."""
+    ) -> AsyncIterator[ProjectAccess]:
+        """The same access, with the package registries in reach if that is allowed."""
         if access.network or not await self.may_install(consent):
-            yield BenchGrant.of(access)
+            yield ProjectAccess.of(access)
             return
         sources = (await self._resolve(access.cwd, None)).sources
         managers: dict[str, list[str]] = {
@@ -149,7 +149,7 @@ class ProjectSandbox:
                 approved += source.installed.products.hosts
         online = self._going_online(access)
         async with self._registries.reaching(online, managers, approved) as (reached, proxy):
-            yield replace(BenchGrant.of(reached), refused=proxy.refused)
+            yield replace(ProjectAccess.of(reached), refused=proxy.refused)
 
     def has_manifest(self, copy: Path) -> bool:
         return bool(find_manifests(Listing(copy.resolve())))
@@ -178,7 +178,7 @@ class ProjectSandbox:
                 return hint
         elif self.sandbox.name and self.project.services and failures.could_not_connect(ran):
             return f"{self.sandbox.name} cannot pass `services` on here. Install bubblewrap."
-        lack = BenchGrant.of(access).lack if access else Lack()
+        lack = ProjectAccess.of(access).lack if access else Lack()
         lines = [*lack.notes, None if lack.failure else failures.dependency_hint(ran)]
         return "\n".join(filter(None, lines)) or None
 
@@ -196,11 +196,11 @@ class ProjectSandbox:
         with tempfile.TemporaryDirectory(dir=self._cache) as empty:
             ready = setup if isinstance(setup, Setup) else None
             found = await in_thread(survey, Path(empty), self.folder)
-            access = await self._grants.for_copy(found, ready, {}, {})
+            access = await self._builder.for_copy(found, ready, {}, {})
             return await self.sandbox.run(programs.SURVEY, access, timeout=20)
 
     async def _run_setup(self, command: str, setup: Setup) -> Ran:
-        access = await in_thread(self._grants.for_setup, setup)
+        access = await in_thread(self._builder.for_setup, setup)
         if self.project.setup_network:
             access = await self._registries.with_network(access)
         return await self.sandbox.run(command, access, SETUP_SECONDS, self.secrets)
@@ -213,6 +213,6 @@ class ProjectSandbox:
     def _going_online(self, access: SandboxAccess) -> SandboxAccess:
         env = provisions.online(access.env)
         if not self.project.setup:
-            self._grants.annex(access.cwd).going_online()
+            self._builder.private_folder(access.cwd).going_online()
             env = provisions.for_installing(env, access.home)
         return replace(access, env=env)

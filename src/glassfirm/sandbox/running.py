@@ -1,4 +1,4 @@
-"""One command's life: started under the supervisor, heard out, and ended with all its children."""
+"""One command's life: started under the supervisor, read, and ended with all its children."""
 
 import asyncio
 import marshal
@@ -16,7 +16,7 @@ from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
 from glassfirm.base.secrets import Mask
-from glassfirm.sandbox.toolchains import Toolchains
+from glassfirm.sandbox.toolchains import Toolchains, search_path
 
 MAX_COMMAND = 120_000
 """In bytes. Linux takes 128 KiB in one argument."""
@@ -41,7 +41,7 @@ class SandboxAccess:
     cwd: Path
     home: Path
     writable: Sequence[Path] = ()
-    """Besides `cwd` and `home`."""
+    """What it may write besides `cwd` and `home`."""
     readable: Sequence[Path] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
@@ -51,7 +51,7 @@ class SandboxAccess:
 
 @dataclass(frozen=True)
 class Reach:
-    """A grant and the toolchains together. Where paths nest, the innermost decides."""
+    """A command's access together with the toolchains. Where paths nest, the innermost decides."""
 
     cwd: Path
     home: Path
@@ -80,7 +80,7 @@ BackEnd = Callable[[Reach], Launch]
 @dataclass(frozen=True, eq=False)
 class Sandbox:
     name: str | None
-    """None where no back end works: commands then run bare, with a clean environment."""
+    """The back end's name. If none works it is None, and commands run unconfined."""
     problems: tuple[str, ...]
     """Why each back end that was tried is out."""
     loopback: bool
@@ -97,7 +97,7 @@ class Sandbox:
     async def run(
         self, command: str, access: SandboxAccess, timeout: float, secrets: Iterable[str] = ()
     ) -> Ran:
-        """When this returns or is cancelled, nothing that the command started is left."""
+        """Run a command. When this returns or is cancelled, nothing that it started is left."""
         order = await in_thread(self.order, command, access)
         capture = Capture(Mask(secrets))
         started = time.monotonic()
@@ -105,18 +105,18 @@ class Sandbox:
         lifeline, output = supervisor.stdin, supervisor.stdout
         assert lifeline and output
 
-        async def hear_out() -> int:
+        async def read_to_end() -> int:
             while chunk := await output.read(1 << 16):
                 capture.add(chunk)
             return await supervisor.wait()
 
-        hearing = asyncio.create_task(hear_out())
+        reading = asyncio.create_task(read_to_end())
         try:
             lifeline.write(order)
-            ended, _ = await asyncio.wait([hearing], timeout=timeout)
+            ended, _ = await asyncio.wait([reading], timeout=timeout)
         finally:
             lifeline.close()
-            code = await to_the_end(hearing)
+            code = await to_the_end(reading)
         seconds = time.monotonic() - started
         if ended:
             return Ran(code, capture.text(), seconds)
@@ -179,7 +179,7 @@ class Sandbox:
 
     @property
     def _path(self) -> str:
-        return os.pathsep.join(map(str, self.toolchains.path))
+        return search_path(self.toolchains.path)
 
 
 def timed_out(output: str, seconds: float, limit: float) -> Ran:

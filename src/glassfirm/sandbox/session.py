@@ -30,7 +30,7 @@ class Output:
         os.set_blocking(self._reading, False)
         self._mask, self._capture, self._open = mask, Capture(mask), True
         self.size = 0
-        """The bytes so far."""
+        """How many bytes have been written so far."""
         asyncio.get_running_loop().add_reader(self._reading, self._read)
 
     def take(self) -> str:
@@ -134,13 +134,13 @@ class SandboxSession:
         return cls(sandbox, access, supervisor, ours, noise)
 
     def serves(self, access: SandboxAccess) -> bool:
-        """Whether it still runs, and reaches exactly what this grant does."""
+        """Whether it still runs, and reaches exactly what `access` allows."""
         return self._supervisor.returncode is None and self._reach == _reach(access)
 
     async def start(
         self, command: str, access: SandboxAccess, secrets: Sequence[str] = ()
     ) -> Process:
-        """The grant gives the variables. What can be reached was settled by `open`."""
+        """Start a command with the variables of `access`. `open` settled what it can reach."""
         sandbox = self._sandbox
         order = (sandbox.shell(command), sandbox.variables(access), bytes(access.cwd))
         ours, theirs = socket.socketpair()

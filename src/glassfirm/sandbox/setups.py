@@ -8,9 +8,7 @@ import hashlib
 import os
 import re
 import stat
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from glassfirm.base.frozen import Record
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Ran
+from glassfirm.sandbox.caches import drop_unused
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.workspace import confined, copies, trees
 from glassfirm.workspace.repository import Repository
@@ -30,7 +29,8 @@ _LOCK_FILE = re.compile(
     r"|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|[^/]+\.gradle(\.kts)?"
     r"|\.python-version|\.nvmrc|\.tool-versions)$"
 )
-_KEPT, _KEPT_SECONDS = 4, 2 * 3600
+_KEPT = 4
+_DONE = "products.json"
 _DEPTH = 4
 _LARGEST = 50_000_000
 
@@ -97,23 +97,16 @@ class Setups:
         self, name: str, locks: dict[str, trees.Content], commit: str | None
     ) -> Setup | Ran:
         setup = Setup(self._cache / name)
-        done = setup.root / "products.json"
+        done = setup.root / _DONE
         if not done.exists():
             async with locked(self._cache / f"{name}.lock"):
-                if not done.exists() and (failure := await self._build(setup, locks, commit)):
+                failure = None if done.exists() else await self._build(setup, locks, commit)
+                if failure:
                     return failure
-                await in_thread(self._drop_old)
+                await in_thread(drop_unused, self._cache, _DONE, _KEPT)
         done.touch()
         products = _Products.model_validate_json(done.read_bytes())
         return replace(setup, made=products.made, ignored=products.ignored)
-
-    def _drop_old(self) -> None:
-        with suppress(FileNotFoundError):  # another worker is at it too
-            used = sorted((p.stat().st_mtime, p) for p in self._cache.glob("*/products.json"))
-            for when, done in used[:-_KEPT]:
-                if time.time() - when > _KEPT_SECONDS:
-                    done.unlink()
-                    confined.remove(done.parent)
 
     async def _build(
         self, setup: Setup, locks: dict[str, trees.Content], commit: str | None
@@ -146,13 +139,11 @@ class Setups:
             and not confined.is_lent(setup.tree, name)
         )
         products = _Products(made=made, ignored=tuple(name for name in made if name not in kept))
-        await in_thread(
-            confined.write, setup.root, "products.json", products.model_dump_json().encode()
-        )
+        await in_thread(confined.write, setup.root, _DONE, products.model_dump_json().encode())
         return None
 
     def _lock_files(self, root: Path) -> dict[str, trees.Content]:
-        """The usual ones, and any file that a setup command names."""
+        """The usual lock files and manifests, and any file that a setup command names."""
         words = re.findall(r"[^\s;&|<>()'\"=]+", " ".join(self._project.setup))
         named = {os.path.normpath(word) for word in words}
         return {

@@ -93,20 +93,30 @@ def wait(command: int, woken: int) -> int:
     while 0 not in select.select([0, woken], [], [])[0]:
         if set(os.read(woken, 1 << 16)) - {signal.SIGCHLD}:
             break
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == command:
-                return exit_code(ended[1])
+        code = reap(command)
+        if code is not None:
+            return code
     return 128 + signal.SIGKILL
 
 
+def reap(command: int) -> int | None:
+    """Collect the children that have ended, until `command` is one. Then give its exit code."""
+    while True:
+        child, status = os.waitpid(-1, os.WNOHANG)
+        if not child:
+            return None
+        if child == command:
+            return exit_code(status)
+
+
 def exit_code(status: int) -> int:
-    """As a shell gives it."""
+    """The exit code as a shell gives it: 128 plus its number for a signal."""
     code = os.waitstatus_to_exitcode(status)
     return code if code >= 0 else 128 - code
 
 
 def end_all(command: int) -> None:
-    """Each death hands us that process's children, until there are none."""
+    """Kill every descendant. Each death hands us that process's children, until none is left."""
     kill(-command)
     while True:
         try:

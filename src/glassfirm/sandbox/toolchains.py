@@ -101,6 +101,11 @@ def interpreter_of(environment: Path) -> list[Path]:
     return [*filter(os.path.exists, parts), python]
 
 
+def search_path(folders: Iterable[Path]) -> str:
+    """The value of a variable such as PATH, with each folder once."""
+    return os.pathsep.join(map(str, dict.fromkeys(folders)))
+
+
 def within(path: Path, roots: Iterable[Path]) -> bool:
     return any(path.is_relative_to(root) for root in roots)
 

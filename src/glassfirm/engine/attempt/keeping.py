@@ -10,7 +10,7 @@ from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.records.tasks import Committed, LeftOut
 from glassfirm.records.transcript import ToolFinished
-from glassfirm.sandbox.project_sandbox import Ran
+from glassfirm.sandbox import Ran
 from glassfirm.tools import edits
 from glassfirm.workspace import confined, ignored, trees
 from glassfirm.workspace.ignored import Ignored

@@ -22,8 +22,7 @@ from glassfirm.engine.services import Services
 from glassfirm.models import ModelUnavailable
 from glassfirm.models.types import Conversation
 from glassfirm.records.controls import Answered, Asked
-from glassfirm.sandbox import SandboxAccess
-from glassfirm.sandbox.project_sandbox import Ran
+from glassfirm.sandbox import Ran, SandboxAccess
 from glassfirm.tools.material import Material
 from glassfirm.tools.reporting import FINISH_TRIES
 from glassfirm.tools.tool import Result, Verdict

@@ -19,8 +19,10 @@ from urllib.parse import unquote, urlsplit
 
 import tomlkit
 
+from glassfirm.base.text import text_of
 from glassfirm.sandbox.dependencies.listing import table
 from glassfirm.sandbox.dependencies.network import Host, without_credentials
+from glassfirm.sandbox.toolchains import search_path
 
 _ASK_SECONDS = 30
 _PIP_PLACES = ("index-url", "extra-index-url", "find-links", "constraint", "cert")
@@ -42,10 +44,10 @@ class Configuration:
     """What the person has set for one ecosystem."""
 
     registries: list[str] = field(default_factory=list)
-    """Their addresses."""
+    """The addresses of the registries."""
     env: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
-    """By name in the home folder. There, the project's own settings outrank them as usual."""
+    """Settings files, by their name in the home folder, where a project's own outrank them."""
     paths: list[Path] = field(default_factory=list)
     """Local indexes and certificates that the settings name."""
     proxy: str | None = None
@@ -74,7 +76,7 @@ async def ask(path: Sequence[Path], *command: str, env: Mapping[str, str] | None
         process = await asyncio.create_subprocess_exec(
             *command,
             cwd="/",
-            env={**os.environ, **quiet, **(env or {}), "PATH": os.pathsep.join(map(str, path))},
+            env={**os.environ, **quiet, **(env or {}), "PATH": search_path(path)},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
@@ -89,7 +91,7 @@ async def ask(path: Sequence[Path], *command: str, env: Mapping[str, str] | None
         if process.returncode is None:
             process.kill()
             await process.wait()
-    return "" if process.returncode else said.decode(errors="replace")
+    return "" if process.returncode else text_of(said)
 
 
 async def of_pip(path: Sequence[Path]) -> Configuration:
@@ -172,7 +174,7 @@ async def of_npm(path: Sequence[Path]) -> Configuration:
 
 
 async def of_pnpm(path: Sequence[Path]) -> Configuration:
-    """It reads .npmrc too, but may have a registry in its own file."""
+    """pnpm reads .npmrc too, but may have a registry in its own file."""
     found = Configuration()
     found.add_places(await ask(path, "pnpm", "config", "get", "registry"))
     if found.registries:
@@ -193,7 +195,8 @@ async def of_go(path: Sequence[Path]) -> Configuration:
     env = {name: without_credentials(value) for name, value in settings.items() if value}
     found = Configuration(env=env)
     found.add_places(re.sub("[,|]", " ", env.get("GOPROXY", "")))
-    if (checksums := env.get("GOSUMDB", "off")) != "off":
+    checksums = env.get("GOSUMDB", "off")
+    if checksums != "off":
         name, _, address = checksums.partition(" ")
         found.add_places(address or f"https://{name.partition('+')[0]}")
     return found

@@ -8,9 +8,9 @@ from glassfirm.sandbox.dependencies.listing import Listing, Unreadable, by_depth
 from glassfirm.sandbox.dependencies.manifest import Ecosystem, Manifest
 
 DEPTH = 4
-"""For a manifest that no workspace names."""
+"""How many levels deep to look for a manifest that no workspace names."""
 _MOST = 20
-"""For each ecosystem. A folder with more is a collection of projects, which needs a `setup`."""
+"""Manifests of one ecosystem. A folder with more is many projects, and needs a `setup`."""
 
 # A manifest in one of these folders is test data, or somebody else's.
 _NOT_THE_PROJECTS = re.compile(
@@ -29,7 +29,7 @@ _READERS: dict[Ecosystem, tuple[re.Pattern[str], Callable[[Listing, str], Manife
 
 
 def find_manifests(listing: Listing) -> list[Manifest]:
-    """The topmost first, within each ecosystem."""
+    """The project's manifests, with the topmost first within each ecosystem."""
     folders = sorted(filter(_may_hold_one, listing.folders), key=by_depth)
     found: list[Manifest] = []
     for ecosystem, (marks, read) in _READERS.items():

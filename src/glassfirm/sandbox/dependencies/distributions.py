@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from glassfirm.base.text import text_of
 from glassfirm.sandbox import Sandbox
 from glassfirm.sandbox.dependencies.configuration import ask
 from glassfirm.sandbox.toolchains import within
@@ -29,7 +30,7 @@ class Python:
 
     @classmethod
     async def of_system(cls, sandbox: Sandbox) -> "Python":
-        """The `python3` that commands get where no environment is lent."""
+        """The `python3` that commands get where no environment is mounted."""
         if sandbox not in _SYSTEM:
             said = await ask(sandbox.toolchains.path, "python3", "-E", "-c", _DESCRIBE)
             version, path = "", []
@@ -44,7 +45,7 @@ class Python:
     def of_venv(cls, venv: Path, system: "Python") -> "Python":
         settings = ""
         with suppress(OSError):
-            settings = confined.read(venv, "pyvenv.cfg", 100_000).decode(errors="replace")
+            settings = text_of(confined.read(venv, "pyvenv.cfg", 100_000))
         version = re.search(r"^version(?:_info)? *= *(\d+\.\d+(?:\.\d+)?)", settings, re.M)
         shared = system.sites if "include-system-site-packages = true" in settings else ()
         return cls(version[1] if version else "", (*venv.glob("lib/*/site-packages"), *shared))

@@ -66,7 +66,8 @@ async def _next_address(client: httpx.AsyncClient, url: str) -> str | None:
             return None
         text = ""
         async for chunk in response.aiter_text():
-            if len(text := text + chunk) > _READ_BYTES:
+            text += chunk
+            if len(text) > _READ_BYTES:
                 break
     if url.endswith("/config.json"):
         found = re.search(r'"dl"\s*:\s*"([^"{]+)', text)

@@ -141,7 +141,8 @@ def dependency_hint(ran: Ran) -> str | None:
     if _STALE_LOCK.search(ending):
         command = "yarn install" if "lockfile" in ending else "go mod tidy"
         return f"The lock file is behind the manifest. Run `{command}` with `packages`."
-    if (program := missing_program(ran)) and declarable(program):
+    program = missing_program(ran)
+    if program and declarable(program):
         return f"To get {program}, {_DECLARE}."
     if found := _MISSING.search(ending):
         name = next(filter(None, found.groups()))
@@ -177,7 +178,7 @@ def service_hint(ran: Ran, named: Collection[int]) -> str | None:
 
 
 def _is_listening(port: int) -> bool:
-    """Found out without connecting, so the server notices nothing."""
+    """Whether a server listens on the port. It finds out without connecting to it."""
     tables = [table for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if table.exists()]
     if tables:
         listening = re.compile(rf"^\s*\d+: \w+:{port:04X} \w+:0000 0A ", re.M)

@@ -14,22 +14,24 @@ from glassfirm.base.frozen import Record
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
-from glassfirm.sandbox.consent import Consent, Need
+from glassfirm.sandbox.caches import drop_unused
+from glassfirm.sandbox.consent import Consent, Need, printable
 from glassfirm.sandbox.dependencies import failures
 from glassfirm.sandbox.dependencies.listing import Listing, join
 from glassfirm.sandbox.dependencies.manifest import Manifest, Step
 from glassfirm.sandbox.dependencies.proxy import Proxy
 from glassfirm.sandbox.dependencies.registries import Registries
+from glassfirm.sandbox.toolchains import search_path
 from glassfirm.workspace import confined
 
 STEP_SECONDS = 1800.0
 _RETRY_SECONDS = 120
-_KEPT, _KEPT_SECONDS = 8, 2 * 3600
+_KEPT = 8
 _DONE = "installed.json"
 _BUILT = (".py", ".pyi", ".so", ".dylib")
 
 NODE_VARIABLES = {
-    # Only real folders can be lent, and these tools would find fault with lent ones.
+    # Only real folders can be mounted, and these tools would find fault with mounted ones.
     "YARN_NODE_LINKER": "node-modules",
     "pnpm_config_verify_deps_before_run": "false",
     "COREPACK_ENABLE_NETWORK": "0",
@@ -42,7 +44,7 @@ class Products(Record):
     notes: tuple[str, ...] = ()
     """What the optional steps left undone."""
     hosts: tuple[str, ...] = ()
-    """Those that the person allowed for it."""
+    """The hosts that the person allowed for this install."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Installs:
         variables: Mapping[str, str],
         prepare: Callable[[SandboxAccess], SandboxAccess],
     ) -> None:
-        """`prepare` adds the project's mounts to the grant of an install."""
+        """`prepare` adds the project's mounts to the access of an install."""
         self._sandbox, self._registries = sandbox, registries
         self._variables, self._prepare = variables, prepare
         self._cache, self.downloads = cache / "installs", cache / "downloads"
@@ -110,21 +112,21 @@ class Installs:
     async def install(
         self, name: str, manifest: Manifest, sources: Listing, consent: Consent
     ) -> Installed | Ran | None:
-        """None if it is not allowed. No lock is held while a person is asked."""
+        """The install, its failure, or None if not allowed. No lock is held while asking."""
         # A file that was missing, or the network, may be there the next time.
         attempt = key(name, sources.under(""))
         if not await self._may_run(name, manifest, consent):
             return None
         answers: dict[str, bool] = {}
         while True:
-            # These share one cache of downloads, which is also what is lent.
+            # These share one cache of downloads, which is also what is mounted.
             turn = name if manifest.ecosystem in ("python", "node") else manifest.ecosystem
             async with locked(self._cache / f"{turn}.lock"):
                 if known := self.cached(name) or self._recent_failure(attempt):
                     return known
                 result = await self._attempt(self._cache / name, manifest, sources, answers)
             if isinstance(result, Installed):
-                await in_thread(self._drop_old)
+                await in_thread(drop_unused, self._cache, _DONE, _KEPT)
                 return result
             unasked = [host for host in result.refused if host not in answers]
             for host in unasked:
@@ -138,18 +140,18 @@ class Installs:
         return failure if time.monotonic() < until else None
 
     async def _may_run(self, name: str, manifest: Manifest, consent: Consent) -> bool:
-        first = f"{manifest.manager} is to install what {manifest.label} declares. "
-        if not manifest.offline and not await self.allowed(consent, _printable(first)):
+        first = printable(f"{manifest.manager} is to install what {manifest.label} declares. ")
+        if not manifest.offline and not await self.allowed(consent, first):
             return False
         if self._sandbox.name:
             return True
         detail = (
             f"{first}No sandbox works here, so the scripts of the project and of its packages "
-            f"would run with all your rights.\nPackages: {', '.join(manifest.packages)}"
+            f"would run with all your rights.\nPackages: {printable(', '.join(manifest.packages))}"
         )
         subject = f"without a sandbox: {name}"
         title = "Install without a sandbox"
-        return await consent(Need(title, _printable(detail), subject, unconfined=True))
+        return await consent(Need(title, detail, subject, unconfined=True))
 
     async def _attempt(
         self, root: Path, manifest: Manifest, sources: Listing, answers: Mapping[str, bool]
@@ -207,7 +209,7 @@ class Installs:
                 (home / ".cargo" / name).symlink_to(downloads / name)
         path = [installed.tools / "bin", *self._sandbox.toolchains.path]
         env = {
-            "PATH": os.pathsep.join(map(str, path)),
+            "PATH": search_path(path),
             "PROJECT": str(installed.tree),
             "TOOLS": str(installed.tools),
             **_variables_for(manifest, downloads),
@@ -216,26 +218,13 @@ class Installs:
         writable = [installed.tools, downloads]
         return self._prepare(SandboxAccess(installed.tree, home, writable=writable, env=env))
 
-    def _drop_old(self) -> None:
-        with suppress(FileNotFoundError):  # another worker is at it too
-            used = sorted((p.stat().st_mtime, p) for p in self._cache.glob(f"*/{_DONE}"))
-            for when, done in used[:-_KEPT]:
-                if time.time() - when > _KEPT_SECONDS:
-                    done.unlink()
-                    confined.remove(done.parent)
-
 
 def _need_for(host: str, manifest: Manifest) -> Need:
     detail = (
         f"Installing what {manifest.label} declares needs {host}. It is not a registry that your "
         "package managers are set to use; the project or one of its packages names it."
     )
-    return Need(f"Let installs reach {host}", _printable(detail), host)
-
-
-def _printable(text: str) -> str:
-    """A name in a project must not be able to redraw the question that it is shown in."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return Need(f"Let installs reach {host}", printable(detail), host)
 
 
 def _variables_for(manifest: Manifest, downloads: Path) -> dict[str, str]:
@@ -279,7 +268,7 @@ def _copy_sources(sources: Listing, tree: Path) -> None:
 
 
 def _made(installed: Installed, manifest: Manifest, sources: Listing) -> tuple[str, ...]:
-    """What is to be lent."""
+    """What the install has made that copies need: environments and built modules."""
     after = Listing(installed.tree)
     if manifest.ecosystem == "node":
         return tuple(name for name in after.environments if name.endswith("node_modules"))

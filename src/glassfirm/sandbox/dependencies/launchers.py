@@ -1,6 +1,5 @@
-"""Small scripts for a copy's PATH, which make the usual commands work with lent environments."""
+"""Small scripts for a copy's PATH, which make the usual commands work with mounted environments."""
 
-import os
 import re
 import shlex
 import shutil
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from glassfirm.sandbox.dependencies.python import Package
+from glassfirm.sandbox.toolchains import search_path
 
 _PLAIN_NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
 _MODULES = "ci|clean-install|add|remove|rm|uninstall|un|update|up|upgrade|dedupe|prune|link|import"
@@ -61,21 +61,21 @@ def own_packages(packages: Iterable[Package]) -> dict[str, str]:
     return files
 
 
-def package_managers(lent: Mapping[str, Sequence[Path]], path: Sequence[Path]) -> dict[str, str]:
-    """Scripts in front of the package managers. `lent` has the copy's `modules` and `venvs`.
+def package_managers(links: Mapping[str, Sequence[Path]], path: Sequence[Path]) -> dict[str, str]:
+    """Scripts in front of the package managers. `links` has the copy's `modules` and `venvs`.
 
     Offline, a plain install has nothing to do, so that a check such as `npm ci && npm test` works.
-    Before any other change the lent links are taken away. They are read-only, and npm would take
-    them for local packages and write their paths into the lock file.
+    Before any other change the mounts' links are taken away. They are read-only, and npm would
+    take them for local packages and write their paths into the lock file.
     """
     files = {}
     for name, (kind, verbs) in _MANAGERS.items():
-        real = shutil.which(name, path=os.pathsep.join(map(str, path)))
-        if real and lent[kind]:
+        real = shutil.which(name, path=search_path(path))
+        if real and links[kind]:
             files[f"bin/{name}"] = _LAUNCHER.format(
                 name=name,
                 verbs="|".join(f":{verb}" for verb in verbs.split("|")),
-                links=shlex.join(map(str, lent[kind])),
+                links=shlex.join(map(str, links[kind])),
                 real=shlex.quote(real),
             )
     return files

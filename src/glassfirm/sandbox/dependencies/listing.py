@@ -75,14 +75,14 @@ class Listing:
         return [join(folder, name) for name in names if self.has(join(folder, name))]
 
     def read(self, name: str) -> bytes:
-        """Empty for what is missing, too large, or a link that leads out of the project."""
+        """A file's bytes; empty if it is missing, too large, or a link out of the project."""
         with suppress(OSError, ValueError):
             real = Path(os.path.realpath(self.root / native(name))).relative_to(self.root)
             return confined.read(self.root, portable(real), _LARGEST)
         return b""
 
     def text(self, name: str) -> str:
-        """PowerShell writes `pip freeze > requirements.txt` in UTF-16, which pip accepts."""
+        """A file's text. It may be UTF-16, as PowerShell writes `pip freeze > requirements.txt`."""
         data = self.read(name)
         wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
         text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")

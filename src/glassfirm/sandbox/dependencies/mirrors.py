@@ -17,10 +17,11 @@ from glassfirm.sandbox.dependencies.configuration import Configuration, ask, tom
 from glassfirm.sandbox.dependencies.listing import table
 from glassfirm.sandbox.dependencies.network import Host, without_credentials
 from glassfirm.sandbox.dependencies.proxy import Proxy
+from glassfirm.sandbox.toolchains import search_path
 
 CARGO_FILE, MAVEN_FILE = ".cargo/config.toml", ".m2/settings.xml"
 CARGO_ONLINE = ".cargo-online"
-"""Cargo's home for a command that fetches crates itself, as the usual one is lent read-only."""
+"""Cargo's home for a command that fetches crates itself, as the usual one is read-only."""
 
 
 def cargo_mirrors() -> Configuration:
@@ -120,7 +121,7 @@ def maven_settings(
 
 
 def _maven_home(path: Sequence[Path]) -> list[Path]:
-    program = shutil.which("mvn", path=os.pathsep.join(map(str, path)))
+    program = shutil.which("mvn", path=search_path(path))
     if not program:
         return []
     home = Path(program).resolve().parent.parent

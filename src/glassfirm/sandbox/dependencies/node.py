@@ -113,17 +113,17 @@ def _local_packages(listing: Listing, dependencies: frozenset[Dependency]) -> li
 
 def _own_scripts(listing: Listing, packages: dict[str, dict[str, Any]]) -> list[str]:
     """The files that the project's install scripts name."""
-    return [
-        name
+    names = (
+        join(place, word)
         for place, package in packages.items()
         for script in OWN_SCRIPTS
         for word in re.findall(r"[\w./-]+", str(table(package, "scripts").get(script, "")))
-        if listing.has(name := join(place, word))
-    ]
+    )
+    return list(filter(listing.has, names))
 
 
 def _manager(listing: Listing, folder: str, root: dict[str, Any]) -> tuple[str, str]:
-    """With the version that it needs, or that version's start; empty if any will do."""
+    """The package manager, and the start of the version that is needed (empty for any)."""
     named = re.match(r"(npm|pnpm|yarn)@(\d+(?:\.\d+){0,2})", str(root.get("packageManager")))
     if named:
         return named[1], named[2]

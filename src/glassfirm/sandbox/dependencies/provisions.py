@@ -13,9 +13,9 @@ from glassfirm.sandbox.dependencies.installs import NODE_VARIABLES
 from glassfirm.sandbox.dependencies.listing import join
 from glassfirm.sandbox.dependencies.python import PythonManifest
 from glassfirm.sandbox.dependencies.registries import write_setting
-from glassfirm.sandbox.dependencies.resolution import Resolution, Source
+from glassfirm.sandbox.dependencies.resolution import DependencySource, Resolution
 from glassfirm.sandbox.environments import is_venv
-from glassfirm.sandbox.mounts import Annex, Mount
+from glassfirm.sandbox.mounts import Mount, PrivateFolder
 from glassfirm.workspace import confined
 
 OFFLINE = {
@@ -30,33 +30,35 @@ OFFLINE = {
 
 @dataclass
 class Provisions:
-    lent: dict[str, Mount]
+    mounts: dict[str, Mount]
     """What is linked into the copy, by name."""
     in_home: list[Mount] = field(default_factory=list)
     readable: list[Path] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     path: list[Path] = field(default_factory=list)
-    """For PATH, after the environments and before the system's programs."""
+    """Folders for PATH, after the environments and before the system's programs."""
     imports: list[Path] = field(default_factory=list)
-    """For the system's Python."""
+    """Folders from which the system's Python imports."""
 
-    def add(self, source: Source, annex: Annex, folder: Path, downloads: Path) -> None:
+    def add(
+        self, source: DependencySource, private: PrivateFolder, folder: Path, downloads: Path
+    ) -> None:
         manifest, installed = source.manifest, source.installed
         if installed:
-            self.readable += [installed.root]
+            self.readable.append(installed.root)
             self.path.append(installed.tools / "bin")
             # A mixture of the folder's modules and these would be neither install.
             for place in (manifest.folder, *manifest.members):
                 if manifest.ecosystem == "node":
-                    self.lent.pop(join(place, "node_modules"), None)
+                    self.mounts.pop(join(place, "node_modules"), None)
                 elif source.venv and source.venv.rpartition("/")[0] == place:
                     self._redirect(source.venv, join(place, ".venv"), source)
             for name in installed.products.made:
                 made = installed.tree / native(name)
                 replaces = made.name in (".venv", "node_modules")
-                self.lent[name] = Mount(name, made, installed.tree, replaces=replaces)
+                self.mounts[name] = Mount(name, made, installed.tree, replaces=replaces)
         if isinstance(manifest, PythonManifest):
-            self._add_own_code(manifest, source, annex, folder)
+            self._add_own_code(manifest, source, private, folder)
         elif manifest.ecosystem == "node":
             self.env |= NODE_VARIABLES
         elif installed:
@@ -69,61 +71,66 @@ class Provisions:
                     Mount(f".cargo/{n}", shared / n, shared) for n in ("registry", "git")
                 ]
 
-    def _redirect(self, theirs: str, ours: str, source: Source) -> None:
+    def _redirect(self, theirs: str, ours: str, source: DependencySource) -> None:
         """A check that says `venv/bin/pytest` gets the new install under that name too."""
         if source.installed and theirs != ours:
             tree = source.installed.tree
-            self.lent[theirs] = Mount(theirs, tree / native(ours), tree, replaces=True)
+            self.mounts[theirs] = Mount(theirs, tree / native(ours), tree, replaces=True)
 
     def _add_own_code(
-        self, manifest: PythonManifest, source: Source, annex: Annex, folder: Path
+        self,
+        manifest: PythonManifest,
+        source: DependencySource,
+        private: PrivateFolder,
+        folder: Path,
     ) -> None:
-        """It is imported from the copy, whether or not a build has installed it."""
+        """Have the project's code imported from the copy, whether or not a build installed it."""
         venv = join(manifest.folder, ".venv") if source.installed else source.venv
-        if venv not in self.lent and manifest.manager != "pip":
+        if venv not in self.mounts and manifest.manager != "pip":
             # `uv run` and `poetry run` would make an empty environment.
             self.env |= {"UV_NO_PROJECT": "1", "POETRY_VIRTUALENVS_CREATE": "0"}
         if not manifest.own:
             return
-        stand_ins = write_files(annex, launchers.own_packages(manifest.own))
+        stand_ins = write_files(private, launchers.own_packages(manifest.own))
         self.path.append(stand_ins / "bin")
-        roots = (*(annex.copy / native(p.root) for p in manifest.own), stand_ins / "site")
-        if venv and (mount := self.lent.get(venv)):
-            self.lent[venv] = replace(mount, imports=(*mount.imports, *roots))
+        roots = (*(private.copy / native(p.root) for p in manifest.own), stand_ins / "site")
+        if venv and venv in self.mounts:
+            mount = self.mounts[venv]
+            self.mounts[venv] = replace(mount, imports=(*mount.imports, *roots))
         else:
             self.imports += roots
         for name in manifest.version_files:
             about = confined.status(folder, name)
-            if about and stat.S_ISREG(about.st_mode) and name not in self.lent:
-                self.lent[name] = Mount(name, folder / native(name), folder)
+            if about and stat.S_ISREG(about.st_mode) and name not in self.mounts:
+                self.mounts[name] = Mount(name, folder / native(name), folder)
                 self.readable.append(folder / native(name))
 
     def venvs(self) -> list[str]:
-        """The topmost first."""
-        names = [mount.name for mount in self.lent.values() if is_venv(mount.source)]
+        """The names of the mounted virtual environments, the topmost first."""
+        names = [mount.name for mount in self.mounts.values() if is_venv(mount.source)]
         return sorted(names, key=lambda name: (name.count("/"), not name.endswith(".venv")))
 
-    def launchers(self, annex: Annex, path: Sequence[Path]) -> Path:
+    def launchers(self, private: PrivateFolder, path: Sequence[Path]) -> Path:
         """A folder for the start of PATH."""
-        copy = annex.copy
-        modules = [copy / native(name) for name in self.lent if name.endswith("node_modules")]
-        lent = {"modules": modules, "venvs": [copy / native(name) for name in self.venvs()]}
-        files = launchers.package_managers(lent, [*self.path, *path])
+        copy = private.copy
+        modules = [copy / native(name) for name in self.mounts if name.endswith("node_modules")]
+        links = {"modules": modules, "venvs": [copy / native(name) for name in self.venvs()]}
+        files = launchers.package_managers(links, [*self.path, *path])
         venvs: dict[Path, Path] = {}
         for name in self.venvs():
             venvs.setdefault((copy / native(name)).parent, copy / native(name))
         if len(venvs) > 1:
-            bins = (self.lent[name].source / "bin" for name in self.venvs())
+            bins = (self.mounts[name].source / "bin" for name in self.venvs())
             programs = {
                 p.name for folder in bins for p in folder.glob("*") if os.access(p, os.X_OK)
             }
             files = launchers.by_folder(venvs, sorted(programs)) | files
-        return write_files(annex, files) / "bin"
+        return write_files(private, files) / "bin"
 
 
-def write_files(annex: Annex, files: Mapping[str, str]) -> Path:
+def write_files(private: PrivateFolder, files: Mapping[str, str]) -> Path:
     """A folder with these files, which commands can read and run."""
-    folder = annex.lent / key(files)
+    folder = private.views / key(files)
     if not (folder / "complete").exists():
         for name, text in {**files, "complete": ""}.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

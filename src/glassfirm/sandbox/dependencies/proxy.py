@@ -36,7 +36,8 @@ class Proxy:
         clients: set[asyncio.Task[None]] = set()
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            clients.add(task := asyncio.create_task(self._serve(reader, writer)))
+            task = asyncio.create_task(self._serve(reader, writer))
+            clients.add(task)
             task.add_done_callback(clients.discard)
 
         server = await asyncio.start_server(accept, "127.0.0.1", 0, backlog=512)
@@ -137,7 +138,10 @@ async def _exchange(near: Connection, far: Connection, headers: list[bytes]) -> 
     """One request for each connection, since a second one could be for another host."""
     sizes = [int(line.partition(b":")[2]) for line in headers if _name(line) == b"content-length"]
     left = min(sizes, default=0)
-    while left > 0 and (chunk := await near[0].read(min(left, 1 << 16))):
+    while left > 0:
+        chunk = await near[0].read(min(left, 1 << 16))
+        if not chunk:
+            break
         left -= len(chunk)
         far[1].write(chunk)
         await far[1].drain()

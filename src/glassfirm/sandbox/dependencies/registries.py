@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -16,6 +15,7 @@ from glassfirm.sandbox.dependencies import configuration, download_hosts, mirror
 from glassfirm.sandbox.dependencies.configuration import Configuration
 from glassfirm.sandbox.dependencies.network import Host
 from glassfirm.sandbox.dependencies.proxy import Proxy
+from glassfirm.sandbox.toolchains import search_path
 from glassfirm.workspace import confined
 
 _ASKING: dict[str, Callable[[Sequence[Path]], Awaitable[Configuration]]] = {
@@ -72,10 +72,10 @@ class Registries:
         approved: Collection[str],
         maven_repository: Path | None = None,
     ) -> AsyncIterator[tuple[SandboxAccess, Proxy]]:
-        """The grant, with a proxy to the registries of these managers and to the approved hosts.
+        """The access, with a proxy to these managers' registries and to the approved hosts.
 
         `managers` has the declared packages of each, by which its download hosts are learnt.
-        Where the sandbox cannot bridge to a proxy, the grant has the whole network.
+        Where the sandbox cannot bridge to a proxy, the access has the whole network.
         """
         if not self._bridges:
             yield await self.with_network(access, maven_repository), Proxy()
@@ -162,7 +162,7 @@ class Registries:
         proxy_port: int | None,
         maven_repository: Path | None,
     ) -> SandboxAccess:
-        """Writes the settings into the grant's home folder, and adds what they name."""
+        """Writes the settings into the command's home folder, and adds what they name."""
         env, paths = network.certificate_variables(), network.certificate_paths()
         files: dict[str, str] = {}
         for each in known.values():
@@ -191,11 +191,11 @@ class Registries:
         )
 
     def _has(self, program: str) -> bool:
-        return shutil.which(program, path=os.pathsep.join(map(str, self._path))) is not None
+        return shutil.which(program, path=search_path(self._path)) is not None
 
 
 def write_setting(home: Path, name: str, text: str) -> None:
-    """A command may have left anything in its home folder, and then it does without."""
+    """Write a settings file, unless a command has left something in its way."""
     with suppress(OSError):
         if confined.read(home, name) == text.encode():
             return

@@ -21,13 +21,14 @@ from glassfirm.sandbox.dependencies.manifest import Manifest
 from glassfirm.sandbox.dependencies.node import NodeManifest
 from glassfirm.sandbox.dependencies.python import PythonManifest
 from glassfirm.sandbox.environments import is_venv
+from glassfirm.sandbox.toolchains import search_path
 
 _PROGRAMS = {"python": "python3", "node": "npm", "cargo": "cargo", "go": "go", "maven": "mvn"}
 
 
 @dataclass(frozen=True)
-class Source:
-    """Without an install, commands have what the folder and the system have."""
+class DependencySource:
+    """Where a manifest's packages come from: an install, or else the folder and the system."""
 
     manifest: Manifest
     due: str | None = None
@@ -45,7 +46,7 @@ class Resolution:
     listing: Listing
     in_folder: Sequence[str]
     """The environments that the person's folder has."""
-    sources: Sequence[Source] = ()
+    sources: Sequence[DependencySource] = ()
 
     @property
     def failure(self) -> Ran | None:
@@ -96,10 +97,10 @@ class Resolver:
             sources.append(source)
         return replace(found, sources=sources)
 
-    def _source(self, manifest: Manifest, found: Resolution, system: Python) -> Source:
+    def _source(self, manifest: Manifest, found: Resolution, system: Python) -> DependencySource:
         copy, folder = found.listing, self._folder
         state = fit.fingerprint(manifest, copy)
-        source = Source(manifest, changed=state != fit.fingerprint(manifest, folder))
+        source = DependencySource(manifest, changed=state != fit.fingerprint(manifest, folder))
         if manifest.problem:
             return replace(source, failure=failures.unreadable(manifest))
         serves = False
@@ -124,19 +125,19 @@ class Resolver:
         return source if serves else replace(source, due=name)
 
     def _venv_for(self, manifest: Manifest, environments: Sequence[str]) -> str | None:
-        """The nearest one in the manifest's folder or above it."""
+        """The nearest virtual environment in the manifest's folder or above it."""
         venvs = [
             name
             for name in environments
             if is_inside(manifest.folder, name.rpartition("/")[0])
-            and is_venv(path := self._folder.root / native(name))
-            and not path.is_symlink()
+            and is_venv(self._folder.root / native(name))
+            and not (self._folder.root / native(name)).is_symlink()
         ]
         return max(venvs, key=lambda n: (n.count("/"), n.endswith(".venv")), default=None)
 
     def _program(self, manifest: Manifest) -> tuple[str, int] | None:
         """What installs it, told apart from other versions, as compiled packages suit only one."""
-        path = os.pathsep.join(map(str, self._sandbox.toolchains.path))
+        path = search_path(self._sandbox.toolchains.path)
         name = _PROGRAMS[manifest.ecosystem]
         found = shutil.which(name, path=path) or shutil.which(manifest.manager, path=path)
         if manifest.ecosystem == "node" and found:
