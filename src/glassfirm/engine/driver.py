@@ -19,7 +19,14 @@ from glassfirm.journal.writer import Decide
 from glassfirm.models import ModelUnavailable
 from glassfirm.records.companies import PlanningFailed, RoleFilled
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import DriverHalted, DriverStarted, GoalBlocked, Obstacle, Snapshotted
+from glassfirm.records.goals import (
+    DriverHalted,
+    DriverStarted,
+    GoalBlocked,
+    InstallStarted,
+    Obstacle,
+    Snapshotted,
+)
 from glassfirm.records.tasks import TaskBlocked
 from glassfirm.state.agenda import Job, JobKind, State, agenda, needs_driver
 from glassfirm.state.company import CompanyState
@@ -185,10 +192,14 @@ class GoalDriver(Driver[GoalState]):
         goal = self._state
         assert goal.snapshot
         if self._opened is None or self._opened[0] != goal.snapshot:
-            workspace = await GoalWorkspace.of(self._services, goal)
+            workspace = await GoalWorkspace.of(self._services, goal, self._record_install)
             if self._opened is None or self._opened[0] != goal.snapshot:
                 self._opened = goal.snapshot, workspace
         return self._opened[1]
+
+    async def _record_install(self, manifest: str, installer: str) -> None:
+        started = Draft(InstallStarted(manifest=manifest, installer=installer))
+        await self._append(lambda _: [started])
 
     def _start(self, goal: GoalState) -> Sequence[Draft]:
         if goal.ended:

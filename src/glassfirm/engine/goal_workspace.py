@@ -5,6 +5,7 @@ from pathlib import Path
 
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.engine.services import Services
+from glassfirm.sandbox.consent import OnInstall, untold
 from glassfirm.sandbox.project import Project
 from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.state.company import CompanyState
@@ -31,14 +32,16 @@ class GoalWorkspace:
     cache: Path
 
     @classmethod
-    async def of(cls, services: Services, goal: GoalState) -> "GoalWorkspace":
+    async def of(
+        cls, services: Services, goal: GoalState, on_install: OnInstall = untold
+    ) -> "GoalWorkspace":
         company = await services.journal.company(goal.company_id)
         home, folder = services.company_home(company.id), folder_of(services, company)
         project = Project.model_validate(goal.snapshot.project if goal.snapshot else {})
         return cls(
             folder,
             repository_of(services, company.id),
-            ProjectSandbox(services.sandbox, project, folder, home / "cache"),
+            ProjectSandbox(services.sandbox, project, folder, home / "cache", on_install),
             Evidence(home / "evidence" / goal.id),
             home / "work",
             home / "cache",
@@ -48,7 +51,8 @@ class GoalWorkspace:
         """The same, but deaf to the folder's `glassfirm.toml`, which is for its own files."""
         if self.project_sandbox.project == Project():
             return self
-        plain = ProjectSandbox(self.project_sandbox.sandbox, Project(), self.folder, self.cache)
+        own = self.project_sandbox
+        plain = ProjectSandbox(own.sandbox, Project(), self.folder, self.cache, own.on_install)
         return replace(self, project_sandbox=plain)
 
     def working_copy(self, task_id: str) -> Path:

@@ -145,6 +145,28 @@ class ProjectRead(Payload):
     project: dict[str, Any]
 
 
+class InstallStarted(Payload):
+    """Dependencies are being installed, because no earlier install fits."""
+
+    folded = False
+    type: Literal["install.started"] = "install.started"
+    manifest: str
+    """The files that declare them."""
+    installer: str
+    """The package manager, or a `setup` command of the project."""
+
+
+class BaselineStarted(Payload):
+    """The goal's checks are being run before any work."""
+
+    folded = False
+    type: Literal["goal.baseline_started"] = "goal.baseline_started"
+    commands: tuple[str, ...]
+    """The person's own."""
+    earlier: int
+    """How many checks of earlier goals."""
+
+
 class BaselineRun(Payload):
     type: Literal["goal.baseline"] = "goal.baseline"
     guards: tuple[Check, ...]

@@ -1,4 +1,4 @@
-"""What an install has to ask a person before it reaches beyond this machine."""
+"""What an install has to ask a person before it reaches beyond this machine, and tell them."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -26,3 +26,11 @@ async def unasked(need: Need) -> bool:
 def printable(text: str) -> str:
     """Escape control characters, so that a project's text cannot redraw the question it is in."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+OnInstall = Callable[[str, str], Awaitable[None]]
+"""Is given the manifest and its package manager or command, whenever an install really runs."""
+
+
+async def untold(manifest: str, installer: str) -> None:
+    """For work that nobody follows."""

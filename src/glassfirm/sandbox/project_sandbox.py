@@ -14,7 +14,7 @@ from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess, mounts, programs
 from glassfirm.sandbox.access import AccessBuilder
 from glassfirm.sandbox.browser import USAGE, browser_problem
-from glassfirm.sandbox.consent import Consent, unasked
+from glassfirm.sandbox.consent import Consent, OnInstall, unasked, untold
 from glassfirm.sandbox.dependencies import failures, provisions
 from glassfirm.sandbox.dependencies.discovery import DEPTH, find_manifests
 from glassfirm.sandbox.dependencies.failures import Lack
@@ -49,8 +49,15 @@ class ProjectSandbox:
     The caller must have the person's consent to `project.outside(folder)`.
     """
 
-    def __init__(self, sandbox: Sandbox, project: Project, folder: Path, cache: Path) -> None:
-        self.sandbox, self.project = sandbox, project
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        project: Project,
+        folder: Path,
+        cache: Path,
+        on_install: OnInstall = untold,
+    ) -> None:
+        self.sandbox, self.project, self.on_install = sandbox, project, on_install
         self.folder, self._cache = folder.resolve(), cache.resolve()
         variables = {name: os.environ[name] for name in project.env if name in os.environ}
         self.secrets = list(variables.values())
@@ -58,7 +65,7 @@ class ProjectSandbox:
         self._builder = AccessBuilder(sandbox, project, self.folder, self._cache, variables)
         self._registries = Registries(sandbox, variables, self._builder.may_show)
         self._installs = Installs(
-            sandbox, self._cache, self._registries, variables, self._builder.with_mounts
+            sandbox, self._cache, self._registries, variables, self._builder.with_mounts, on_install
         )
         self._resolver = Resolver(
             sandbox, self.folder, self._installs, (project.mounts, project.env)
@@ -200,6 +207,7 @@ class ProjectSandbox:
             return await self.sandbox.run(programs.SURVEY, access, timeout=20)
 
     async def _run_setup(self, command: str, setup: Setup) -> Ran:
+        await self.on_install(FILE_NAME, command)
         access = await in_thread(self._builder.for_setup, setup)
         if self.project.setup_network:
             access = await self._registries.with_network(access)

@@ -86,8 +86,9 @@ async def watch(goal: GoalId = None, as_json: Json = False) -> int:
         if not (api.link.idle or following.at_rest(view, screen)):
             following.introduce(api, view, screen)
             progress = Progress(screen, view, "Ctrl-C leaves it running")
+            since = await following.joining_at(api, view)
             with progress.live():
-                view = await until(api, view, is_over, on_event=progress.tell)
+                view = await until(api, view, is_over, since=since, on_event=progress.tell)
             screen.say()
         return await following.conclude(api, view, screen, as_json=as_json)
 

@@ -10,7 +10,7 @@ from glassfirm.cli.display import summary
 from glassfirm.cli.display.terminal import DONE, FAILED, err, out, waiting
 from glassfirm.cli.session import starting
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.following import introduce, see_through
+from glassfirm.cli.session.following import introduce, joining_at, see_through
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import Api
 from glassfirm.records.views import GoalView
@@ -39,7 +39,7 @@ async def resume(
             starting.require_lasting_server(api)
         with waiting("Starting…"):
             view = await (_unfinished(api) if goal is None else api.goal(goal))
-        path, since = f"/goals/{view.id}", view.seq
+        path, since = f"/goals/{view.id}", await joining_at(api, view)
         await starting.check_agents(api, view.company_id, list(chosen))
         if change := {name: value for name, value in wanted.items() if value}:
             await api.call("PATCH", path, change)

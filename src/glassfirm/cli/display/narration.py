@@ -24,12 +24,25 @@ def narrate(
     task = next((task for task in goal.tasks if task.id == event.task_id), None)
     titles = {item.id: item.title for item in task.items} if task else {}
     line = _outcome(event, titles) or _made(event) or _decided(event, kinds) or _trouble(event)
-    line = line or (_routine(event, goal) if plain else None)
+    line = line or _begun(event) or (_routine(event, goal) if plain else None)
     if not line:
         return None
     if task and len(words.top_tasks(goal)) > 1 and not isinstance(event.data, tasks.TaskAdded):
         return styled((f"task {task.seq}  ", "dim"), *line)
     return styled(*line)
+
+
+def _begun(event: Event) -> list[Part] | None:
+    """What may take minutes, with no agent to be seen at work."""
+    match event.data:
+        case goals.InstallStarted(manifest=manifest, installer=installer):
+            return [f"Installing what {brief(manifest)} declares", (f"  {brief(installer)}", "dim")]
+        case goals.BaselineStarted(commands=commands, earlier=earlier):
+            running = [_some(commands)] if commands else []
+            if earlier:
+                running.append(f"{words.counted(earlier, 'check')} from earlier goals")
+            return ["Running the checks before any work", (f"  {'; '.join(running)}", "dim")]
+    return None
 
 
 def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:

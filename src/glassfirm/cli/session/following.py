@@ -24,6 +24,13 @@ def at_rest(goal: GoalView, screen: Screen) -> bool:
     return goal.status not in AT_WORK and not (goal.status == "paused" and screen.attended)
 
 
+async def joining_at(api: Api, goal: GoalView) -> int:
+    """Where to start following: just before a long wait that has begun, so that it is told."""
+    waits = ["install.started", "goal.baseline_started"]
+    begun = await api.call("GET", f"/goals/{goal.id}/events", sinceSeq=goal.seq - 1, type=waits)
+    return goal.seq - 1 if begun and begun[0]["seq"] == goal.seq else goal.seq
+
+
 async def see_through(
     api: Api, goal: GoalView, screen: Screen, *, since: int, as_json: bool
 ) -> int:

@@ -11,7 +11,7 @@ from glassfirm.base.output import clip
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.snapshot import refused
 from glassfirm.records.events import Draft
-from glassfirm.records.goals import BaselineRun, FailuresSettled, GoalFailed
+from glassfirm.records.goals import BaselineRun, BaselineStarted, FailuresSettled, GoalFailed
 from glassfirm.records.items import Check
 from glassfirm.sandbox.programs import declarable
 from glassfirm.sandbox.project import FILE_NAME
@@ -30,9 +30,13 @@ async def baseline(context: GoalContext) -> list[Draft]:
         raise Invalid(failure.output)
     if failure and (refusal := await _go_on_without(context, failure.output)):
         return [Draft(GoalFailed(reason=f"{refusal}\n{failure.output}"))]
-    so_far = so_far or await _earlier(context, checker, own)
+    tried = {(c.id, c.guard): c for c in so_far.guards if not c.from_goal} if so_far else {}
+    untried = tuple(check.command for check in own if (check.id, check.guard) not in tried)
+    kept = [] if so_far else await _kept(context, own)
+    if untried or kept:
+        await context.record(BaselineStarted(commands=untried, earlier=len(kept)))
+    so_far = so_far or await _earlier(checker, kept, goal.base)
 
-    tried = {(check.id, check.guard): check for check in so_far.guards if not check.from_goal}
     ids = {check.id for check in own}
     guards = [check for check in so_far.guards if check.from_goal and check.id not in ids]
     outputs, failures = dict(so_far.outputs), dict(so_far.failures)
@@ -90,16 +94,20 @@ async def _go_on_without(context: GoalContext, output: str) -> str | None:
     return await refused(context, {title: (detail, f"no dependencies in {context.goal.id}")})
 
 
-async def _earlier(context: GoalContext, checker: Checker, own: Sequence[Check]) -> BaselineRun:
+async def _kept(context: GoalContext, own: Sequence[Check]) -> list[Check]:
+    """The checks of earlier goals, without those that the person has given again."""
+    if context.goal.origin and context.goal.origin.output:
+        return []  # what goes into a dated folder cannot break the work of earlier goals
+    ids = {check.id for check in own}
+    return [check for check in (await context.company()).guards.values() if check.id not in ids]
+
+
+async def _earlier(checker: Checker, kept: Sequence[Check], base: str) -> BaselineRun:
     """Of an earlier goal's check, only what still passes binds this goal."""
-    goal, guards, dropped = context.goal, [], []
-    # What goes into a dated folder cannot break the work of earlier goals.
-    kept = {} if goal.origin and goal.origin.output else (await context.company()).guards
-    for check in kept.values():
-        if any(check.id == each.id for each in own):
-            continue
+    guards, dropped = [], []
+    for check in kept:
         check = check.model_copy(update={"guard": True, "before": None})
-        ran = (await checker.run(check, goal.base, "base")).evidence
+        ran = (await checker.run(check, base, "base")).evidence
         if ran.passed:
             guards.append(check.model_copy(update={"before": known.before(ran)}))
         else:

@@ -15,7 +15,7 @@ from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.caches import drop_unused
-from glassfirm.sandbox.consent import Consent, Need, printable
+from glassfirm.sandbox.consent import Consent, Need, OnInstall, printable
 from glassfirm.sandbox.dependencies import failures
 from glassfirm.sandbox.dependencies.listing import Listing, join
 from glassfirm.sandbox.dependencies.manifest import Manifest, Step
@@ -78,10 +78,11 @@ class Installs:
         registries: Registries,
         variables: Mapping[str, str],
         prepare: Callable[[SandboxAccess], SandboxAccess],
+        on_install: OnInstall,
     ) -> None:
         """`prepare` adds the project's mounts to the access of an install."""
         self._sandbox, self._registries = sandbox, registries
-        self._variables, self._prepare = variables, prepare
+        self._variables, self._prepare, self._on_install = variables, prepare, on_install
         self._cache, self.downloads = cache / "installs", cache / "downloads"
         self._failed: dict[str, tuple[float, Ran]] = {}
         """Each recent failure, with the time until which it stands."""
@@ -124,6 +125,7 @@ class Installs:
             async with locked(self._cache / f"{turn}.lock"):
                 if known := self.cached(name) or self._recent_failure(attempt):
                     return known
+                await self._on_install(manifest.label, manifest.manager)
                 result = await self._attempt(self._cache / name, manifest, sources, answers)
             if isinstance(result, Installed):
                 await in_thread(drop_unused, self._cache, _DONE, _KEPT)
