@@ -77,5 +77,5 @@ def test_a_person_leaves_a_test_that_fails_already_and_allows_packages(cli, firm
         terminal.answers(">", "y")  # once, for both installs
         text = terminal.ends(0)
 
-    assert "test_old" in text.partition("Known failures")[2]
+    assert "test_old" in text.partition("apart from 1 known failure")[2]
     assert (project / "add.py").read_text() == ADD

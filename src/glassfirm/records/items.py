@@ -142,6 +142,9 @@ class ItemJudged(Payload):
     commit: str
     passed: bool
     evidence: str
+    title: str = ""
+    doubt: str | None = None
+    """Why a command that passed was put to a judge."""
 
 
 class ItemWaived(Payload):

@@ -117,6 +117,10 @@ class GuardView(Record):
     """Tests that failed before any work, and may go on failing."""
     revised: bool = False
     """An earlier goal's check, as this goal has revised it."""
+    doubt: str | None = None
+    """For one that was judged: why its command's pass was not enough."""
+    note: str | None = None
+    """For one that was judged: the judge's evidence."""
 
 
 class GoalView(Record):

@@ -294,6 +294,7 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
         status = "failed"
     elif run and run.commit == goal.commit:
         status, evidence = "passed", "judged" if guard.id in run.judged else "checked"
+    judged = goal.judgements.get(guard.id) if evidence == "judged" else None
     return views.GuardView(
         id=guard.id,
         title=guard.title,
@@ -304,6 +305,8 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
         guard=guard.guard,
         known_failures=guard.before.known if guard.before else (),
         revised=guard.id in goal.checks.revised,
+        doubt=judged.doubt if judged else None,
+        note=judged.evidence if judged else None,
     )
 
 

@@ -48,9 +48,10 @@ async def show(task: Task, as_json: Json = False) -> None:
     """Show a task's items, and its nodes by the names that `skip` and `rework` take."""
     async with connect() as api:
         view = await api.task(task)
+        goal = await api.goal(view.goal_id)
     if as_json:
         return out.json(view)
-    summary.show_task(out, view)
+    summary.show_task(out, view, goal.checks)
     for text in filter(None, (view.status_reason, view.description)):
         out.say("\n", indented(text, 2))
     if view.graph is None:

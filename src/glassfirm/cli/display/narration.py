@@ -11,6 +11,7 @@ from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
 _MOST_NAMES = 5
+_GATE = "the engine's last look at a task: every item is met or waived"
 
 
 def narrate(
@@ -51,14 +52,8 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
         return [(f"{sign} item {id} {verdict}", colour), f"  {brief(titles.get(id, ''))}"]
 
     match event.data:
-        case goals.BaselineRun(guards=guards, failing=failing, dropped=dropped) if (
-            guards or dropped
-        ):
-            left = "".join(f"; left out, as it fails already: {brief(title)}" for title in dropped)
-            tried = words.counted(len(guards), "check")
-            tests = {test.id: None for each in event.data.failures.values() for test in each}
-            named = f"\n{_some(list(tests))}" if tests else ""
-            return [f"Before any work, {len(failing)} of {tried} failed{left}", (named, "dim")]
+        case goals.BaselineRun() as run if run.guards or run.dropped:
+            return _baseline(run)
         case goals.GraphAdopted(graph=graph):
             return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
         case tasks.TaskAdded(plan=plan):
@@ -69,18 +64,19 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
         case items.ItemChecked(item_id=id, passed=False, output=output):
             last = [line for line in output.split("\n") if line.strip()][-3:]
             return [*item(id, "failed", "failed"), *((f"\n{brief(x, 300)}", "dim") for x in last)]
-        case items.ItemChecked(item_id=id, doubt=doubt, probed=True):
-            return (
-                item(id, "needs a judgement", "warning")
-                if doubt
-                else item(id, "checked", "checked")
-            )
+        case items.ItemChecked(item_id=id, doubt=doubt, probed=True) if doubt:
+            return [*item(id, "needs a judgement", "warning"), _doubt(doubt)]
+        case items.ItemChecked(item_id=id, probed=True):
+            return item(id, "checked", "checked")
+        case items.ItemJudged(passed=passed, title=title, doubt=doubt) if event.task_id is None:
+            said = ("◆ check judged", "blue") if passed else ("✗ check judged not met", "red")
+            return [said, f"  {brief(title)}", _doubt(doubt)]
         case items.ItemJudged(item_id=id, passed=passed):
             return item(id, "judged", "judged") if passed else item(id, "judged not met", "failed")
         case items.ItemWaived(item_id=id):
             return item(id, "waived", "waived")
         case tasks.GatePassed():
-            return [("✓ passed the gate", "green")]
+            return [("✓ passed the gate", "green"), (f"  {_GATE}", "dim")]
         case goals.Reviewed(review=review):
             return [f"The review scores {review.score}/100"]
         case training.TrialScored(score=score, reason=reason):
@@ -88,10 +84,33 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
     return None
 
 
+def _baseline(run: goals.BaselineRun) -> list[Part]:
+    passing, failing = len(run.guards) - len(run.failing), len(run.failing)
+    counts = []
+    if passing:
+        counts.append("1 check passes" if passing == 1 else f"{passing:,} checks pass")
+    if failing:
+        counts.append("1 check fails" if failing == 1 else f"{failing:,} checks fail")
+    lines = [styled(f"Before any work, {' and '.join(counts)}")] if counts else []
+    if tests := {test.id: None for each in run.failures.values() for test in each}:
+        lines.append(styled((_some(list(tests)), "dim")))
+    if run.dropped:
+        aside = f"Set aside for this goal: {words.counted(len(run.dropped), 'check')} of earlier"
+        why = "work that this folder lacks or has changed, such as a branch that is not merged"
+        lines += [styled(f"{aside} {why}"), styled((_some(run.dropped), "dim"))]
+    return [Text("\n").join(lines)]
+
+
+def _doubt(doubt: str | None) -> Part:
+    return f"\n{brief(words.in_doubt(doubt), 300)}", "dim"
+
+
 def _made(event: Event) -> list[Part] | None:
     match event.data:
+        case tasks.ArtifactWritten(name=tasks.ANSWER):
+            return [(f"{event.node or event.source} handed in an answer", "dim")]
         case tasks.ArtifactWritten(name=name) if name != "acceptance.md":
-            return [(f"{event.node or event.source} wrote {brief(name)}", "dim")]
+            return [(f"{event.node or event.source} wrote the document {brief(name)}", "dim")]
         case tasks.Committed(paths=paths) if paths and event.node:
             return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
         case tasks.LeftOut(paths=paths) if paths:

@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from glassfirm.cli.display import words
-from glassfirm.cli.display.terminal import DONE, FAILED, WAITING, WRONG_USE, Screen, brief, indented
+from glassfirm.cli.display.terminal import (
+    DONE,
+    FAILED,
+    WAITING,
+    WRONG_USE,
+    Part,
+    Screen,
+    brief,
+    indented,
+)
 from glassfirm.cli.display.training import show_training
 from glassfirm.records.goals import Delivery
 from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, TaskView
@@ -35,14 +44,16 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> Non
         show_training(screen, goal.training)
     for task in () if goal.training else words.top_tasks(goal):
         screen.say()
-        show_task(screen, task)
-    # With --quick, the person's checks are the items, which have just been shown.
-    shown = {(item.command, words.proof(item)) for task in goal.tasks for item in task.items}
-    shown |= {(command, "pending") for command, _ in shown}
-    if checks := [each for each in goal.checks if (each.command, words.proof(each)) not in shown]:
-        screen.say(("\nThe goal's own checks", "bold"))
-    for check in checks:
-        _show_item(screen, check, "", outputs.get(check.id))
+        show_task(screen, task, goal.checks)
+    checks = _beyond_items(goal)
+    for heading, listed in (
+        ("Your checks", [check for check in checks if not check.from_goal]),
+        ("Checks from earlier goals", [check for check in checks if check.from_goal]),
+    ):
+        if listed:
+            screen.say((f"\n{heading}", "bold"))
+        for check in listed:
+            _show_item(screen, check, "", outputs.get(check.id, check.note), check.known_failures)
     _show_account(screen, goal)
     screen.say()
     for label, figures in _figures(goal):
@@ -55,11 +66,15 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> Non
         show_request(screen, request)
 
 
-def show_task(screen: Screen, task: TaskView) -> None:
+def show_task(screen: Screen, task: TaskView, checks: Sequence[GuardView]) -> None:
+    """Print a task's items. `checks` are the goal's, which have the known failures."""
+    known = {check.command: check.known_failures for check in checks}
     screen.say((f"Task {task.seq}: {brief(task.title)}  ", "bold"), words.badge(task.status))
     width = max((len(item.id) for item in task.items), default=0)
     for item in task.items:
-        _show_item(screen, item, f"{item.id:{width}}  ", item.note)
+        _show_item(
+            screen, item, f"{item.id:{width}}  ", item.note, known.get(item.command or "", ())
+        )
 
 
 def show_delivery(screen: Screen, delivery: Delivery) -> None:
@@ -101,47 +116,60 @@ def show_request(screen: Screen, request: RequestView) -> None:
 
 def _show_account(screen: Screen, goal: GoalView) -> None:
     """What agents wrote here is never cut, since a warning may be its last sentence."""
-    known = list(dict.fromkeys(test for check in goal.checks for test in check.known_failures))
-    if len(known) > _MOST_TESTS:
-        rest = f"and {len(known) - _MOST_TESTS:,} more, which `goal check list --json` names"
-        known[_MOST_TESTS:] = [rest]
-    _show_list(screen, "Known failures: these failed before the work, and may still fail", known)
-    _show_list(screen, "Assumptions", goal.assumptions)
+    if goal.assumptions:
+        screen.say(("\nAssumptions", "bold"))
+    for assumption in goal.assumptions:
+        screen.prose("  - ", assumption.strip())
     for heading, text in (("The builder's account", goal.account), ("Answer", goal.answer)):
         if text:
             screen.say((f"\n{heading}", "bold"))
             screen.passage(text)
 
 
-def _show_list(screen: Screen, heading: str, entries: Sequence[str]) -> None:
-    if entries:
-        screen.say((f"\n{heading}", "bold"))
-    for entry in entries:
-        screen.prose("  - ", entry.strip())
+def _beyond_items(goal: GoalView) -> list[GuardView]:
+    """The checks that are not shown as items, as with --quick the person's own are."""
+    shown = {(item.command, words.proof(item)) for task in goal.tasks for item in task.items}
+    shown |= {(command, "pending") for command, _ in shown}
+    return [check for check in goal.checks if (check.command, words.proof(check)) not in shown]
 
 
-def _show_item(screen: Screen, item: ItemView | GuardView, id: str, note: str | None) -> None:
+def _show_item(
+    screen: Screen, item: ItemView | GuardView, id: str, note: str | None, known: Sequence[str]
+) -> None:
+    """Print a result. `known` are the tests that failed before the work, and may still fail."""
     proof = words.proof(item)
     sign, colour = words.look(proof)
-    kind = ""
-    if isinstance(item, GuardView):
-        kind = "  (revised)" if item.revised else "  (guard)" if item.guard else ""
-    title = brief(item.title, 200)
-    screen.say((f"  {sign} {proof:8} ", colour), (id, "dim"), title, (kind, "dim"))
-    depth = 13 + len(id)
+    line: list[Part] = [(f"  {sign} {proof:8} ", colour), (id, "dim"), brief(item.title, 200)]
+    if isinstance(item, GuardView) and item.revised:
+        line.append(("  (revised)", "dim"))
+    elif isinstance(item, GuardView) and item.guard and not item.from_goal:
+        line.append(("  (guard)", "dim"))
+    if known:
+        line.append((f"  apart from {words.counted(len(known), 'known failure')}", "yellow"))
+    screen.say(*line)
+    margin = " " * (13 + len(id))
+    for test in known[:_MOST_TESTS]:
+        screen.say((f"{margin}{test} failed before the work, and may still fail", "dim"))
+    if len(known) > _MOST_TESTS:
+        rest = f"and {len(known) - _MOST_TESTS:,} more, which `goal check list --json` names"
+        screen.say((margin + rest, "dim"))
+    if proof == "judged" and item.command:
+        screen.prose(margin, (brief(words.in_doubt(item.doubt), 300), "dim"))
+        note = note and f"The judge: {note}"
     if proof == "failed" and note:
         lines = note.strip().split("\n")
         if len(lines) > _MOST_LINES:
             lines = ["…", *lines[-_MOST_LINES:]]
-        screen.say((indented("\n".join(lines), depth), "dim"))
+        screen.say((indented("\n".join(lines), len(margin)), "dim"))
     elif proof in ("judged", "waived") and note:
-        screen.prose(" " * depth, (brief(note, 200), "dim"))
+        screen.prose(margin, (brief(note, 200), "dim"))
 
 
 def _figures(goal: GoalView) -> Iterator[tuple[str, str]]:
     items = [item for task in words.top_tasks(goal) for item in task.items]
-    if proofs := Counter(map(words.proof, items)):
-        yield "Items", ", ".join(f"{proofs[proof]} {proof}" for proof in _ORDER if proofs[proof])
+    for label, results in (("Items", items), ("Checks", _beyond_items(goal))):
+        if proofs := Counter(words.proof(result) for result in results):
+            yield label, ", ".join(f"{proofs[proof]} {proof}" for proof in _ORDER if proofs[proof])
     for review in goal.reviews[-1:]:
         yield "Review", f"{review.score}/100, round {review.round}: {brief(review.comments, 300)}"
     yield "Spend", f"{words.spend(goal.usage)}, {words.duration(goal.seconds)}"

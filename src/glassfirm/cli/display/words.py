@@ -53,6 +53,11 @@ def proof(item: ItemView | GuardView) -> str:
     return item.evidence or item.status
 
 
+def in_doubt(doubt: str | None) -> str:
+    """Why something that has a command needs a judge all the same."""
+    return f"Its command passed, but that alone is no proof. {doubt or ''}".strip()
+
+
 def top_tasks(goal: GoalView) -> list[TaskView]:
     return [task for task in goal.tasks if task.parent_task_id is None]
 

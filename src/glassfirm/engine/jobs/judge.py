@@ -178,13 +178,19 @@ async def _hear(
     context = attempt.context
 
     async def report_item(call: ItemReport) -> Result:
-        if call.item_id not in (open := [state.item.id for state in cases()]):
+        open = {state.item.id: state for state in cases()}
+        if call.item_id not in open:
             raise Invalid(
                 f"Item {call.item_id} takes no verdict from you: it is unknown, a command decides "
                 f"it, or it has one already. Still open: {', '.join(open) or 'none'}."
             )
         judged = ItemJudged(
-            item_id=call.item_id, commit=commit, passed=call.passed, evidence=call.evidence
+            item_id=call.item_id,
+            commit=commit,
+            passed=call.passed,
+            evidence=call.evidence,
+            title=open[call.item_id].item.title,
+            doubt=open[call.item_id].doubt,
         )
         draft = attempt.draft(judged)
         return Result("Recorded.", drafts=(draft if own else replace(draft, task_id=None),))
