@@ -1,6 +1,7 @@
 """What a person is left with: a branch, an account, and checks that run without Glassfirm."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +43,9 @@ def test_a_branch_leaves_the_folder_alone_and_the_last_words_reach_everyone(cli,
     assert (held(project), git(project, "status", "--branch", "--short")) == before
     assert f"  deleted  old.py  1.5 kB\n  changed  add.py  {len(ADD)} B\n" in said
     assert cli.json("company", "show")["network"] == "packages"
-    git(project, *said.partition("review it  git ")[2].split())
+    review, switch = (step.split() for step in re.findall(r"(?:review|try) it +git (.+)", said))
+    assert "+import sys" in git(project, *review)
+    git(project, *switch)
     assert held(project) == {"add.py": ADD, "notes.txt": "mine"}
     message = git(project, "log", "-1", "--format=%B")
     for text in (said, cli.says("goal", "show"), message):

@@ -70,7 +70,7 @@ def test_a_person_leaves_a_test_that_fails_already_and_allows_packages(cli, firm
     )
 
     with cli.terminal(*QUICK, "--check", "python3 -m unittest") as terminal:
-        terminal.sees("have them fixed")
+        terminal.sees("have it fixed")
         assert "test_old" in terminal.text and not firm.calls("org-coder")
         terminal.answers(">", "1")
         terminal.sees("allow it for the company")

@@ -97,10 +97,16 @@ def _about_failures(name: str, said: str, help: str, *, approve: bool) -> None:
 
 
 _about_failures(
-    "leave", "They may go on failing.", "Leave the tests that fail already.", approve=True
+    "leave",
+    "What fails already may go on failing.",
+    "Leave the tests that fail already.",
+    approve=True,
 )
 _about_failures(
-    "fix", "They have to pass.", "Have the tests that fail already fixed too.", approve=False
+    "fix",
+    "What fails already has to pass too.",
+    "Have the tests that fail already fixed too.",
+    approve=False,
 )
 
 

@@ -63,19 +63,19 @@ async def deliver(
             delivery, steps = await download(api, view, to), []
         else:
             with_checks = with_checks and await _in_project(api, view, with_checks)
-            how = {
-                "branch": _branch_for(view, branch, with_checks=with_checks is not None),
-                "unproven": unproven,
-                "withChecks": with_checks,
-            }
+            branch = _branch_for(view, branch, with_checks=with_checks is not None)
+            how = {"branch": branch, "unproven": unproven, "withChecks": with_checks}
+            options = " --unproven" if unproven else ""
+            options += f" --with-checks {shlex.quote(with_checks)}" if with_checks else ""
             try:
                 delivery = await api.post(Delivery, f"/goals/{view.id}/deliver", how)
             except Refused as refusal:
-                said = str(refusal).replace("for unproven", "for --unproven")
-                err.say(("Not delivered. ", "bold yellow"), said)
+                err.say(("Not delivered. ", "bold yellow"), str(refusal))
+                if ways_on.has_unproven_work(view) and not unproven:
+                    where = f" --branch {shlex.quote(branch)}" if branch else ""
+                    again = f"goal deliver {view.id} --unproven{where}{options}"
+                    ways_on.show_steps(err, [NextStep("take it unproven", again)])
                 return WAITING
-            options = " --unproven" if unproven else ""
-            options += f" --with-checks {shlex.quote(with_checks)}" if with_checks else ""
             circumstances = await circumstances_of(api, view)
             steps = ways_on.delivery_steps(view, delivery, circumstances, options)
     if as_json:
@@ -86,7 +86,7 @@ async def deliver(
             out.say((words.SCRIPTED, "dim"))
     if delivery.branch and not delivery.problem and _is_in_folder(view):
         screen.prose("", (_HELD_TWICE, "yellow"))
-        steps = [NextStep("read it", f"show {shlex.quote(delivery.branch)}", "git")]
+        steps = ways_on.branch_steps(view, delivery)[:1]
     if with_checks and not delivery.problem:
         steps.append(
             NextStep("run the checks", "", shlex.quote(f"./{PurePosixPath(with_checks)}/run"))

@@ -125,9 +125,12 @@ def _decided(event: Event, kinds: Mapping[str, controls.RequestKind]) -> list[Pa
         case controls.Answered(approve=approve):
             return [words.badge("approved" if approve else "rejected"), _by(event)]
         case goals.FailuresSettled(left=left) if left:
-            return [("~ left as known failures", "magenta"), f"  {_some(left)}"]
+            return [
+                (f"~ left as {words.counted(len(left), 'known failure')}", "magenta"),
+                f"  {_some(left)}",
+            ]
         case goals.FailuresSettled():
-            return ["The tests that fail already have to pass too"]
+            return ["What fails already has to pass too"]
         case goals.GuardsChanged(revised=revised, retired=retired):
             said = f"Of earlier goals' checks, {len(revised)} revised and {len(retired)} retired"
             return [said]

@@ -7,6 +7,7 @@ follows whichever was chosen. Words in capitals are for the person to fill in.
 import math
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from glassfirm.cli.display import words
@@ -58,14 +59,22 @@ def next_steps(goal: GoalView, circumstances: Circumstances) -> list[NextStep]:
         return [*steps, NextStep("follow it", f"goal watch {goal.id}")]
     steps += (step for task in words.top_tasks(goal) for step in _task_steps(goal, task))
     steps += _check_steps(goal, alternative=bool(steps))
+    if circumstances.company.network == "deny" and _is_stuck(goal):
+        allow = f"company set {goal.company_id} --network packages"
+        steps.insert(0, NextStep("if it lacks packages, allow them", allow))
     if goal.obstacle == "company":
         steps += _company_steps(circumstances)
     steps += _resume_steps(goal, follows=bool(steps))
-    built = any(task.commit != task.base for task in goal.tasks)
-    if built and goal.status in ("failed", "blocked") and not (goal.requests or goal.training):
+    if has_unproven_work(goal) and goal.status in ("failed", "blocked") and not goal.requests:
         where = " --branch" if goal.branch else ""
         steps.append(NextStep("or take it unproven", f"goal deliver {goal.id} --unproven{where}"))
     return steps
+
+
+def has_unproven_work(goal: GoalView) -> bool:
+    """Whether `goal deliver --unproven` would bring something that plain delivery refuses."""
+    built = any(task.commit != task.base for task in goal.tasks)
+    return built and not goal.training and goal.status not in (*AT_WORK, "completed")
 
 
 def request_steps(request: RequestView) -> Iterator[NextStep]:
@@ -80,8 +89,8 @@ def request_steps(request: RequestView) -> Iterator[NextStep]:
             yield NextStep("approve it", f"goal approve {request.goal_id}")
             yield NextStep("or send it back", f"{reject} --message {_NOTE}")
         case "failures":
-            yield NextStep("leave them", f"approvals leave {request.id}")
-            yield NextStep("or have them fixed", f"approvals fix {request.id}")
+            yield NextStep("leave what fails", f"approvals leave {request.id}")
+            yield NextStep("or have it fixed", f"approvals fix {request.id}")
         case "apply":
             yield NextStep("apply it", approve)
             yield NextStep("or send it back", f"{reject} --message {_NOTE}")
@@ -89,6 +98,8 @@ def request_steps(request: RequestView) -> Iterator[NextStep]:
         case kind:
             yes, no = words.answers(kind)
             yield NextStep(yes, approve)
+            if kind in words.STANDING:
+                yield NextStep("or for the whole goal", f"{approve} --scope goal")
             yield NextStep(f"or {no}", reject)
 
 
@@ -102,13 +113,24 @@ def delivery_steps(
     if delivery.branch:
         if circumstances.remote:
             return []
-        return [NextStep("review it", f"switch {shlex.quote(delivery.branch)}", "git")]
+        return branch_steps(goal, delivery)
     if circumstances.company.dir is None and delivery.proven:
         return [
             NextStep("copy the files here", f"{deliver} --to FOLDER"),
             NextStep("read the changes", f"goal diff {goal.id}"),
         ]
     return []
+
+
+def branch_steps(goal: GoalView, delivery: Delivery) -> list[NextStep]:
+    """Reading the goal's commits, of which a rework adds one, and then trying them."""
+    branch = shlex.quote(delivery.branch or "")
+    here = Path.cwd().is_relative_to(delivery.folder)
+    git = "git" if here else f"git -C {shlex.quote(delivery.folder)}"
+    return [
+        NextStep("review it", f"log -p --grep={goal.id} {branch} --", git),
+        NextStep("try it", f"switch {branch}", git),
+    ]
 
 
 def _refusal_steps(goal: GoalView, delivery: Delivery, options: str) -> Iterator[NextStep]:
@@ -146,6 +168,12 @@ def _refusal_steps(goal: GoalView, delivery: Delivery, options: str) -> Iterator
         yield NextStep("or copy its files elsewhere", f"{deliver} --to FOLDER")
     unproven = "" if delivery.proven else " --unproven"
     yield NextStep("read the changes", f"goal diff {goal.id}{unproven}")
+
+
+def _is_stuck(goal: GoalView) -> bool:
+    """Whether a task, or a check that cannot run, keeps the goal from going on."""
+    retryable = any(task.controls.get("retry", "") is None for task in goal.tasks)
+    return retryable or goal.obstacle == "setup"
 
 
 def _task_steps(goal: GoalView, task: TaskView) -> Iterator[NextStep]:

@@ -27,8 +27,8 @@ _MARKS = {
 
 _ANSWERS: dict[RequestKind, tuple[str, str]] = {
     "packages": ("allow it for the company", "refuse it"),
-    "failures": ("leave them", "have them fixed"),
-    "guard": ("let them change", "keep them as they are"),
+    "failures": ("leave what fails", "have it fixed"),
+    "guard": ("allow the change", "refuse the change"),
     "project": ("allow it", "refuse it, which ends the goal"),
 }
 

@@ -75,12 +75,14 @@ async def ask_about_failures(context: GoalContext) -> list[Draft]:
     if set(ids) <= {id for check in kept if check.before for id in check.before.known}:
         return [Draft(FailuresSettled(left=ids))]  # they were left by an earlier goal
     title = "Leave a test that fails already, and looks unrelated to the goal"
+    choice = "If left, it may go on failing. Otherwise fixing it is part of the goal."
     if len(tests) > 1:
+        choice = "If left, they may go on failing. Otherwise fixing them is part of the goal."
         title = f"Leave {len(tests)} tests that fail already, and look unrelated to the goal"
     lines = [f"{test.id}\n{indent(clip(test.message, 400), '    ')}" for test in tests]
     if len(lines) > _MOST_SHOWN:
         lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN} more"]
-    lines.append("If left, they may go on failing. Otherwise fixing them is part of the goal.")
+    lines.append(choice)
     answer = await context.ask("failures", ids, title, "\n".join(lines))
     return [Draft(FailuresSettled(left=ids if answer.approve else ()))]
 
