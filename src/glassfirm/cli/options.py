@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from typer import Argument, Option
 
+import glassfirm
 from glassfirm.base.config_files import decode
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.records.companies import NetworkPolicy
@@ -22,6 +23,13 @@ MAX_INPUT = 50 * 1024 * 1024
 """The limit on a file that is attached with `--input`."""
 SCRIPTED = "scripted:"
 
+_TEMPLATES = Path(glassfirm.__file__).parent / "library" / "org-graphs"
+ORG_TEMPLATES = (
+    f"Built in: {', '.join(sorted(path.stem for path in _TEMPLATES.glob('*.json')))}. "
+    "`glassfirm company templates` says what each is for."
+)
+"""For the help of each `--org`."""
+
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 GoalId = Annotated[str | None, Argument(metavar="[GOAL_ID]", help="By default, the latest goal.")]
 CompanyId = Annotated[
@@ -29,6 +37,10 @@ CompanyId = Annotated[
 ]
 InCompany = Annotated[
     str | None, Option("--company", metavar="ID", help="By default, this folder's company.")
+]
+Org = Annotated[
+    str | None,
+    Option(metavar="TEMPLATE", help=f"Take this org graph, and plan none. {ORG_TEMPLATES}"),
 ]
 AgentId = Annotated[str, Argument(metavar="AGENT", help="Such as org-coder.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="The limit on tokens.")]

@@ -44,9 +44,7 @@ async def create(
     dir: Annotated[
         Path | None, Option("--dir", metavar="FOLDER", help="The project that it works in.")
     ] = None,
-    org: Annotated[
-        str | None, Option(metavar="TEMPLATE", help="Take this org graph, and plan none.")
-    ] = None,
+    org: options.Org = None,
     unplanned: Annotated[bool, Option("--no-plan", help="Leave it without a graph.")] = False,
     auto_train: AutoTrain = None,
     detach: Detach = False,
@@ -163,7 +161,8 @@ async def graph(
         str | None, Option("--set", metavar="FILE", help="Replace it with this JSON file, or -.")
     ] = None,
     org: Annotated[
-        str | None, Option(metavar="TEMPLATE", help="Replace it with this template's graph.")
+        str | None,
+        Option(metavar="TEMPLATE", help=f"Replace it with this one. {options.ORG_TEMPLATES}"),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
 ) -> None:

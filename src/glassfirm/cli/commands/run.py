@@ -47,9 +47,7 @@ async def run(
     company: Annotated[
         str | None, Option(metavar="ID", help="By default, the folder's company, or a new one.")
     ] = None,
-    org: Annotated[
-        str | None, Option(metavar="TEMPLATE", help="Take this org graph, and plan none.")
-    ] = None,
+    org: options.Org = None,
     quick: Annotated[bool, Option("--quick", help="One task: items, build, gate.")] = False,
     plan: Annotated[bool, Option("--plan", help="Wait for approval before building.")] = False,
     manual: Annotated[bool, Option("--manual", help="Each task waits for `task start`.")] = False,

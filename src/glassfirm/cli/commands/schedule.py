@@ -49,7 +49,10 @@ async def save(
     timezone: Annotated[str | None, _option("--tz", "ZONE", "By default, this machine's.")] = None,
     company: InCompany = None,
     check: Annotated[list[str] | None, _option("--check", "COMMAND", "Repeatable.")] = None,
-    org: Annotated[str | None, _option("--org", "TEMPLATE", "The org graph of each run.")] = None,
+    org: Annotated[
+        str | None,
+        _option("--org", "TEMPLATE", f"The org graph of each run. {options.ORG_TEMPLATES}"),
+    ] = None,
     quick: Annotated[bool | None, Option(help="Only build and gate.")] = None,
     plan_from: Annotated[str | None, _option("--plan-from", "GOAL_ID", "Reuse its plan.")] = None,
     plan_file: Annotated[

@@ -33,9 +33,9 @@ def exit_status(goal: GoalView) -> int:
     return WRONG_USE if goal.status == "blocked" and goal.obstacle == "setup" else WAITING
 
 
-def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str]) -> None:
-    """Print the whole summary. `outputs` has what the goal's failing checks printed, by id."""
-    screen.say(words.badge(goal.status), "  ", (brief(goal.title), "bold"), (f"  {goal.id}", "dim"))
+def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str], status: str) -> None:
+    """Print the summary under `status`. `outputs` has what the failing checks printed, by id."""
+    screen.say(words.badge(status), "  ", (brief(goal.title), "bold"), (f"  {goal.id}", "dim"))
     if goal.status_reason and not (goal.delivery and goal.delivery.problem):
         screen.prose("  ", goal.status_reason)
     if goal.scripted:

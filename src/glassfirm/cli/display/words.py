@@ -21,7 +21,7 @@ _MARKS = {
     ("~", "magenta"): ("waived", "skipped", "retired"),
     ("✗", "red"): ("failed", "fail", "problem", "broken", "rejected"),
     ("!", "yellow"): ("blocked", "warning"),
-    ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled"),
+    ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled", "waiting"),
     ("●", "cyan"): ("running", "planning"),
 }
 

@@ -119,7 +119,8 @@ def introduce(
 async def show(api: Api, goal: GoalView, screen: Screen) -> None:
     failing = any(check.status == "failed" for check in goal.checks)
     runs = await api.call("GET", f"/goals/{goal.id}/events", type="goal.guards") if failing else []
-    summary.show_goal(screen, goal, runs[-1]["data"]["failing"] if runs else {})
+    outputs = runs[-1]["data"]["failing"] if runs else {}
+    summary.show_goal(screen, goal, outputs, _status_of(api, goal))
 
 
 async def circumstances_of(api: Api, goal: GoalView) -> ways_on.Circumstances:
@@ -148,8 +149,21 @@ async def acknowledge(api: Api, goal_id: str, said: str, shown: object, *, as_js
     if as_json:
         out.json(shown)
     reason = f"  {brief(goal.status_reason)}" if goal.status_reason else ""
-    screen.say(f"{said}\nGoal {goal.id}: ", words.badge(goal.status), (reason, "dim"))
-    held = goal.status in ("paused", "stopped") or goal.obstacle
-    if held or (goal.status in AT_WORK and api.link.idle):
-        why = "Continue" if held else "No server is running, so the work waits. Continue"
-        screen.say(f"{why} with: ", (f"glassfirm resume {goal.id}", "cyan"))
+    status = _status_of(api, goal)
+    screen.say(f"{said}\nGoal {goal.id}: ", words.badge(status), (reason, "dim"))
+    resume = (f"glassfirm resume {goal.id}", "cyan")
+    if goal.status in ("paused", "stopped") or goal.obstacle:
+        screen.say("Continue with: ", resume)
+    elif status == "waiting":
+        screen.say("No server is running, so the work waits. Continue with: ", resume)
+    elif goal.status in AT_WORK and api.link.idle:
+        screen.say("If no worker is running, continue with: ", resume)
+
+
+def _status_of(api: Api, goal: GoalView) -> str:
+    """The goal's status; or "waiting", where it is due but nothing is there to run it.
+
+    On PostgreSQL a worker may be running it, though no server is.
+    """
+    unserved = api.link.idle and api.link.settings.database_url is None
+    return "waiting" if unserved and goal.status in AT_WORK else goal.status
