@@ -95,9 +95,11 @@ def _baseline(run: goals.BaselineRun) -> list[Part]:
     if tests := {test.id: None for each in run.failures.values() for test in each}:
         lines.append(styled((_some(list(tests)), "dim")))
     if run.dropped:
-        aside = f"Set aside for this goal: {words.counted(len(run.dropped), 'check')} of earlier"
-        why = "work that this folder lacks or has changed, such as a branch that is not merged"
-        lines += [styled(f"{aside} {why}"), styled((_some(run.dropped), "dim"))]
+        aside = (
+            f"Set aside {words.counted(len(run.dropped), 'check')} from earlier goals that this "
+            "folder does not pass, as is usual while their branch is not merged"
+        )
+        lines += [styled(aside), styled((_some(run.dropped), "dim"))]
     return [Text("\n").join(lines)]
 
 
