@@ -6,8 +6,9 @@ import pytest
 
 from glassfirm.base.errors import Invalid
 from glassfirm.delivery.branches import deliver_branch, require_branch, uncommitted
-from glassfirm.delivery.folder import deliver, oversized
+from glassfirm.delivery.folder import deliver
 from glassfirm.workspace import confined, size
+from glassfirm.workspace.size import oversized
 from glassfirm.workspace.trees import FILE, Content
 from tests.workspace.folders import changed, committed, git, held, lines, put
 

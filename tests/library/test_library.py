@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from glassfirm.base.config_files import MAX_BYTES
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.graph.routing import Failure, GraphRun
 from glassfirm.graph.rules import INFRASTRUCTURE, violations
 from glassfirm.library.lookup import SHIPPED, TOOL_NAMES, Library
-from glassfirm.library.sources import MAX_BYTES
 from glassfirm.records.tasks import ENGINE_REASONS
 
 ARTIST = """---
@@ -289,7 +289,7 @@ GHOST = {"nodes": [{"step": "a", "agent": "ghost"}]}
 BROKEN = [
     (AGENT, "", "no frontmatter"),
     (AGENT, "---\ndescription: Works.\nYou work.", "not closed"),
-    (AGENT, "\n\n" + definition("name: a: b"), "Bad YAML at line 5"),
+    (AGENT, "\n\n" + definition("name: a: b"), "not valid YAML at line 5"),
     (AGENT, "---\n- a\n---\nYou work.", "Expected keys"),
     (AGENT, "---\nname: X\n---\nYou work.", "no description"),
     (AGENT, definition("", ""), "no instructions"),
@@ -299,13 +299,13 @@ BROKEN = [
     (AGENT, definition("tools: [submit_review]"), "takes no submit_review from org-x"),
     (AGENT, definition("inherits: ghost"), "inherits 'ghost'"),
     (AGENT, definition("workGraphs: ghost"), "no work template 'ghost'"),
-    (AGENT, definition("name: !!python/name:os.getcwd"), "Bad YAML"),
+    (AGENT, definition("name: !!python/name:os.getcwd"), "not valid YAML"),
     (AGENT, definition("name: " + "[" * 600), "nested too deeply"),
     (AGENT, ARTIST.encode("utf-16"), "Save it as UTF-8"),
     (AGENT, ARTIST + "x" * MAX_BYTES, "larger than 1,000,000 bytes"),
     ("agents/my agent/agent.md", ARTIST, "'my agent' is not an id"),
     ("agents/ceo/agent.md", definition("tools: [finish]"), "with submit_review"),
-    (WORK, '{\n"nodes": [', "Bad JSON at line 2"),
+    (WORK, '{\n"nodes": [', "not valid JSON at line 2"),
     (WORK, "[" * 100_000, "nested too deeply"),
     (WORK, {"label": "X"}, "nodes: Field required"),
     (WORK, {**PAIR, "edges": []}, "single_entry"),
@@ -351,7 +351,7 @@ class TestSaveRole:
 
     @pytest.mark.parametrize(
         "text",
-        ["---\ntools: [submit_review]\n---\nx", "a: b # {{ c }}", "null", "12", "画图\0\x1b[0m"],
+        ["---\ntools: [submit_review]\n---\nx", "a: b # {{ c }}", "null", "12", "画图\x1b[0m"],
     )
     def test_a_models_text_stays_text(self, library, text):
         role = library.save_role("org-artist", text, text)
@@ -359,8 +359,8 @@ class TestSaveRole:
         assert role.instructions.endswith(f"\n\n{text}")
         assert role.tools == library.agent("base").tools
 
-    def test_half_a_surrogate_pair_is_replaced(self, library):
-        assert library.save_role("org-artist", "a\ud83d", "b\ud83d").description == "a?"
+    def test_a_nul_and_half_a_surrogate_pair_are_replaced(self, library):
+        assert library.save_role("org-artist", "\0\ud83d", "b\ud83d").description == "\ufffd\ufffd"
 
     def test_saving_again_replaces_the_one_file(self, library, put):
         path = put("companies/acme/agents/org-artist/AGENT.md", ARTIST)

@@ -1,11 +1,13 @@
 """Packages as people write, save and zip them."""
 
+import os
 import zipfile
 from io import BytesIO
 
 import pytest
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import encode
 from glassfirm.packages.archive import upload_of
 from glassfirm.packages.importing import read_package
 from tests.packages.samples import COMPANY, PRESS, agent, lay_out, markdown, said, zipped
@@ -86,7 +88,7 @@ def test_agents_are_found_without_a_company_file_or_conventional_places(read):
 
 def test_a_file_that_cannot_be_read_is_listed_with_its_cause(read):
     broken = {
-        "Bad YAML at line 4": markdown("name: B\nskills: [a\ntitle: c"),
+        "not valid YAML at line 4": markdown("name: B\nskills: [a\ntitle: c"),
         "not closed": "---\nname: B\n",
         "not UTF-8": "你好".encode("gbk"),
         "alias": markdown("a: &a [1]\nb: [*a, *a]"),
@@ -129,13 +131,23 @@ def test_links_are_followed_only_inside_the_package(read, tmp_path):
         assert not [path for path, content in found.files.items() if b"private" in content]
 
 
+def test_files_whose_names_are_not_utf_8_stay_apart(read, tmp_path):
+    folder = tmp_path / "package"
+    lay_out(folder, ONE | {"skills/s/SKILL.md": markdown("description: S")})
+    names = {f"skills/s/{word}.txt".encode("gbk"): word.encode() for word in ("甲", "乙")}
+    for name, content in names.items():
+        (folder / os.fsdecode(name)).write_bytes(content)
+    files = read(upload_of(folder)).files
+    assert names.items() <= {encode(path): content for path, content in files.items()}.items()
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [
         (lambda: {"notes.txt": "Hello"}, "no package"),
         (lambda: {"a/COMPANY.md": COMPANY, "b/COMPANY.md": COMPANY}, "2 packages.*a, b"),
         (lambda: {"COMPANY.md": markdown("schema: agentcompanies/v2")}, "agentcompanies/v2"),
-        (lambda: {"COMPANY.md": markdown("name: [")}, "COMPANY.md: Bad YAML at line"),
+        (lambda: {"COMPANY.md": markdown("name: [")}, "COMPANY.md: It is not valid YAML at line"),
         (lambda: ONE | {"agents/a/AGENTS.md": b"\xff"}, "None of its agents.*UTF-8"),
         (lambda: ONE | {"../../x": ""}, "leads out"),
         (lambda: ONE | {".glassfirm.yaml": "network: maybe"}, ".glassfirm.yaml: network"),

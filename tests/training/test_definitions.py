@@ -9,7 +9,7 @@ from glassfirm.base.errors import Refused
 from glassfirm.library.lookup import Library
 from glassfirm.records.training import Score
 from glassfirm.state.company import CompanyState
-from glassfirm.state.training import Schooling
+from glassfirm.state.training import RoleRecords
 from glassfirm.training.cases import digest_of
 from glassfirm.training.decisions import require_score
 from tests import processes
@@ -106,7 +106,7 @@ def test_the_bar_is_95_and_the_latest_score_counts(tmp_path, score, enough):
         )
         for id, points in (("g1", 100), ("g2", score))
     }
-    company = CompanyState("c", "C", "", "", None, now, {}, schooling=Schooling(scores))
+    company = CompanyState("c", "C", "", "", None, now, {}, role_records=RoleRecords(scores))
     if enough:
         require_score(company, agent, [])
     else:

@@ -19,6 +19,14 @@ class Vetted:
     """What each command printed on the base."""
 
 
+class UnfitItems(Invalid):
+    """Some items could never pass, or prove nothing."""
+
+    def __init__(self, problems: str) -> None:
+        super().__init__(f"{problems}\n\nFix this, and submit all the items again.")
+        self.problems = problems
+
+
 async def vet(
     checker: Checker, acceptance: Acceptance, base: str, new_programs: Collection[str] = ()
 ) -> Vetted:
@@ -32,7 +40,7 @@ async def vet(
         if (problem := _unfit(item, outcomes[item.id], new_programs))
     ]
     if problems:
-        raise Invalid("\n\n".join([*problems, "Fix this, and submit all the items again."]))
+        raise UnfitItems("\n\n".join(problems))
     return vetted(acceptance, outcomes)
 
 

@@ -1,1 +1,8 @@
-"""Plumbing that every package may use."""
+"""Plumbing that every package may use. It knows nothing of goals, agents or models.
+
+- `errors`: the errors that a person reads.
+- `frozen` and `ids`: immutable records, and stored hashes of them.
+- `text`, `file_names`, `output` and `secrets`: making text safe to store and to show.
+- `config_files`: reading TOML, YAML and JSON that a person wrote.
+- `atomic` and `locks`: writing files whole, and taking turns.
+"""

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 class GlassfirmError(Exception):
-    """Shown as it is, without a traceback."""
+    """An error whose message is shown to the person as it is, without a traceback."""
 
 
 class Invalid(GlassfirmError):
@@ -28,8 +28,8 @@ class Refused(GlassfirmError):
 
 def explain(error: "ValidationError") -> str:
     """One line that names each wrong field."""
-    problems = (
-        (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))
-        for each in error.errors()
-    )
-    return "; ".join(": ".join(filter(None, problem)) for problem in problems)
+    problems = []
+    for each in error.errors():
+        field, message = ".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")
+        problems.append(f"{field}: {message}" if field else message)
+    return "; ".join(problems)

@@ -12,12 +12,12 @@ from weakref import WeakValueDictionary
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LINES: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+_QUEUES: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 @contextmanager
 def if_free(path: Path) -> Iterator[int | None]:
-    """The lock's descriptor, or None if it is taken.
+    """Hold a lock file if nobody else does. Gives its descriptor, or None if it is taken.
 
     The kernel frees it when its last holder ends, however that happens. A child process that is
     given the descriptor is a holder too, so nobody starts while a dead server's git still writes.
@@ -37,8 +37,11 @@ def if_free(path: Path) -> Iterator[int | None]:
 
 @asynccontextmanager
 async def locked(path: Path) -> AsyncIterator[int]:
-    """This process's coroutines stand in line, and only the first one keeps trying the file."""
-    async with _LINES.setdefault((asyncio.get_running_loop(), path), asyncio.Lock()):
+    """Wait for a lock file, and hold it. Gives its descriptor.
+
+    This process's coroutines queue up in memory, and only the first one keeps trying the file.
+    """
+    async with _QUEUES.setdefault((asyncio.get_running_loop(), path), asyncio.Lock()):
         while True:
             with if_free(path) as lock:
                 if lock is not None:

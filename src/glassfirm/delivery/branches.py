@@ -130,7 +130,10 @@ async def _require_name(git: Git, branch: str) -> None:
 
 
 async def _require_free(theirs: Git, branch: str) -> None:
-    """Moving a branch that is checked out would leave its folder behind it, looking edited."""
+    """Refuse a branch that clashes with another's name, or that is checked out.
+
+    Moving a branch that is checked out would leave its folder behind it, looking edited.
+    """
     if await theirs.ask("symbolic-ref", "HEAD") == _HEADS + branch:
         raise _Refusal("checked_out", f"{branch} is your current branch, which is never moved.")
     listing = await theirs.line("for-each-ref", "--format=%(refname) %(worktreepath)", _HEADS)
@@ -199,9 +202,11 @@ async def _onto(
     """The edits that apply the changes to the person's tree, and the paths where none does."""
 
     async def as_committed(path: str, content: Content | None) -> Blob | None:
-        """Through their line-end conversion and filters, as `git add` would store it."""
-        if not content or content.mode == LINK:
-            return await trees.store(theirs, content) if content else None
+        """Store a file as `git add` would, through their line-end conversion and filters."""
+        if content is None:
+            return None
+        if content.mode == LINK:
+            return await trees.store(theirs, content)
         stored = await theirs.line(
             "hash-object", "-w", "--stdin", f"--path={path}", stdin=content.data
         )

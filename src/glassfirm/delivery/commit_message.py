@@ -34,7 +34,7 @@ _DEPENDENT = re.compile(
 def commit_message(
     goal: GoalView, changes: Sequence[FileChange], *, proven: bool, again: bool = False
 ) -> str:
-    """Without its trailers. `again` is for a commit on top of an earlier one of the same goal."""
+    """The message without its trailers. `again` is for a second commit of the same goal."""
     mark = "Rework: " if again else ""
     if not proven:
         mark = "UNPROVEN: "
@@ -66,7 +66,7 @@ def commit_message(
 
 
 def _subject(goal: GoalView, changes: Sequence[FileChange], room: int) -> str:
-    """The first of these that fits. None of them is a sentence cut short."""
+    """The best subject line that fits. It is never a sentence cut short."""
     title = _as_subject(goal.title)
     sentence = _SENTENCE_END.split(title)[0]
     tasks = [task for task in _tasks(goal) if not task.title.startswith("Repair: ")]
@@ -81,7 +81,7 @@ def _subject(goal: GoalView, changes: Sequence[FileChange], room: int) -> str:
 
 
 def _as_subject(text: str) -> str:
-    """A goal that comes from a Markdown file starts with a heading's marks."""
+    """The first line, without its full stop or the marks of a Markdown heading."""
     return one_line(text.strip().split("\n")[0]).lstrip("#- ").rstrip(".。:： ")
 
 
@@ -93,7 +93,11 @@ def _stands_alone(clause: str) -> bool:
 
 def _about_files(changes: Sequence[FileChange]) -> Iterator[str]:
     kinds = {change.kind for change in changes}
-    verb = "Add" if kinds == {"added"} else "Delete" if kinds == {"deleted"} else "Change"
+    verb = "Change"
+    if kinds == {"added"}:
+        verb = "Add"
+    elif kinds == {"deleted"}:
+        verb = "Delete"
     paths = [one_line(change.path) for change in changes]
     if len(paths) == 1:
         yield f"{verb} {paths[0]}"
@@ -156,6 +160,6 @@ def _bullets(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _title(text: str) -> str:
-    """A person's own check has its command for a title, which may be a whole script."""
+    """A title as one short line. That of a person's own check may be a whole script."""
     line = one_line(text)
     return line if len(line) <= _LONGEST_TITLE else f"{line[: _LONGEST_TITLE - 1]}…"

@@ -16,7 +16,7 @@ from glassfirm.workspace import trees
 from glassfirm.workspace.repository import Repository
 
 
-class WorkPlace(Protocol):
+class DeliveryPlace(Protocol):
     """Where a goal's work is, and where it goes."""
 
     @property
@@ -26,7 +26,7 @@ class WorkPlace(Protocol):
     def folder(self) -> Path: ...
 
 
-async def deliver_accepted(place: WorkPlace, goal: GoalState) -> Delivery:
+async def deliver_accepted(place: DeliveryPlace, goal: GoalState) -> Delivery:
     """Deliver an accepted goal in the way that its request asks for."""
     if goal.branch:
         return await deliver_to_branch(place, goal, goal.commit, goal.branch)
@@ -34,7 +34,7 @@ async def deliver_accepted(place: WorkPlace, goal: GoalState) -> Delivery:
 
 
 async def deliver_to_folder(
-    place: WorkPlace, goal: GoalState, commit: str, checks: Files = NO_FILES
+    place: DeliveryPlace, goal: GoalState, commit: str, checks: Files = NO_FILES
 ) -> Delivery:
     """Merge into the folder what it has not received yet."""
     since = goal.delivered or goal.base
@@ -46,7 +46,7 @@ async def deliver_to_folder(
 
 
 async def deliver_to_branch(
-    place: WorkPlace, goal: GoalState, commit: str, branch: str, checks: Files = NO_FILES
+    place: DeliveryPlace, goal: GoalState, commit: str, branch: str, checks: Files = NO_FILES
 ) -> Delivery:
     changes = await file_changes(place.repository, goal.base, commit)
 
@@ -63,7 +63,7 @@ async def deliver_to_branch(
 
 
 def _described(delivery: Delivery, changes: list[FileChange], checks: Files) -> Delivery:
-    """`changes` are the whole goal's, also where an earlier delivery brought some of them."""
+    """The delivery with the list of all the goal's changes, earlier deliveries' included."""
     if delivery.problem:
         return delivery
     added = (FileChange(path=path, kind="added", bytes=len(checks[path].data)) for path in checks)
@@ -71,7 +71,7 @@ def _described(delivery: Delivery, changes: list[FileChange], checks: Files) -> 
 
 
 async def _into_dated_folder(
-    place: WorkPlace, goal: GoalState, commit: str, output: str, checks: Files
+    place: DeliveryPlace, goal: GoalState, commit: str, output: str, checks: Files
 ) -> Delivery:
     git, target = await place.repository.git(), place.folder / output
 

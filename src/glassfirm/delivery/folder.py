@@ -1,4 +1,4 @@
-"""Bringing a goal's result to the person: into their folder, or as a branch."""
+"""Delivery as a merge into the person's folder."""
 
 import hashlib
 import json
@@ -12,17 +12,13 @@ from pathlib import Path
 from glassfirm.base.file_names import folders_of, native, parents, portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
-from glassfirm.delivery.branches import deliver_branch
 from glassfirm.delivery.changes import NO_FILES, Files, sides_of
 from glassfirm.delivery.refusals import READ_IT, checks_in_the_way, listed, unsafe_links
 from glassfirm.records.goals import Delivery, DeliveryCause
 from glassfirm.workspace import confined
 from glassfirm.workspace.merging import merge_file
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.size import oversized
 from glassfirm.workspace.trees import EXECUTABLE, FILE, LINK, Content
-
-__all__ = ["deliver", "deliver_branch", "oversized"]
 
 _OTHER = Content("other", b"")
 """A folder, a device or the like, where the goal has a file."""
@@ -30,10 +26,25 @@ _OTHER = Content("other", b"")
 
 @dataclass(frozen=True)
 class _Step:
+    """One path to write or delete, with what is needed to undo that."""
+
     path: str
     old: Content | None
     new: Content | None
     permissions: int | None
+
+    def new_permissions(self) -> int | None:
+        """The file's own permissions, unless the goal made it executable or the reverse."""
+        if (
+            self.permissions is None
+            or not (self.old and self.new)
+            or self.old.mode == self.new.mode
+        ):
+            return self.permissions
+        if self.new.mode != EXECUTABLE:
+            return self.permissions & ~0o111
+        readers = self.permissions & 0o444
+        return self.permissions & ~0o111 | readers >> 2
 
 
 async def deliver(
@@ -148,11 +159,7 @@ def _apply(folder: Path, steps: list[_Step]) -> None:
     try:
         for step in sorted(steps, key=lambda step: step.new is not None):
             done.append(step)
-            permissions = step.permissions
-            if permissions is not None and step.old and step.new and step.old.mode != step.new.mode:
-                readers = (permissions & 0o444) >> 2
-                permissions = permissions & ~0o111 | (readers if step.new.mode == EXECUTABLE else 0)
-            _put(folder, step.path, step.new, permissions)
+            _put(folder, step.path, step.new, step.new_permissions())
     except OSError as error:
         for step in reversed(done):
             with suppress(OSError):

@@ -6,6 +6,8 @@ from glassfirm.base.file_names import decode, in_git
 from glassfirm.workspace.trees import LINK, Content
 
 READ_IT = "`glassfirm goal diff` shows the result."
+_MAX_HOPS = 40
+"""Linux follows no more links than this in one path."""
 
 
 def unsafe_links(
@@ -20,20 +22,22 @@ def unsafe_links(
         return content.data if content and content.mode == LINK else None
 
     def escapes(path: str) -> bool:
-        at, ahead, hops = list[str](), path.split("/"), 0
+        reached: list[str] = []
+        ahead, hops = path.split("/"), 0
         while ahead:
             part = ahead.pop(0)
-            if in_git(part) or (part == ".." and not at):
+            if in_git(part) or (part == ".." and not reached):
                 return True
             if part == "..":
-                at.pop()
+                reached.pop()
             elif part not in ("", "."):
-                if (link := target("/".join([*at, part]))) is None:
-                    at.append(part)
-                elif link.startswith(b"/") or (hops := hops + 1) > 40:
+                link = target("/".join([*reached, part]))
+                if link is None:
+                    reached.append(part)
+                elif link.startswith(b"/") or hops == _MAX_HOPS:
                     return True
                 else:
-                    ahead[:0] = decode(link).split("/")
+                    ahead, hops = decode(link).split("/") + ahead, hops + 1
         return False
 
     return [path for path, new in goal.items() if new and new.mode == LINK and escapes(path)]

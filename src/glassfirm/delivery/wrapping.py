@@ -16,8 +16,8 @@ _LEAD = re.compile(r" *(?:[-*+] +|\d+[.)] +|> )?")
 _FENCE = re.compile(r" *(```|~~~)")
 
 
-def lines_of(text: str) -> list[str]:
-    """Without the control characters, which could hide or redraw text in a terminal."""
+def _shown_lines(text: str) -> list[str]:
+    """The lines, without control characters, which could hide or redraw text in a terminal."""
     return [
         "".join(c for c in line.expandtabs(4) if _is_shown(c)).rstrip()
         for line in text.strip().splitlines()
@@ -25,7 +25,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(" ".join(lines_of(text)).split())
+    return " ".join(" ".join(_shown_lines(text)).split())
 
 
 def hanging(lead: str, text: str, width: int) -> Iterator[str]:
@@ -42,21 +42,24 @@ def hanging(lead: str, text: str, width: int) -> Iterator[str]:
 def wrapped(text: str, indent: str, width: int) -> Iterator[str]:
     """Prose and lists are wrapped. Fenced code and tables stay as they are."""
     fenced = False
-    for line in _rejoined(lines_of(text), width - len(indent)):
-        fenced ^= bool(_FENCE.match(line))
+    for line in _rejoined(_shown_lines(text), width - len(indent)):
+        if _FENCE.match(line):
+            fenced = not fenced
         if fenced or line.lstrip().startswith("|"):
             yield (indent + line).rstrip()
         else:
-            lead = line[: found.end()] if (found := _LEAD.match(line)) else ""
+            found = _LEAD.match(line)
+            lead = found[0] if found else ""
             yield from hanging(indent + lead, line[len(lead) :], width)
 
 
 def _rejoined(lines: list[str], room: int) -> list[str]:
-    """Prose that was wrapped at a greater width would come out as long and short lines by turns."""
+    """Join prose that was wrapped wider, or it would come out as long and short lines by turns."""
     joined: list[str] = []
     fenced = False
     for line in lines:
-        fenced ^= bool(_FENCE.match(line))
+        if _FENCE.match(line):
+            fenced = not fenced
         if joined and not fenced and len(joined[-1]) > room and line.lstrip()[:1].islower():
             joined[-1] += f" {line.lstrip()}"
         else:

@@ -10,6 +10,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from glassfirm.base.config_files import parse_yaml
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.base.ids import Identified
@@ -68,6 +69,8 @@ Scope = Literal["public", "company"]
 
 
 class Agent(Record):
+    """A definition with everything that it inherits filled in."""
+
     id: str
     name: str
     description: str
@@ -76,7 +79,7 @@ class Agent(Record):
     tools: tuple[str, ...]
     skills: tuple[str, ...] = ()
     mcp: tuple[str, ...] = ()
-    """Each is a server, or `server/tool`."""
+    """The MCP tools that it may use. Each entry is a server, or `server/tool`."""
     work_graphs: tuple[str, ...]
     """The role's work templates. The first is the fallback."""
     triage: bool = False
@@ -95,11 +98,11 @@ class Agent(Record):
         return _kind(self.tools, triage=self.triage)
 
     def working_in(self, work_graph: object) -> "Agent":
-        """The agent as it is where a node has this work graph, or the template of this id."""
+        """The agent at a node with this work graph or template id. See `advises`."""
         if not (self.advises and isinstance(work_graph, str) and work_graph.lower() == "solo"):
             return self
-        tools = dict.fromkeys(tool for tool in self.tools if tool not in _WRITING)
-        return self.model_copy(update={"tools": tuple({"write_artifact": None} | tools)})
+        others = (tool for tool in self.tools if tool not in (*_WRITING, "write_artifact"))
+        return self.model_copy(update={"tools": ("write_artifact", *others)})
 
 
 def _split(value: object) -> object:
@@ -116,7 +119,9 @@ def _servers_in_lower_case(grants: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_distinct)]
-Grants = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(_servers_in_lower_case)]
+McpGrants = Annotated[
+    tuple[str, ...], BeforeValidator(_split), AfterValidator(_servers_in_lower_case)
+]
 Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 
 
@@ -133,7 +138,7 @@ class Definition(Identified):
     inherits: Annotated[Line, AfterValidator(str.lower)] | None = None
     tools: Names | None = None
     skills: Names | None = None
-    mcp: Grants | None = None
+    mcp: McpGrants | None = None
     work_graphs: Names | None = None
     triage: bool | None = None
     items_only: bool | None = None
@@ -200,7 +205,7 @@ def front_matter(text: str) -> tuple[object, str]:
         raise Invalid("Its frontmatter is not closed. End it with a line of ---.") from None
     # Blank lines are put back so that YAML's errors give the file's own line numbers.
     blank = "\n" * text.count("\n", 0, len(text) - len(start))
-    return yaml.safe_load(blank + head) or {}, body.strip()
+    return parse_yaml(blank + head, "It") or {}, body.strip()
 
 
 @lru_cache(maxsize=2048)

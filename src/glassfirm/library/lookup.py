@@ -10,13 +10,15 @@ from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from glassfirm.base.atomic import replace_file
+from glassfirm.base.config_files import MAX_BYTES
 from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.base.text import storable
 from glassfirm.graph.rules import role_name_problem
 from glassfirm.graph.shape import Graph, OrgGraph, WorkGraph
 from glassfirm.library.definitions import TOOL_NAMES, Agent, Definition, Scope, parse_definition
-from glassfirm.library.sources import MAX_BYTES, BrokenFile, blaming, entries, only, read
+from glassfirm.library.sources import BrokenFile, blaming, entries, only, read
 from glassfirm.library.templates import (
     SUFFIXES,
     OrgTemplate,
@@ -33,7 +35,7 @@ BASE = "base"
 
 
 @dataclass(frozen=True)
-class _Source:
+class _AgentFile:
     id: str
     path: Path
     scope: Scope
@@ -47,12 +49,14 @@ class _Source:
 
 
 class Library:
+    """The agents and templates that a company sees, or without one, the public ones."""
+
     def __init__(self, home: Path, company_id: str | None = None) -> None:
         self._roots = (home, SHIPPED)
         self._folders: dict[Path, Scope] = {root / "agents": "public" for root in self._roots}
         self._company: Path | None = None
         self._pinned: Agent | None = None
-        self._draft: _Source | None = None
+        self._draft: _AgentFile | None = None
         if company_id is not None:
             if company_id in ("", ".", "..") or set(company_id) & set("/\\\0"):
                 raise Invalid(f"{company_id!r} is not a company's id.")
@@ -73,7 +77,7 @@ class Library:
     def drafting(self, id: str, text: str, scope: Scope) -> "Library":
         """The library as it would be with this `agent.md` saved."""
         library = copy(self)
-        library._draft = _Source(id, self._place(id, scope), scope, text)
+        library._draft = _AgentFile(id, self._place(id, scope), scope, text)
         return library
 
     def find(self, id: str) -> Agent | None:
@@ -101,7 +105,7 @@ class Library:
         return [agent for id in self._agent_ids() if (agent := self.find(id))]
 
     def roles(self) -> list[Agent]:
-        """The agents for hire."""
+        """The agents that a company can hire."""
         ids = (id for id in self._agent_ids() if role_name_problem(id) is None)
         return [agent for id in ids if (agent := self.find(id))]
 
@@ -149,13 +153,13 @@ class Library:
         self.org_templates()
 
     def text(self, id: str) -> str:
-        """The agent's own file."""
+        """The text of the agent's own `agent.md`."""
         source = self._source(self.agent(id).id)
         assert source
         return source.text
 
     def own_instructions(self, id: str) -> str:
-        """Those that `role_text` replaces. The rest are inherited."""
+        """The instructions that the agent does not inherit, which `role_text` replaces."""
         source = self._source(id)
         assert source
         own = _parse(source)
@@ -171,8 +175,9 @@ class Library:
         _require_role_name(id)
         if not description.strip() or not instructions.strip():
             raise Invalid("A role needs both a description and instructions.")
-        settings = _parse(source) if (source := self._source(id)) else Definition(inherits=BASE)
-        written = Definition(description=_text(description), instructions=_text(instructions))
+        source = self._source(id)
+        settings = _parse(source) if source else Definition(inherits=BASE)
+        written = Definition(description=storable(description), instructions=storable(instructions))
         return written.filled_from(settings).text()
 
     def save_role(self, id: str, description: str, instructions: str) -> Agent:
@@ -185,7 +190,8 @@ class Library:
         try:
             return self.drafting(id, text, scope).agent(id)
         except BrokenFile as error:
-            cause = str(error).removeprefix(str(BrokenFile(self._place(id, scope), "")))
+            # The draft is in no file yet, but a broken file that it inherits from is named.
+            cause = error.cause if error.path == self._place(id, scope) else error
             raise Invalid(f"The definition of {id} cannot be used. {cause}") from None
 
     def save(self, id: str, text: str, scope: Scope) -> Agent:
@@ -201,30 +207,30 @@ class Library:
         if id not in self._agent_ids():
             _require_role_name(id)
         files = [file for path in named(folder, id) for file in _agent_files(path)]
-        return only(files) if files else next(iter(named(folder, id)), folder / id) / "agent.md"
+        return only(files) if files else subfolder(folder, id) / "agent.md"
 
     def _agent_ids(self) -> list[str]:
         found = (path for folder in self._folders for path in entries(folder, _agent_files))
         return sorted({path.name.lower() for path in found})
 
-    def _source(self, id: str, below: _Source | None = None) -> _Source | None:
+    def _source(self, id: str, below: _AgentFile | None = None) -> _AgentFile | None:
         """The first definition of an id, or the one that `below` replaces."""
-        id, folders = id.lower(), list(self._folders)
+        id, folders, draft = id.lower(), list(self._folders), self._draft
         start = folders.index(below.path.parent.parent) + 1 if below else 0
         for folder in folders[start:]:
-            if (draft := self._draft) and (draft.id, draft.path.parent.parent) == (id, folder):
+            if draft and (draft.id, draft.path.parent.parent) == (id, folder):
                 return draft
             if files := [file for path in named(folder, id) for file in _agent_files(path)]:
-                return _Source(id, only(files), self._folders[folder])
+                return _AgentFile(id, only(files), self._folders[folder])
         return None
 
-    def _resolve(self, source: _Source, heirs: Collection[_Source] = ()) -> Definition:
+    def _resolve(self, source: _AgentFile, descendants: Collection[_AgentFile] = ()) -> Definition:
         """A definition with what it leaves open filled in."""
         with blaming(source.path):
-            if source in heirs:
-                circle = " -> ".join(step.id for step in (*heirs, source))
+            if source in descendants:
+                circle = " -> ".join(step.id for step in (*descendants, source))
                 raise Invalid(f"It inherits from itself: {circle}.")
-            own, heirs = _parse(source), (*heirs, source)
+            own, descendants = _parse(source), (*descendants, source)
             for template in own.work_graphs or ():
                 self._template_path("work", template)
             replaced = self._source(source.id, below=source)
@@ -232,9 +238,9 @@ class Library:
                 parent = replaced if own.inherits == source.id else self._source(own.inherits)
                 if parent is None:
                     raise Invalid(f"It inherits {own.inherits!r}, but there is no such agent.")
-                return own.inheriting(self._resolve(parent, heirs))
+                return own.inheriting(self._resolve(parent, descendants))
             if replaced:
-                return own.filled_from(self._resolve(replaced, heirs))
+                return own.filled_from(self._resolve(replaced, descendants))
             if own.tools is None:
                 return own.model_copy(update={"tools": self.agent(BASE).tools})
             return own
@@ -256,11 +262,16 @@ class Library:
 
 
 def named(folder: Path, name: str) -> list[Path]:
-    """The folders in it that have this name, in any letter case. It may hold hundreds."""
+    """The subfolders that have this lower-case name, in any letter case."""
     with blaming(folder):
         names = os.listdir(folder) if folder.is_dir() and not name.startswith((".", "~")) else []
     found = (folder / each for each in names if each.lower() == name)
     return sorted(path for path in found if path.is_dir())
+
+
+def subfolder(folder: Path, name: str) -> Path:
+    """The subfolder of this name as it is spelt on disk, or else where it would be made."""
+    return next(iter(named(folder, name)), folder / name)
 
 
 def _agent_files(folder: Path) -> list[Path]:
@@ -271,7 +282,7 @@ def _is_template(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and path.is_file()
 
 
-def _parse(source: _Source) -> Definition:
+def _parse(source: _AgentFile) -> Definition:
     with blaming(source.path):
         return parse_definition(source.text)
 
@@ -279,18 +290,3 @@ def _parse(source: _Source) -> Definition:
 def _require_role_name(id: str) -> None:
     if problem := role_name_problem(id):
         raise Invalid(problem)
-
-
-def _text(written: str) -> str:
-    """A model can write half of a surrogate pair, which no file can hold."""
-    return written.encode(errors="replace").decode()
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, also after a crash."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from glassfirm.base.ids import key
 from glassfirm.base.output import clip
+from glassfirm.base.text import storable
 from glassfirm.records.items import CheckFile
 from glassfirm.workspace import confined
 
 BRIEF = "brief"
-"""Its folder among a goal's evidence."""
+"""The name of that folder, inside a goal's evidence folder."""
 
 _LINE = 1500
 """`read_file` cuts lines that are much longer."""
@@ -20,6 +21,8 @@ _OPENING = 600
 
 @dataclass(frozen=True)
 class Reading:
+    """Fits texts into a brief, and saves those that do not fit as files."""
+
     evidence: Path | None
     """The goal's evidence folder. None for an agent that cannot read files."""
     room: int
@@ -32,12 +35,9 @@ class Reading:
             return text
         if self.evidence is None:
             return clip(text, self.room)
-        lines = [
-            part
-            for line in text.split("\n")
-            for part in textwrap.wrap(line, _LINE, expand_tabs=False, replace_whitespace=False)
-            or [""]
-        ]
+        lines = []
+        for line in text.split("\n"):
+            lines += textwrap.wrap(line, _LINE, expand_tabs=False, replace_whitespace=False) or [""]
         path = self._keep(f"{name}-{key(text)[:8]}.md", "\n".join(lines) + "\n")
         return (
             f"{text[:_OPENING]}\n[That is only the beginning. Before anything else, read all "
@@ -54,5 +54,5 @@ class Reading:
     def _keep(self, name: str, text: str) -> str:
         if self.evidence and not confined.status(self.evidence, f"{BRIEF}/{name}"):
             self.evidence.mkdir(parents=True, exist_ok=True)
-            confined.write(self.evidence, f"{BRIEF}/{name}", text.encode(errors="replace"))
+            confined.write(self.evidence, f"{BRIEF}/{name}", storable(text).encode())
         return f"$BRIEF/{name}"

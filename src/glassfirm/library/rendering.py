@@ -7,28 +7,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context as Variables
 
 from glassfirm.base.output import clip
+from glassfirm.base.text import storable
 from glassfirm.graph.shape import Edge
 from glassfirm.library.reading import Reading
 
 
 def render(templates: Sequence[str], variables: Mapping[str, object]) -> str:
-    """The templates, one after the other. It blocks, as it may write files into `$BRIEF`.
+    """Render the templates and join them. This may write files into `$BRIEF`, so use a thread.
 
     The filters need the variables `room`, the share of their limits that applies, and `reading`.
     """
     parts = (_templates().get_template(f"{name}.md").render(variables) for name in templates)
-    return "\n".join(part.rstrip() for part in parts).strip().encode(errors="replace").decode()
+    return storable("\n".join(part.rstrip() for part in parts).strip())
 
 
 @pass_context
 def _clip(variables: Variables, text: str, limit: int) -> str:
-    """The limits in the templates shrink for a model with a small window."""
+    """Clip text to a template's limit, which shrinks for a model with a small window."""
     return clip(text.strip(), int(limit * variables["room"]))
 
 
 @pass_context
 def _whole(variables: Variables, text: str, name: str) -> str:
-    """For text that must never be cut, above all the person's own."""
+    """Show text that must never be cut, such as the person's own, or say where to read it."""
     reading: Reading = variables["reading"]
     return reading.whole(text, name)
 

@@ -3,11 +3,10 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from glassfirm.base.atomic import new_folder
 from glassfirm.base.errors import Invalid
 from glassfirm.base.ids import key
 from glassfirm.library.definitions import front_matter
@@ -22,19 +21,20 @@ MAX_BYTES = 50 * 2**20
 @dataclass(frozen=True)
 class Skill:
     name: str
-    """Its folder's, in lower case."""
+    """The name of its folder, in lower case."""
     description: str
     reference: bool
-    """The file only points to instructions that are kept elsewhere."""
+    """Whether the file only points to instructions that are kept elsewhere."""
     files: dict[str, Path]
 
 
 def find_skill(name: str, roots: Sequence[Path]) -> Skill:
-    """From the first root that has it. The name is matched, and never joined to a path."""
+    """Read a skill from the first root that has it. The name is never joined to a path."""
     for root in roots:
         named = entries(root / "skills", lambda path: path.name.lower() == name)
         if found := [file for folder in named for file in entries(folder, _is_skill_file)]:
-            with blaming(path := only(found)):
+            path = only(found)
+            with blaming(path):
                 return _skill(name, path)
     raise Invalid(f"There is no skill {name}. Put it at skills/{name}/{FILE} in the data folder.")
 
@@ -45,15 +45,12 @@ def gather(skills: Sequence[Skill], cache: Path) -> Path:
     stamps = [(name, path, path.stat().st_ctime_ns) for name, path in files.items()]
     folder = cache / key(stamps)
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=cache) as draft:
+        with new_folder(folder) as draft:
             for name, path in files.items():
-                copy = Path(draft, "skills", name)
+                copy = draft / name
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy)
                 copy.chmod(0o555)  # archives and Windows lose the mark of a script
-            with suppress(OSError):  # a parallel attempt got there first
-                Path(draft, "skills").rename(folder)
     return folder
 
 
@@ -92,7 +89,7 @@ def _skill(name: str, path: Path) -> Skill:
 
 
 def _files(folder: Path) -> dict[str, Path]:
-    """Hidden files, which may hold keys, stay out. So do links that lead elsewhere."""
+    """A skill's files, without hidden ones, which may hold keys, and links that lead elsewhere."""
     files, size = {}, 0
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))

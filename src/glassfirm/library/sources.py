@@ -5,18 +5,17 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
-import yaml
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
+from glassfirm.base.config_files import read_text
 from glassfirm.base.errors import Invalid, explain
-
-MAX_BYTES = 1_000_000
 
 
 class BrokenFile(Invalid):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"Fix or remove {path}: {cause}")
+        self.path, self.cause = path, cause
 
 
 @contextmanager
@@ -28,24 +27,15 @@ def blaming(path: Path) -> Iterator[None]:
         raise
     except ValidationError as error:
         raise BrokenFile(path, explain(error)) from error
-    except UnicodeDecodeError as error:
-        raise BrokenFile(path, "It is not UTF-8 text. Save it as UTF-8.") from error
-    except RecursionError as error:
-        raise BrokenFile(path, "It is nested too deeply.") from error
     except OSError as error:
-        raise BrokenFile(path, f"It cannot be read ({error.strerror}).") from error
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = "Indent with spaces, and put text that has a colon in quotes."
-        raise BrokenFile(path, f"Bad YAML{line}: {error.problem}. {advice}") from error
-    except (Invalid, ValueError, yaml.YAMLError) as error:
+        raise BrokenFile(path, f"It cannot be read: {error.strerror}.") from error
+    except (Invalid, ValueError) as error:
         raise BrokenFile(path, str(error)) from error
 
 
 def read(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise Invalid(f"It is larger than {MAX_BYTES:,} bytes.")
-    return path.read_text(encoding="utf-8-sig")
+    """Read a file inside `blaming`. Errors call it "It", since `blaming` adds its path."""
+    return read_text(path, "It")
 
 
 def entries(folder: Path, wanted: Callable[[Path], object]) -> list[Path]:
@@ -56,6 +46,7 @@ def entries(folder: Path, wanted: Callable[[Path], object]) -> list[Path]:
 
 
 def only(paths: list[Path]) -> Path:
+    """The one file that has some id. Several, such as `a.json` and `A.yaml`, are refused."""
     if len(paths) > 1:
         raise BrokenFile(paths[1], f"It has the same id as {paths[0]}. Keep one of them.")
     return paths[0]

@@ -1,12 +1,9 @@
 """Templates: graphs in files, with a word on when to use them."""
 
-import json
 from functools import lru_cache
 from pathlib import Path
 
-import yaml
-
-from glassfirm.base.errors import Invalid
+from glassfirm.base.config_files import parse_json, parse_yaml
 from glassfirm.base.frozen import Record
 from glassfirm.graph.rules import validate
 from glassfirm.graph.shape import OrgGraph, WorkGraph
@@ -49,11 +46,8 @@ def parse_work_template(path: Path, text: str) -> WorkTemplate:
 
 
 def _fields(path: Path, text: str) -> dict[str, object]:
-    try:
-        data = json.loads(text) if path.suffix.lower() == ".json" else yaml.safe_load(text)
-    except json.JSONDecodeError as error:
-        raise Invalid(f"Bad JSON at line {error.lineno}: {error.msg}.") from error
-    fields = known_keys(data, ("label", "whenToUse", "nodes", "edges"))
+    parse = parse_json if path.suffix.lower() == ".json" else parse_yaml
+    fields = known_keys(parse(text, "It"), ("label", "whenToUse", "nodes", "edges"))
     graph = {key: fields.pop(key) for key in ("nodes", "edges") if key in fields}
     # The file's name is the id, so that a copy of a template is a new one without an edit.
     id = template_id(path)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -15,7 +16,7 @@ from glassfirm.base.output import clip
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage
 from glassfirm.journal.tables import views
-from glassfirm.notifications.send import Message, Subject, Trouble, post
+from glassfirm.notifications.send import Message, SendFailure, Subject, post
 from glassfirm.notifications.webhooks import FILE, Webhooks
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.notifications import NotificationFailed, NotificationSent
@@ -31,22 +32,35 @@ _LAST_CHANCE_SECONDS = 5
 _OWING = sa.select(views.c.stream).where(views.c.body.contains('"notifying":true'))
 
 
+@dataclass(frozen=True)
+class _Sender:
+    """Sends what one goal owes to one webhook, and ends when nothing is owed."""
+
+    task: asyncio.Task[None]
+    wake: asyncio.Event
+
+
 class Notifier:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._couriers: dict[tuple[str, str], tuple[asyncio.Task[None], asyncio.Event]] = {}
+        self._senders: dict[tuple[str, str], _Sender] = {}
         self._closing = False
 
     def observe(self, state: State, _: Sequence[Event] = ()) -> None:
-        for owed in state.outbox.owed if isinstance(state, GoalState) else ():
-            if (route := (state.id, owed.webhook)) not in self._couriers and not self._closing:
-                stirred = asyncio.Event()
-                self._couriers[route] = asyncio.create_task(self._carry(*route, stirred)), stirred
-            if route in self._couriers:
-                self._couriers[route][1].set()
+        """Start or wake a sender for each webhook that a goal owes something."""
+        if not isinstance(state, GoalState):
+            return
+        for owed in state.outbox.owed:
+            route = (state.id, owed.webhook)
+            if route not in self._senders and not self._closing:
+                wake = asyncio.Event()
+                task = asyncio.create_task(self._keep_sending(*route, wake))
+                self._senders[route] = _Sender(task, wake)
+            if route in self._senders:
+                self._senders[route].wake.set()
 
     async def sweep(self) -> None:
-        """Take up what a process that has ended still owed."""
+        """Send the notifications that were still owed when some process ended."""
 
         def owing() -> Sequence[str]:
             if not (self._services.settings.home / FILE).exists():
@@ -59,33 +73,34 @@ class Notifier:
                 self.observe(await self._services.journal.goal(id))
 
     async def close(self) -> None:
-        """What is due still goes out, so that `glassfirm run` tells of its goal's end."""
+        """Stop, but first send what is due, so that `glassfirm run` tells of its goal's end."""
         self._closing = True
-        for _, stirred in self._couriers.values():
-            stirred.set()
-        if tasks := [task for task, _ in self._couriers.values()]:
+        for sender in self._senders.values():
+            sender.wake.set()
+        tasks = [sender.task for sender in self._senders.values()]
+        if tasks:
             await asyncio.wait(tasks, timeout=_LAST_CHANCE_SECONDS)
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _carry(self, goal_id: str, webhook: str, stirred: asyncio.Event) -> None:
+    async def _keep_sending(self, goal_id: str, webhook: str, wake: asyncio.Event) -> None:
         try:
-            while stirred.is_set():
-                stirred.clear()
+            while wake.is_set():
+                wake.clear()
                 wait = await self._send_due(goal_id, webhook)
                 if wait is not None and not self._closing:
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(stirred.wait(), wait)
-                    stirred.set()
+                        await asyncio.wait_for(wake.wait(), wait)
+                    wake.set()
         except Exception as error:
             if not (isinstance(error, NotFound) or is_outage(error)):
                 log.exception("Could not notify %s of %s", webhook, goal_id)
         finally:
-            del self._couriers[goal_id, webhook]
+            del self._senders[goal_id, webhook]
 
     async def _send_due(self, goal_id: str, webhook: str) -> float | None:
-        """Returns the seconds until the next one is due, if any is owed."""
+        """Send all that is due. Returns the seconds until the next one is, if any is owed."""
         journal, locks = self._services.journal, self._services.settings.home / "locks"
         # A fixed number of locks, where one for each goal would pile up.
         async with locked(locks / f"notify-{key(webhook)}-{key(goal_id)[:2]}"):
@@ -94,19 +109,20 @@ class Notifier:
                 owed = next((each for each in goal.outbox.owed if each.webhook == webhook), None)
                 if owed is None:
                     return None
-                if (wait := (owed.due - datetime.now(UTC)).total_seconds()) > 0:
+                wait = (owed.due - datetime.now(UTC)).total_seconds()
+                if wait > 0:
                     return wait
                 await self._record(goal_id, _result(owed, await self._send(goal, owed)))
 
-    async def _send(self, goal: GoalState, owed: Notification) -> Trouble | None:
+    async def _send(self, goal: GoalState, owed: Notification) -> SendFailure | None:
         home = self._services.settings.home
         try:
             known = await asyncio.to_thread(Webhooks.load, home)
         except Invalid as error:
             log.error("%s", error)
-            return Trouble(f"{FILE} has a mistake in it.")
+            return SendFailure(f"{FILE} has a mistake in it.")
         if owed.webhook not in known.of(goal.company_id):
-            return Trouble(f"It was taken out of {FILE}.", final=True)
+            return SendFailure(f"It was taken out of {FILE}.", final=True)
         subject = Subject(
             goal_id=goal.id,
             company_id=goal.company_id,
@@ -128,13 +144,13 @@ class Notifier:
         await self._services.journal.append(goal_id, lambda state: [Draft(result)] if state else [])
 
 
-def _result(owed: Notification, trouble: Trouble | None) -> Payload:
-    if trouble is None:
+def _result(owed: Notification, failure: SendFailure | None) -> Payload:
+    if failure is None:
         return NotificationSent(webhook=owed.webhook, about=owed.about)
-    over = trouble.final or owed.tries >= len(RETRY_SECONDS)
+    over = failure.final or owed.tries >= len(RETRY_SECONDS)
     return NotificationFailed(
         webhook=owed.webhook,
         about=owed.about,
-        problem=trouble.problem,
-        retry_in=None if over else max(RETRY_SECONDS[owed.tries], trouble.wait),
+        problem=failure.problem,
+        retry_in=None if over else max(RETRY_SECONDS[owed.tries], failure.wait),
     )

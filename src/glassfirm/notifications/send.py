@@ -38,21 +38,23 @@ class Subject(Record):
 
 class Message(Record):
     id: str
-    """The same in every try."""
+    """It is the same in every try, so that a receiver can drop repeats."""
     type: str
     timestamp: datetime
     data: Subject
 
 
 @dataclass(frozen=True)
-class Trouble:
+class SendFailure:
     problem: str
-    """Without the address or the answer's text, either of which may hold a secret."""
+    """What went wrong, without the address or the answer's text, which may hold a secret."""
     wait: float = 0
+    """The seconds that the receiver asked us to wait."""
     final: bool = False
+    """Whether trying again is of no use."""
 
 
-async def post(webhook: Webhook, message: Message) -> Trouble | None:
+async def post(webhook: Webhook, message: Message) -> SendFailure | None:
     import aiohttp
 
     body, headers = _request(webhook, message, int(time.time()))
@@ -66,7 +68,9 @@ async def post(webhook: Webhook, message: Message) -> Trouble | None:
             status, after = response.status, response.headers.get("Retry-After", "")
             if not 200 <= status < 300:
                 wait = float(after) if re.fullmatch("[0-9]{1,5}", after) else 0
-                return Trouble(f"It answered with the status {status}.", wait, final=status == 410)
+                return SendFailure(
+                    f"It answered with the status {status}.", wait, final=status == 410
+                )
             if webhook.format != "feishu":
                 return None
             answer = b""
@@ -74,9 +78,9 @@ async def post(webhook: Webhook, message: Message) -> Trouble | None:
                 answer += chunk
             return _feishu_refusal(answer)
     except TimeoutError:
-        return Trouble(f"It did not answer within {TIMEOUT} seconds.")
+        return SendFailure(f"It did not answer within {TIMEOUT} seconds.")
     except (aiohttp.ClientError, ValueError) as error:
-        return Trouble(f"It could not be reached ({type(error).__name__}).")
+        return SendFailure(f"It could not be reached ({type(error).__name__}).")
 
 
 def _request(webhook: Webhook, message: Message, now: int) -> tuple[bytes, dict[str, str]]:
@@ -101,11 +105,12 @@ def _signature(key: bytes, content: bytes) -> str:
 
 
 def _headline(message: Message) -> str:
-    return _HEADLINES[message.type] + " (scripted)" * message.data.scripted
+    headline = _HEADLINES[message.type]
+    return f"{headline} (scripted)" if message.data.scripted else headline
 
 
 def _text(message: Message) -> str:
-    """With look-alikes for the brackets that both chats write mentions and links in."""
+    """The title and reason, with look-alikes for the brackets that make mentions and links."""
     text = f"{message.data.title}\n{message.data.reason}".strip()
     return _CONTROLS.sub("", text).translate(_FULL_WIDTH) or "-"
 
@@ -144,10 +149,10 @@ def _feishu(message: Message) -> dict[str, Any]:
     }
 
 
-def _feishu_refusal(answer: bytes) -> Trouble | None:
-    """It refuses with the status 200, and a code other than 0."""
+def _feishu_refusal(answer: bytes) -> SendFailure | None:
+    """Feishu refuses with the status 200, and a code other than 0 in its answer."""
     try:
         code = int(json.loads(answer)["code"])
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
-        return Trouble("Its answer was not Feishu's.")
-    return Trouble(f"Feishu refused it with the code {code}.") if code else None
+        return SendFailure("Its answer was not Feishu's.")
+    return SendFailure(f"Feishu refused it with the code {code}.") if code else None

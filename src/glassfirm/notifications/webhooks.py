@@ -1,7 +1,6 @@
 """`webhooks.toml` in the data folder: where notifications go. No message here may quote a value."""
 
 import base64
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -12,11 +11,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     SecretStr,
-    ValidationError,
     model_validator,
 )
 
-from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.config_files import read_toml, validated
 from glassfirm.records.companies import Slug
 from glassfirm.settings import Address, Key, Names
 
@@ -50,11 +48,11 @@ class Webhook(BaseModel):
     ] = "json"
     secret: Key | None = None
     companies: Names | None = None
-    """By default all."""
+    """The companies whose goals it hears of. None means all."""
 
     @property
     def key(self) -> bytes:
-        """As Standard Webhooks has it: after `whsec_` comes base64."""
+        """The key to sign with. In Standard Webhooks, a secret is `whsec_` and then base64."""
         text = self.secret.get_secret_value() if self.secret else ""
         if text.startswith(_ENCODED):
             return base64.b64decode(text.removeprefix(_ENCODED) + "==")
@@ -76,22 +74,12 @@ class Webhooks(BaseModel):
 
     @classmethod
     def load(cls, home: Path) -> "Webhooks":
-        """Blocks. It is read for each use, so a change needs no restart."""
+        """Read the file. This is done for each use, so that a change needs no restart."""
         path = home / FILE
-        try:
-            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except FileNotFoundError:
-            return cls()
-        except OSError as error:
-            raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
-        except UnicodeDecodeError:
-            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Invalid(f"{path} is not valid TOML: {error}.") from None
-        except ValidationError as error:
-            raise Invalid(f"{path}: {explain(error).replace('Value error, ', '')}.") from None
+        return validated(cls, read_toml(path, missing_ok=True), path)
 
     def of(self, company_id: str) -> tuple[str, ...]:
+        """The names of the webhooks that hear of this company's goals."""
         return tuple(
             name
             for name, webhook in self.webhooks.items()
@@ -99,7 +87,7 @@ class Webhooks(BaseModel):
         )
 
     def address(self, home: Path) -> str:
-        """Blocks."""
+        """The control room's address for links: `link`, or else the running server's own."""
         try:
             return self.link or (home / "server.url").read_text(encoding="utf-8")
         except FileNotFoundError:

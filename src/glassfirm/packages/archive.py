@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import decode, portable
 from glassfirm.packages.notes import Notes
 
 MAX_ZIP = 50 * 2**20
@@ -29,7 +30,7 @@ _LINKS_IN_A_ROW = 8
 _OUTSIDE = b"/"
 
 Files = dict[str, bytes]
-"""By path, with forward slashes."""
+"""The content of each file, by its path with forward slashes."""
 
 
 class NotAZip(Invalid):
@@ -39,7 +40,7 @@ class NotAZip(Invalid):
 
 @dataclass
 class SizeCounter:
-    """Refuses as soon as a limit is passed."""
+    """Counts a package's files and bytes, and raises as soon as a limit is passed."""
 
     files: int = 0
     size: int = 0
@@ -58,7 +59,7 @@ def too_large() -> Invalid:
 
 
 def zipped(files: Mapping[str, bytes], links: Iterable[tuple[str, bytes]] = ()) -> bytes:
-    """The same files give the same bytes, with no time and no owner."""
+    """Make a zip. It records no time and no owner, so the same files give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for mode, entries in ((stat.S_IFREG | 0o644, files.items()), (stat.S_IFLNK | 0o777, links)):
@@ -95,12 +96,12 @@ def unzipped(content: bytes, notes: Notes) -> Files:
         raise NotAZip
     files: Files = {}
     links: Files = {}
-    tally = SizeCounter()
+    counter = SizeCounter()
     try:
         with zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8") as archive:
             wanted = dict(_members(archive, notes))
             for info in wanted.values():
-                tally.add(info.file_size)
+                counter.add(info.file_size)
             for path, info in wanted.items():
                 with archive.open(info) as member:
                     found = links if stat.S_ISLNK(info.external_attr >> 16) else files
@@ -109,27 +110,27 @@ def unzipped(content: bytes, notes: Notes) -> Files:
         raise Invalid("The zip's names are not UTF-8. Unpack it, and import the folder.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
         raise Invalid(f"The zip is damaged: {error or 'it ends too soon'}.") from None
-    _follow(links, files, tally, notes)
+    _follow(links, files, counter, notes)
     return dict(sorted(files.items()))
 
 
 def _left_out(name: str) -> bool:
-    """Hidden files may hold keys, so they are not even sent."""
+    """Whether a file is clutter or hidden. Hidden files may hold keys, and are not even sent."""
     name = name.lower()
     hidden = name.startswith((".", "~")) and name not in (OUR_SIDECAR, PAPERCLIP_SIDECAR)
     return hidden or name in _CLUTTER
 
 
 def _zipped_folder(root: Path) -> bytes:
-    found, links, tally = {}, [], SizeCounter()
+    found, links, counter = {}, [], SizeCounter()
     top = root.name.lstrip(".~") or "package"
     for path, about in _walk(root):
-        name = os.fsencode(f"{top}/{path.relative_to(root).as_posix()}").decode(errors="replace")
+        name = portable(top / path.relative_to(root))
         if stat.S_ISREG(about.st_mode):
-            tally.add(about.st_size)
+            counter.add(about.st_size)
             found[name] = path
         elif stat.S_ISLNK(about.st_mode):
-            tally.add(0)
+            counter.add(0)
             target = Path(os.path.realpath(path))
             way = os.fsencode(os.path.relpath(target, path.parent))
             links.append((name, way if target.is_relative_to(root) else _OUTSIDE))
@@ -140,7 +141,8 @@ def _walk(root: Path) -> Iterator[tuple[Path, os.stat_result]]:
     folders = [root]
     while folders:
         for path in (each for each in folders.pop().iterdir() if not _left_out(each.name)):
-            if stat.S_ISDIR((about := path.lstat()).st_mode):
+            about = path.lstat()
+            if stat.S_ISDIR(about.st_mode):
                 folders.append(path)
             else:
                 yield path, about
@@ -170,26 +172,27 @@ def _members(archive: zipfile.ZipFile, notes: Notes) -> Iterator[tuple[str, zipf
             yield path, info
 
 
-def _follow(links: Files, files: Files, tally: SizeCounter, notes: Notes) -> None:
+def _follow(links: Files, files: Files, counter: SizeCounter, notes: Notes) -> None:
     """Put a copy of what each link leads to in its place."""
     targets = {
-        path: posixpath.normpath(
-            posixpath.join(posixpath.dirname(path), way[:_MAX_PATH].decode(errors="replace"))
-        )
+        path: posixpath.normpath(posixpath.join(posixpath.dirname(path), decode(way[:_MAX_PATH])))
         for path, way in links.items()
     }
     for _ in range(_LINKS_IN_A_ROW):
+        if not targets:
+            return
         held: dict[str, list[str]] = {target: [] for target in targets.values()}
-        for path in files if targets else ():
+        for path in files:
             above = path
             while above:
-                held.get(above, []).append(path)
+                if above in held:
+                    held[above].append(path)
                 above = above.rpartition("/")[0]
         for link, target in list(targets.items()):
             if held[target] and not link.startswith(f"{target}/"):
                 del targets[link]
                 for path in held[target]:
-                    tally.add(len(files[path]))
+                    counter.add(len(files[path]))
                     files.setdefault(link + path.removeprefix(target), files[path])
     for link in targets:
         notes.unused(link, "A link that leads to nothing in the package. It was not followed.")

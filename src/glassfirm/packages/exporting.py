@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import portable
 from glassfirm.graph.rules import role_name_problem
 from glassfirm.graph.shape import OrgGraph, WorkGraph
 from glassfirm.library.lookup import SHIPPED, Agent, Library
@@ -14,7 +15,7 @@ from glassfirm.library.sources import entries
 from glassfirm.packages.archive import OUR_SIDECAR, Files, SizeCounter
 from glassfirm.packages.importing import SCHEMA
 from glassfirm.packages.markdown import dumped, slug_of, unique, written
-from glassfirm.packages.notes import Ledger
+from glassfirm.packages.notes import NoteList
 from glassfirm.packages.origin import origin_of
 from glassfirm.packages.roles import PARENT, is_shipped
 from glassfirm.packages.sidecars import AgentSettings, Sidecar, Times
@@ -29,7 +30,7 @@ class Export:
 
 
 def export(company: CompanyState, home: Path, folder: Path) -> Export:
-    """`folder` is the company's own, in the data folder `home`."""
+    """Gather a company's package. `folder` is the company's own, inside the data folder `home`."""
     return _Exporter(company, home, folder).run()
 
 
@@ -39,7 +40,7 @@ class _Exporter:
         self.library, self.origin = Library(home, company.id), origin_of(folder, company.name)
         self.parents = [Library(home).agent(id) for id in (PARENT, "base")]
         self.graph = company.graph if company.graph.nodes and not company.violations else None
-        self.left_out = Ledger()
+        self.left_out = NoteList()
 
     def run(self) -> Export:
         company, templates = self.company, self._templates()
@@ -53,11 +54,10 @@ class _Exporter:
         times = self._tasks(texts)
         skills = self._skills(agents)
         self._note_the_rest()
+        budget = company.monthly_budget
         sidecar = Sidecar(
             network="deny" if company.network == "deny" else "ask",
-            monthly_budget=None
-            if company.monthly_budget == MONTHLY_BUDGET
-            else company.monthly_budget,
+            monthly_budget=None if budget == MONTHLY_BUDGET else budget,
             org_graph=self.graph,
             rationale=company.rationale if self.graph else "",
             work_templates=templates,
@@ -93,7 +93,7 @@ class _Exporter:
                 yield agent
 
     def _slugs(self, agents: list[Agent]) -> dict[str, str]:
-        """Imported agents keep theirs, by which the teams and tasks know them."""
+        """Each agent's slug. Imported agents keep theirs, by which teams and tasks know them."""
         came = {agent.id: agent.slug for agent in self.origin.view.agents}
         slugs, taken = {}, set(came.values())
         for id in (agent.id for agent in agents):
@@ -117,15 +117,19 @@ class _Exporter:
             "description": summary or company.name,
             "goals": lines if all(line and line == line.strip() for line in lines) else [goal],
         }
-        return written(head | self.origin.credits | ({} if goal else {"goals": None}), body)
+        if not goal:
+            del head["goals"]
+        return written(head | self.origin.credits, body)
 
     def _agent_file(self, agent: Agent, slugs: dict[str, str]) -> tuple[str, AgentSettings]:
-        """What every agent of ours is told is left out: it would mislead another system."""
+        """An AGENTS.md, without our common instructions, which would mislead another system."""
         inherits: Any = None
         body = agent.instructions
         for parent in self.parents:
-            if not inherits and body.startswith(lead := f"{parent.instructions}\n\n"):
+            lead = f"{parent.instructions}\n\n"
+            if body.startswith(lead):
                 inherits, body = parent.id, body.removeprefix(lead)
+                break
         drawn = (node.reports_to for node in self._nodes().nodes if node.name == agent.id)
         label = agent.reports_to or next(drawn, None) or ""
         credits = self.origin.agent_credits.get(agent.id, {})
@@ -151,7 +155,7 @@ class _Exporter:
         return written(head | credits, body), settings
 
     def _tasks(self, texts: dict[str, str]) -> dict[str, Times]:
-        """A schedule goes as a recurring task: its words and times, and none of its commands."""
+        """Add each schedule to `texts` as a recurring task, without commands. Gives the times."""
         came = self.origin.view.tasks
         times = {t.slug: Times(cron=t.cron, timezone=t.timezone or "UTC") for t in came if t.cron}
         taken = {task.slug for task in came}
@@ -160,7 +164,8 @@ class _Exporter:
             if schedule.probe or not goal:
                 self.left_out(name, "A probe runs commands on this machine.")
                 continue
-            taken.add(slug := unique(slug_of(name), taken))
+            slug = unique(slug_of(name), taken)
+            taken.add(slug)
             title, _, rest = goal.title.partition("\n")
             whole = goal.title if rest or len(title) > 200 else ""
             body = "\n\n".join(filter(None, [whole, goal.description]))
@@ -171,7 +176,7 @@ class _Exporter:
 
     def _skills(self, agents: list[Agent]) -> Files:
         own = (path.name.lower() for path in entries(self.folder / "skills", Path.is_dir))
-        files, tally = {}, SizeCounter()
+        files, counter = {}, SizeCounter()
         for name in dict.fromkeys([*own, *(name for agent in agents for name in agent.skills)]):
             try:
                 skill = find_skill(name, (self.folder, self.home))
@@ -179,8 +184,8 @@ class _Exporter:
                 self.left_out(name, "The skill is missing or broken.")
                 continue
             for inner, path in skill.files.items():
-                tally.add(path.stat().st_size)
-                files[f"skills/{name}/{inner}"] = path.read_bytes()
+                counter.add(path.stat().st_size)
+                files[portable(f"skills/{name}/{inner}")] = path.read_bytes()
         return files
 
     def _note_the_rest(self) -> None:
@@ -192,7 +197,8 @@ class _Exporter:
             "autoTrain": company.auto_train,
             "standing approvals": company.grants,
         }
-        for subject in (subject for subject, given in consents.items() if given):
-            left_out(subject, "A consent is given anew for each company.")
+        for subject, given in consents.items():
+            if given:
+                left_out(subject, "A consent is given anew for each company.")
         if company.guards:
             left_out("the checks of earlier goals", "They are commands for this company's files.")

@@ -43,12 +43,12 @@ class Import:
     request: CompanyRequest
     view: PackageView
     files: Files
-    """For the company's folder."""
+    """The files to write into the company's folder."""
     drafts: tuple[Draft, ...]
-    """They follow its creation, and leave no job due."""
+    """The events that follow the company's creation. They leave no job due."""
 
 
-class _Staffed(Library):
+class _LibraryAfterImport(Library):
     """The library as it will be once these agents are saved."""
 
     def __init__(self, home: Path, agents: Mapping[str, Agent]) -> None:
@@ -107,7 +107,7 @@ def read_package(content: bytes, home: Path) -> Import:
 
 
 def _stand_in(layout: Layout) -> Document:
-    """A package of one team or project is named after that."""
+    """What takes the place of a missing COMPANY.md: the package's one team or project."""
     roots = (d for kind in ("team", "project") for d in layout.documents[kind] if not d.folder)
     return next(roots, Document("COMPANY.md", {}, ""))
 
@@ -128,7 +128,7 @@ def _request(name: str, about: Document) -> CompanyRequest:
 
 
 def _settings(sidecar: Sidecar, notes: Notes) -> list[Draft]:
-    """A package may hold a company tighter than a new one is held, but never looser."""
+    """The package's settings. They may be stricter than a new company's, but never looser."""
     if sidecar.network == "allow":
         notes.unused(f"{OUR_SIDECAR}: network", "Only a person can allow the network.")
     limits = {}
@@ -154,7 +154,7 @@ def _staff(roles: PackageRoles, sidecar: Sidecar, home: Path) -> list[Draft]:
     ]
     changes = []
     if sidecar.org_graph:
-        library = _Staffed(home, {agent.id: agent for agent in roles.agents.values()})
+        library = _LibraryAfterImport(home, {agent.id: agent for agent in roles.agents.values()})
         graph = _checked(sidecar.org_graph, sidecar, library)
         hired += [node.name for node in graph.nodes if node.name not in hired]
         changes = [Draft(OrgGraphSet(graph=graph, rationale=sidecar.rationale))]
@@ -162,7 +162,10 @@ def _staff(roles: PackageRoles, sidecar: Sidecar, home: Path) -> list[Draft]:
 
 
 def _checked(graph: OrgGraph, sidecar: Sidecar, library: Library) -> OrgGraph:
-    """A role with no definition would have agent-creator called, so there must be none."""
+    """The org graph with the package's work templates written into it, if it is sound.
+
+    Every role must have a definition, or else an import would call agent-creator.
+    """
     here = {template.id: template.graph for template in library.work_templates()}
 
     def pinned(node: OrgNode) -> OrgNode:

@@ -29,9 +29,9 @@ class Index:
         return slug
 
     def at(self, reference: str, within: Document) -> str | None:
-        """By its path only, from the document or from the package's root."""
-        paths = (within.leading_to(reference), posixpath.normpath(reference))
-        return next(filter(None, (self._paths.get(path.lower()) for path in paths)), None)
+        """The slug of the document at a path, which starts at `within` or at the package's root."""
+        relative, from_root = within.leading_to(reference), posixpath.normpath(reference)
+        return self._paths.get(relative.lower()) or self._paths.get(from_root.lower())
 
     def find(self, reference: str, within: Document) -> str | None:
         if not reference:
@@ -41,6 +41,8 @@ class Index:
         # Paperclip exports a skill as owner/repository/name.
         last = reference.rstrip("/").rpartition("/")[2]
         for name in (reference.lower(), last.lower(), slug_of(last)):
-            if found := name if name in self.documents else self._aliases.get(name):
-                return found
+            if name in self.documents:
+                return name
+            if name in self._aliases:
+                return self._aliases[name]
         return None

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import parents
 from glassfirm.packages.archive import Files
 from glassfirm.packages.markdown import Document, decoded, document, parsed, split
 from glassfirm.packages.notes import Notes
@@ -24,7 +24,7 @@ class TooMuchYaml(Invalid):
 
 
 class Layout:
-    """Each file is taken once. Whatever nobody took was of no use."""
+    """A package's files, sorted by kind. Each can be taken once, and those left were of no use."""
 
     def __init__(self, files: Files, notes: Notes) -> None:
         self.notes = notes
@@ -37,7 +37,7 @@ class Layout:
         for path, content in files.items():
             if root and not path.startswith(f"{root}/"):
                 notes.unused(path, "It is outside the folder of COMPANY.md.")
-            elif others.intersection(_folders(path)):
+            elif others.intersection(parents(path)):
                 notes.unused(path, "It belongs to another package, which has its own COMPANY.md.")
             else:
                 inner = path[len(root) :].lstrip("/")
@@ -47,15 +47,17 @@ class Layout:
         """By the path of each SKILL.md, the files of its folder."""
         self.documents: dict[str, list[Document]] = {kind: [] for kind in MAX_DOCUMENTS}
         self.agent_files = sum(self._kind(path) == "agent" for path in self.left())
-        """Those that cannot be read count too."""
+        """How many agents' files there are, with those that cannot be read."""
         self._find_documents()
 
     def take(self, path: str) -> bytes | None:
-        return self._left.pop(path.lower(), (path, None))[1]
+        _, content = self._left.pop(path.lower(), (path, None))
+        return content
 
     def take_text(self, path: str) -> str | None:
+        content = self.take(path)
         try:
-            return None if (content := self.take(path)) is None else decoded(content)
+            return None if content is None else decoded(content)
         except Invalid as error:
             self.notes.unused(path, str(error))
             return None
@@ -72,7 +74,7 @@ class Layout:
         return [path for path, _ in self._left.values()]
 
     def _counted(self, text: str) -> str:
-        """YAML is slow to read."""
+        """Count text against the limit for all of a package's YAML, which is slow to read."""
         self._yaml += len(text)
         if self._yaml > MAX_YAML:
             raise TooMuchYaml
@@ -90,7 +92,9 @@ class Layout:
         heads = {_folder(path).lower(): path for path in self.left() if _name(path) == "skill.md"}
         found: dict[str, Files] = {}
         for path in self.left():
-            owners = (each for each in _folders(path) if each.lower() in heads and _own(each))
+            owners = (
+                each for each in parents(path) if each.lower() in heads and _holds_one_skill(each)
+            )
             owner = next(owners, _folder(path) if _name(path) == "skill.md" else None)
             if owner is not None:
                 inner = "SKILL.md" if path == heads[owner.lower()] else path[len(owner) + 1 :]
@@ -103,9 +107,10 @@ class Layout:
         for kind in MAX_DOCUMENTS:
             _limit(kind, sum(each == kind for _, each in conventional))
         known = {*self._left, *(path.lower() for path in self.skill_files), "company.md"}
-        known |= {folder for path in known for folder in _folders(path)}
+        known |= {folder for path in known for folder in parents(path)}
         waiting = [found for path, kind in conventional if (found := self._add(path, kind))]
-        waiting += [self.company] if self.company else []
+        if self.company:
+            waiting.append(self.company)
         for including in waiting:  # it grows as it is read
             for reference in (*including.items("includes"), *including.items("manager")):
                 path = including.leading_to(reference)
@@ -148,7 +153,7 @@ class Layout:
 
 
 def _root(files: Files) -> str:
-    """A zip usually has the package one folder down."""
+    """The folder that holds the package. A zip usually has it one folder down."""
     if folders := [_folder(path) for path in files if _name(path) == "company.md"]:
         depth = min(folder.count("/") for folder in folders)
         found = [""] if "" in folders else [f for f in folders if f.count("/") == depth]
@@ -165,8 +170,8 @@ def _root(files: Files) -> str:
     return root
 
 
-def _own(folder: str) -> bool:
-    """A SKILL.md in skills/ itself, or beside an agent's file, is a skill on its own."""
+def _holds_one_skill(folder: str) -> bool:
+    """Whether a folder's files belong to its SKILL.md. Those in skills/ or an agent's do not."""
     *above, last = folder.lower().split("/")
     return "skills" in above or not (last in ("skills", "agents") or above[-1:] == ["agents"])
 
@@ -182,8 +187,3 @@ def _name(path: str) -> str:
 
 def _folder(path: str) -> str:
     return posixpath.dirname(path)
-
-
-def _folders(path: str) -> Iterator[str]:
-    """The outermost first."""
-    return (path[: slash.start()] for slash in re.finditer("/", path))

@@ -10,8 +10,9 @@ from typing import Any
 import yaml
 from anyascii import anyascii
 
+from glassfirm.base.config_files import decode, parse_yaml
 from glassfirm.base.errors import Invalid
-from glassfirm.library.sources import MAX_BYTES
+from glassfirm.base.text import storable
 
 CREDITS = ("version", "license", "authors", "homepage", "tags", "sources", "metadata")
 """The keys that any document may have, which an export gives back as they came."""
@@ -24,12 +25,11 @@ _PROSE = re.compile(
 )
 _GOALS = re.compile(r"^(?i:goals):[ \t]*\n\s*?^( *)- .*(?:\n(?:[ -].*)?)*", re.MULTILINE)
 _MISREAD = re.compile(r":( |$)| #\S|^[@`*&!%]")
-_MAX_DEPTH = 30
 _TAG = "tag:yaml.org,2002:"
 
 
-class _Loader(yaml.SafeLoader):
-    """`No`, `1.10` and `2026-01-01` stay the words that their author meant."""
+class _LiteralLoader(yaml.SafeLoader):
+    """Reads YAML so that `No`, `1.10` and `2026-01-01` stay the words that their author meant."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
         None: [
@@ -38,36 +38,26 @@ class _Loader(yaml.SafeLoader):
             (f"{_TAG}int", re.compile(r"(0|-?[1-9][0-9]{0,17})$")),
         ]
     }
-    depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        # A few aliases can stand for gigabytes.
-        if self.check_event(yaml.AliasEvent):
-            raise Invalid("Its YAML has an alias (*name). Write the value out.")
-        if (depth := self.depth) > _MAX_DEPTH:
-            raise Invalid("Its YAML is nested too deeply.")
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth = depth
-        return node
 
 
-class _Dumper(yaml.SafeDumper):
-    """Each value on one line, which no reader can take for the end of the frontmatter."""
+class _OneLineDumper(yaml.SafeDumper):
+    """Writes each value on one line, so that no reader takes a `---` in it for the end."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
     def choose_scalar_style(self) -> Any:
         style = super().choose_scalar_style()
-        return style and '"'
+        return '"' if style else style
 
 
 @dataclass(frozen=True)
 class Document:
+    """One Markdown file of a package."""
+
     path: str
     head: Mapping[str, Any]
-    """With its keys in lower case, and without `_` and `-`."""
+    """The frontmatter, with its keys in lower case and without `_` and `-`."""
     body: str
 
     @property
@@ -116,15 +106,10 @@ class Document:
 
 
 def decoded(content: bytes) -> str:
-    if len(content) > MAX_BYTES:
-        raise Invalid(f"It is larger than {MAX_BYTES:,} bytes.")
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
+    text = decode(content, "It")
+    if "\0" in text:  # UTF-16 without a byte-order mark
         raise Invalid("It is not UTF-8 text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", text)
+    return text
 
 
 def split(text: str) -> tuple[str, str]:
@@ -145,27 +130,23 @@ def document(path: str, head: str, body: str) -> Document:
 
 
 def parsed(text: str) -> dict[str, Any]:
-    """Keys with values that JSON can hold."""
-    try:
-        untabbed = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
-        value = yaml.load(untabbed, _Loader) or {}
-        stored = json.dumps(value, ensure_ascii=False, allow_nan=False)
-        # An escape can spell half of a pair, as JSON's writers do, or a NUL.
-        stored = stored.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        value = json.loads(re.sub(r"(\\\\)|\\u0000", r"\1", stored))
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Invalid(f"Bad YAML{line}: {error.problem}.") from None
-    except (yaml.YAMLError, TypeError, ValueError, LookupError, AttributeError) as error:
-        raise Invalid(f"Bad YAML: {str(error).splitlines()[0]}.") from None
+    """Parse YAML into keys with values that can be stored as JSON."""
+    untabbed = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+    value = parse_yaml(untabbed, "It", loader=_LiteralLoader, aliases=False) or {}
     if not isinstance(value, dict):
         raise Invalid("Its YAML should be keys with values, such as `name: Editor`.")
-    return value
+    try:
+        as_json = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise Invalid(f"Its YAML has a value that cannot be kept: {error}.") from None
+    # An escape can spell a NUL, or half of a surrogate pair, as JSON's writers do.
+    without_nuls = re.sub(r"(\\\\)|\\u0000", r"\1", as_json)
+    return dict(json.loads(storable(without_nuls)))
 
 
 def dumped(settings: Mapping[str, Any]) -> str:
     given = {key: value for key, value in settings.items() if value not in (None, "", [], {})}
-    return yaml.dump(given, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30)
+    return yaml.dump(given, Dumper=_OneLineDumper, allow_unicode=True, sort_keys=False, width=2**30)
 
 
 def written(head: Mapping[str, Any], body: str) -> str:
@@ -173,7 +154,7 @@ def written(head: Mapping[str, Any], body: str) -> str:
 
 
 def slug_of(*names: str) -> str:
-    """From the first name that has a letter or a digit, in any script."""
+    """Make an ASCII slug from the first name that has a letter or a digit, in any script."""
     for name in names:
         spaced = re.sub(r"[\u3400-\u9fff]", r" \g<0> ", name[:200])
         if words := re.findall(r"[a-z0-9]+", anyascii(spaced).lower()):
@@ -182,8 +163,12 @@ def slug_of(*names: str) -> str:
 
 
 def unique(slug: str, taken: Mapping[str, object] | set[str]) -> str:
-    numbered = (f"{slug}-{number}" for number in range(2, len(taken) + 3))
-    return slug if slug not in taken else next(each for each in numbered if each not in taken)
+    """The slug, with a number after it if it is taken."""
+    free, number = slug, 1
+    while free in taken:
+        number += 1
+        free = f"{slug}-{number}"
+    return free
 
 
 def _with_prose_quoted(head: str) -> str:

@@ -9,7 +9,9 @@ _MAX_LENGTH = 500
 
 
 @dataclass
-class Ledger:
+class NoteList:
+    """Call it with a subject and a reason. Subjects with the same reason share one note."""
+
     _subjects: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def __call__(self, subject: str, reason: str) -> None:
@@ -24,5 +26,7 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Notes:
-    unused: Ledger = field(default_factory=Ledger)
-    remark: Ledger = field(default_factory=Ledger)
+    unused: NoteList = field(default_factory=NoteList)
+    """What the import left out."""
+    remark: NoteList = field(default_factory=NoteList)
+    """What it took, but the person should know of."""

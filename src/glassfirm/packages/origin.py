@@ -15,15 +15,15 @@ FILE = "package.json"
 class Origin(Record):
     view: PackageView
     credits: dict[str, JsonValue] = Field(default_factory=dict)
-    """Of COMPANY.md: its licence, authors and the like."""
+    """The licence, authors and the like that COMPANY.md gave."""
     agent_credits: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
-    """The same, and the title, by role."""
+    """Each agent's credits and title, by its id."""
     documents: dict[str, str] = Field(default_factory=dict)
     """Teams, projects, tasks and licence texts, by their paths in an export."""
 
 
 def origin_of(folder: Path, name: str) -> Origin:
-    """An empty one for a company that was made here."""
+    """Read a company's origin. A company that was not imported has an empty one."""
     path = folder / FILE
     if not path.exists():
         return Origin(view=PackageView(name=name, slug=slug_of(name)))

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from glassfirm.base.config_files import MAX_BYTES
 from glassfirm.base.errors import Invalid
 from glassfirm.graph.rules import role_name_problem
 from glassfirm.library.definitions import TOOL_NAMES, Agent, Definition
 from glassfirm.library.lookup import SHIPPED, Library
 from glassfirm.library.skills import find_skill
-from glassfirm.library.sources import MAX_BYTES
 from glassfirm.packages.archive import OUR_SIDECAR, Files
 from glassfirm.packages.index import Index
 from glassfirm.packages.layout import Layout
@@ -41,9 +41,9 @@ class PackageRoles:
 
     index: Index = field(default_factory=Index)
     ids: dict[str, str] = field(default_factory=dict)
-    """By slug."""
+    """The id that each agent gets here, by its slug."""
     agents: dict[str, Agent] = field(default_factory=dict)
-    """By slug, in the order of the roster."""
+    """The agents that can be used, by slug, in the order of the roster."""
     files: Files = field(default_factory=dict)
 
     def read(self, company_slug: str) -> None:
@@ -66,7 +66,7 @@ class PackageRoles:
                 notes.unused(document.path, str(error))
 
     def _name(self, company_slug: str) -> None:
-        """An id that means something here already is left to mean that."""
+        """Give each agent an id. One that means something here already keeps that meaning."""
         notes, taken = self.layout.notes, set()
         for slug, settings in self.sidecar.agents.items():
             if settings.id in taken:
@@ -88,7 +88,7 @@ class PackageRoles:
             taken.add(id)
 
     def _managers(self) -> dict[str, str]:
-        """A team's manager stands in where a member does not say whom it reports to."""
+        """The id of each team member's manager, for members that do not say whom they report to."""
         found: dict[str, str] = {}
         for team in self.layout.documents["team"]:
             if manager := self.index.find(team.line("manager"), team):
@@ -111,7 +111,8 @@ class PackageRoles:
             return
         if role_name_problem(id) and is_shipped(id):
             raise Invalid(f"A package cannot replace {id}, which plans or judges the work.")
-        if len(content := definition.text().encode()) > MAX_BYTES:
+        content = definition.text().encode()
+        if len(content) > MAX_BYTES:
             raise Invalid(f"With its other documents, it is larger than {MAX_BYTES:,} bytes.")
         if public:
             notes.remark(id, "In this company, it replaces the public agent of the same id.")
@@ -123,7 +124,7 @@ class PackageRoles:
     def _definition(
         self, slug: str, document: Document, settings: AgentSettings, manager: str | None
     ) -> Definition:
-        """It leaves nothing open that a public agent of its id could fill in."""
+        """A definition that sets everything, so that no public agent of its id can fill it in."""
         name = document.name or slug
         usual = self._parents[settings.inherits or "base"]
         tools = usual.tools if settings.tools is None else settings.tools
@@ -154,14 +155,14 @@ class PackageRoles:
         return definition.agent(id, "company", Path())
 
     def _is_the_same(self, public: Agent, agent: Agent) -> bool:
-        """A label that the graph carries is no reason for a copy."""
+        """Whether the public agent will do. A `reportsTo` that the graph has is no difference."""
         nodes = self.sidecar.org_graph.nodes if self.sidecar.org_graph else ()
         labels = [public.reports_to, *(n.reports_to for n in nodes if n.name == public.id)]
         same = public.model_dump(exclude=_LABELS) == agent.model_dump(exclude=_LABELS)
         return same and agent.reports_to in labels
 
     def _description(self, slug: str, document: Document) -> str:
-        """Planners choose by it, and most packages leave it out."""
+        """The given description, or one made from the text, since planners choose by it."""
         if given := document.line("description") or self.capabilities.get(slug):
             return given
         title, opening = document.line("title") or document.line("role"), document.opening()
@@ -172,7 +173,7 @@ class PackageRoles:
 
     def _instructions(self, document: Document) -> str:
         parts = [document.body]
-        beside = ["SOUL.md"] * (document.path.lower().endswith("agents.md"))
+        beside = ["SOUL.md"] if document.path.lower().endswith("agents.md") else []
         for name in (*beside, *document.items("docs")):
             if (text := self.layout.take_text(document.leading_to(name))) is not None:
                 parts.append(_body(text))

@@ -23,7 +23,10 @@ class Packages:
         return (await asyncio.to_thread(read_package, content, self._home)).view
 
     async def import_(self, content: bytes, name: str | None, dir: str | None, owner: str) -> str:
-        """The files go first, under a fresh id. They are no company until its events commit."""
+        """Make a company from a zip, and return its id.
+
+        The files are written first, under a fresh id. They are no company until its events commit.
+        """
         found = await asyncio.to_thread(read_package, content, self._home)
         id = f"{found.view.slug[:40].strip('-')}-{secrets.token_hex(3)}"
         given = {"id": id, "dir": dir, "name": name or found.request.name}
@@ -44,7 +47,7 @@ class Packages:
         return (await asyncio.to_thread(origin_of, self._folder(id), name)).view
 
     async def export(self, id: str) -> tuple[str, bytes]:
-        """Its slug, and a zip with one folder of that name."""
+        """Return the company's slug, and a zip with one folder of that name."""
         company = await self.companies.services.journal.company(id)
         found = await asyncio.to_thread(exporting.export, company, self._home, self._folder(id))
         files = {f"{found.slug}/{path}": content for path, content in found.files.items()}

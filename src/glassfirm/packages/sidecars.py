@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.frozen import Record
 from glassfirm.graph.shape import OrgGraph, WorkGraph
-from glassfirm.library.definitions import Grants, Names
+from glassfirm.library.definitions import McpGrants, Names
 from glassfirm.packages.archive import OUR_SIDECAR, PAPERCLIP_SIDECAR
 from glassfirm.packages.layout import Layout, TooMuchYaml
 from glassfirm.records.companies import NetworkPolicy
@@ -20,7 +20,7 @@ _NOT_OURS = "A package cannot set this."
 
 
 class AgentSettings(Record):
-    """What an `AGENTS.md` has no place for."""
+    """An agent's settings that an `AGENTS.md` has no place for."""
 
     id: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,99}$")]
     hired: bool = True
@@ -30,8 +30,8 @@ class AgentSettings(Record):
     triage: bool = False
     items_only: bool = False
     advises: bool = False
-    mcp: Grants = ()
-    """Never granted. They are named so that an import can say what is missing."""
+    mcp: McpGrants = ()
+    """An import grants none of these MCP tools, but tells the person that they are missing."""
 
 
 class Times(Record):
@@ -40,15 +40,17 @@ class Times(Record):
 
 
 class Sidecar(Record):
+    """The content of `.glassfirm.yaml`."""
+
     format: Literal["glassfirm/v1"] = Field("glassfirm/v1", alias="schema")
     network: NetworkPolicy = "ask"
     monthly_budget: Budget | None = None
     org_graph: OrgGraph | None = None
     rationale: Prose = ""
     work_templates: dict[str, WorkGraph] = Field(default_factory=dict)
-    """Those that the org graph pins, and that are not shipped."""
+    """The templates that the org graph pins, and that are not shipped."""
     agents: dict[str, AgentSettings] = Field(default_factory=dict)
-    """By slug, in the order of the roster."""
+    """Each agent's settings by its slug, in the order of the roster."""
     tasks: dict[str, Times] = Field(default_factory=dict)
     left_out: tuple[Note, ...] = ()
     """What the export did not carry."""
@@ -56,14 +58,14 @@ class Sidecar(Record):
 
 @dataclass(frozen=True)
 class Paperclip:
-    """The little of it that describes the company, and not how Paperclip runs it."""
+    """What `.paperclip.yaml` says of the company, without how Paperclip runs it."""
 
     capabilities: dict[str, str] = field(default_factory=dict)
     times: dict[str, Times] = field(default_factory=dict)
 
 
 def our_sidecar(layout: Layout) -> Sidecar:
-    """A broken one refuses the import, which would otherwise give another company."""
+    """Read our sidecar. A broken one refuses the import, which would give another company."""
     try:
         settings = layout.take_settings(OUR_SIDECAR) or {}
         sidecar = Sidecar.model_validate(settings)

@@ -2,8 +2,6 @@
 
 import re
 
-import yaml
-
 from glassfirm.base.errors import Invalid
 from glassfirm.library import skills
 from glassfirm.packages.archive import Files
@@ -16,7 +14,7 @@ _KNOWN_KEYS = {"allowedtools": "allowed-tools"}
 
 
 def skill_name(given: str) -> str:
-    """Skills are known by their folder's name, in any script."""
+    """The name for a skill's folder. It need not be ASCII."""
     return given.lower() if re.fullmatch(r"\w[\w.-]{0,59}", given) else slug_of(given)
 
 
@@ -49,11 +47,11 @@ def read_skills(layout: Layout) -> tuple[Index, Files]:
 
 
 def _is_sound(content: bytes) -> bool:
-    """As plain YAML, which is how it is read whenever an agent is given the skill."""
+    """Whether a SKILL.md reads as strict YAML, as it must when an agent is given the skill."""
     try:
         text = decoded(content)
         return bool(parsed(split(text)[0]) and skills.summary(text))
-    except (Invalid, ValueError, yaml.YAMLError):
+    except Invalid:
         return False
 
 

@@ -22,7 +22,7 @@ class PackageWork:
             for document in layout.documents[kind]:
                 index.add(document)
         self.documents: dict[str, str] = {}
-        """By their conventional paths, with their references made to fit."""
+        """The texts that an export gives back, by path, with their references made to fit."""
         self.tasks: list[PackageTask] = []
         for slug, project in self._projects:
             self._keep(f"projects/{slug}/PROJECT.md", project, owner=self._agent(project, "owner"))
@@ -35,9 +35,9 @@ class PackageWork:
                 self._task(slug, task, times.get(slug) or times.get(task.place))
 
     def _task(self, slug: str, task: Document, times: Times | None) -> None:
-        project = self._projects.find(task.line("project"), task) or self._projects.at(
-            "../..", task
-        )
+        project = self._projects.find(task.line("project"), task)
+        if project is None:
+            project = self._projects.at("../..", task)  # as in projects/P/tasks/T/TASK.md
         assignee = self._agent(task, "assignee")
         flagged = task.line("recurring").lower() in ("true", "yes")
         recurring = bool(flagged or times or task.head.get("schedule"))
@@ -80,7 +80,8 @@ class PackageWork:
         self._keep(f"teams/{slug}/TEAM.md", team, manager=manager, includes=includes)
 
     def _agent(self, document: Document, key: str) -> str | None:
-        slug = self._roles.index.find(given := document.line(key), document)
+        given = document.line(key)
+        slug = self._roles.index.find(given, document)
         if slug in self._roles.agents:
             return slug
         if given:

@@ -145,7 +145,7 @@ class AccessBuilder:
         for each in resolution.sources:
             given.add(each, private, self.folder, self.cache / "downloads")
         if setup:
-            shown += [setup.tree, setup.home, setup.root / confined.LENT]
+            shown += [setup.tree, setup.home, setup.root / confined.MOUNTS]
             for name in setup.made:
                 source = setup.tree / native(name)
                 given.mounts[name] = Mount(name, source, setup.tree, copied=name in setup.ignored)

@@ -49,7 +49,7 @@ class PrivateFolder:
 
     @property
     def views(self) -> Path:
-        return self.root / confined.LENT
+        return self.root / confined.MOUNTS
 
     def open(self) -> None:
         if self.root.exists():
@@ -73,7 +73,7 @@ class PrivateFolder:
             self._note(_COMMITTED, environments)
         names, earlier = [mount.name for mount in mounts], self._recall(_MOUNTED)
         for name in set(earlier) - set(names):
-            if confined.is_lent(self.copy, name):
+            if confined.is_mount(self.copy, name):
                 confined.remove(self.copy / native(name))
         if names != earlier:
             self._note(_MOUNTED, names)
@@ -105,7 +105,7 @@ class PrivateFolder:
             view = (
                 self.views / key(portable(into), mount, _changed(mount.source)) / mount.source.name
             )
-            if confined.status(into, mount.name) and not confined.is_lent(into, mount.name):
+            if confined.status(into, mount.name) and not confined.is_mount(into, mount.name):
                 if not mount.replaces or mount.name in self._recall(_COMMITTED):
                     continue
                 confined.remove(into / native(mount.name))

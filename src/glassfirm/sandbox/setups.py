@@ -136,7 +136,7 @@ class Setups:
             name
             for name in sorted(strays)
             if os.path.basename(name) not in ("__pycache__", ".git")
-            and not confined.is_lent(setup.tree, name)
+            and not confined.is_mount(setup.tree, name)
         )
         products = _Products(made=made, ignored=tuple(name for name in made if name not in kept))
         await in_thread(confined.write, setup.root, _DONE, products.model_dump_json().encode())

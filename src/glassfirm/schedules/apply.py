@@ -12,7 +12,7 @@ from glassfirm.records.controls import Answered, Reworked
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import Delivered, GoalAccepted, GoalFailed
 from glassfirm.records.schedules import ApplyEnded, ApplyStarted, CommandRun, Probe, ProbeRan
-from glassfirm.schedules.probes import CANNOT_START, WHERE, run_own, secrets_of, transcript
+from glassfirm.schedules.probes import CANNOT_START, WHERE, run_unsandboxed, secrets_of, transcript
 from glassfirm.state.goal import GoalState
 
 _SHOWN_DIFF = 200_000
@@ -25,7 +25,8 @@ async def apply_fix(context: GoalContext) -> list[Draft]:
     assert probe and probe.apply
     accepted = [Draft(GoalAccepted(commit=goal.commit))]
     secrets_of(probe)  # before anyone is asked, or anything is written
-    if (applied := goal.fix.result) is None:
+    applied = goal.fix.result
+    if applied is None:
         if goal.fix.cut_off and not (await _probe(context, probe)).exit_code:
             return accepted
         answer = await _ask(context, probe.apply)
@@ -39,7 +40,8 @@ async def apply_fix(context: GoalContext) -> list[Draft]:
         return [Draft(GoalFailed(reason=f"The apply command cannot run. {WHERE}\n{said}"))]
     if applied.exit_code:
         return _send_back(goal, "Applying the fix failed", transcript(probe.apply, applied))
-    if (probed := await _probe(context, probe)).exit_code:
+    probed = await _probe(context, probe)
+    if probed.exit_code:
         reason = "The fix was applied, and the probe still fails"
         return _send_back(goal, reason, transcript(probe.command, probed))
     return accepted
@@ -72,17 +74,19 @@ async def _apply(context: GoalContext, probe: Probe, command: str) -> CommandRun
     unproven = Delivered(delivery=delivery.model_copy(update={"proven": False}))
     # On record first, which uses up the approval: after a crash it takes a new one.
     await context.record(unproven, ApplyStarted(command=command))
-    run = await run_own(context.services, probe, command, probe.apply_timeout, workspace.folder)
+    run = await run_unsandboxed(
+        context.services, probe, command, probe.apply_timeout, workspace.folder
+    )
     await context.record(ApplyEnded(run=run))
     return run
 
 
 async def _probe(context: GoalContext, probe: Probe) -> CommandRun:
-    """A service takes a while to come back, so it is tried until `settle` is over."""
+    """Run the probe until it passes or `settle` is over: a service takes a while to come back."""
     folder, deadline = (await context.workspace()).folder, time.monotonic() + probe.settle
     while True:
         context.checkpoint()
-        run = await run_own(context.services, probe, probe.command, probe.timeout, folder)
+        run = await run_unsandboxed(context.services, probe, probe.command, probe.timeout, folder)
         if not run.exit_code or time.monotonic() >= deadline:
             await context.record(ProbeRan(command=probe.command, run=run))
             return run

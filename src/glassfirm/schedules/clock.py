@@ -18,12 +18,12 @@ TICKS = "ticks"
 
 
 class Clock:
-    ring: ClassVar[Callable[[str, str], None]]
-    """Gets a company's id and a schedule's name, on the event loop of a lasting process."""
+    on_tick: ClassVar[Callable[[str, str], None]]
+    """Called on the event loop, with a company's id and a schedule's name."""
 
     @staticmethod
     def set(wanted: Mapping[tuple[str, str], Schedule], company_id: str | None) -> None:
-        """Make these the schedules of one company, or of all. Blocks."""
+        """Make these the schedules of one company, or of all. Call it in a thread."""
         prefix = f"{company_id}/" if company_id else None
         rows = DBOS.list_schedules(schedule_name_prefix=prefix)
         now = {row["schedule_name"]: (row["schedule"], row["cron_timezone"]) for row in rows}
@@ -52,4 +52,4 @@ class Clock:
 @DBOS.workflow(name="tick")
 async def _tick(_: datetime, name: str) -> None:
     # Outside the workflow's context, in which DBOS would let nothing be enqueued.
-    contextvars.Context().run(Clock.ring, *name.split("/"))
+    contextvars.Context().run(Clock.on_tick, *name.split("/"))

@@ -26,9 +26,10 @@ class Tick:
 
 
 def with_checked_times(schedule: Schedule) -> Schedule:
-    """The same, spelt plainly. Reads the list of time zones from disk."""
+    """Check a schedule's cron and time zone, and spell them plainly. This reads from disk."""
     zones = {name.lower(): name for name in available_timezones()}
-    if (zone := zones.get(schedule.timezone.lower())) is None:
+    zone = zones.get(schedule.timezone.lower())
+    if zone is None:
         close = get_close_matches(schedule.timezone.lower(), zones, n=1)
         hint = f"Did you mean {zones[close[0]]}?" if close else "Give one such as Asia/Shanghai."
         raise Invalid(f"timezone: there is no time zone {schedule.timezone!r}. {hint}")
@@ -51,7 +52,7 @@ def next_tick(schedule: Schedule, after: datetime) -> datetime | None:
 
 
 def latest_tick(schedule: Schedule, after: datetime, now: datetime) -> Tick | None:
-    """The last one since `after` that has come."""
+    """The last tick between `after` and `now`, with a count of the earlier ones."""
 
     def come(start: datetime) -> Iterator[datetime]:
         return takewhile(lambda tick: tick <= now, _ticks(schedule, start))
@@ -59,6 +60,7 @@ def latest_tick(schedule: Schedule, after: datetime, now: datetime) -> Tick | No
     ticks = list(islice(come(after), MAX_MISSED + 1))
     if len(ticks) <= MAX_MISSED:
         return Tick(ticks[-1], len(ticks) - 1) if ticks else None
+    # There are too many to go through, so look back from now until one is found.
     span = timedelta(seconds=1)
     while not (ticks := list(come(now - span))):
         span *= 2

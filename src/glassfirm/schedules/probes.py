@@ -4,14 +4,10 @@ They need the machine, so they run outside the sandbox. What keeps the agents' f
 with those rights is where they start: in a new folder that holds only the schedule's own scripts.
 """
 
-import base64
-import json
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread
@@ -39,7 +35,7 @@ def secrets_of(probe: Probe) -> dict[str, str]:
     return secrets
 
 
-async def run_own(
+async def run_unsandboxed(
     services: Services, probe: Probe, command: str, timeout: float, folder: Path
 ) -> CommandRun:
     secrets = secrets_of(probe)
@@ -61,19 +57,10 @@ async def run_own(
 
     with TemporaryDirectory(prefix="glassfirm-probe-", ignore_cleanup_errors=True) as start:
         access = await in_thread(prepare, Path(start))
-        masked = {form for value in secrets.values() for form in _forms(value.strip())}
-        ran = await bare.run(command, access, timeout, masked)
+        ran = await bare.run(command, access, timeout, secrets.values())
     output = clip(ran.output.rstrip(), _KEPT_OUTPUT)
     return CommandRun(exit_code=ran.exit_code, output=output, seconds=round(ran.seconds, 3))
 
 
 def transcript(command: str, run: CommandRun) -> str:
     return "\n".join(filter(None, [f"$ {command}", run.output, f"[exit {run.exit_code}]"]))
-
-
-def _forms(secret: str) -> Iterator[str]:
-    """As programs print it: also line by line, in an address, in JSON and in base64."""
-    raw = os.fsencode(secret)
-    yield from (secret, quote(raw, safe=""), json.dumps(secret)[1:-1])
-    yield base64.b64encode(raw).decode().rstrip("=")
-    yield from (line.strip() for line in secret.splitlines())

@@ -1,4 +1,4 @@
-"""What people do to schedules, and keeping them: one run for each tick, whoever hears it."""
+"""Changing a company's schedules, and making one run for each tick, in whichever process."""
 
 import asyncio
 import logging
@@ -30,7 +30,7 @@ from glassfirm.records.schedules import (
 from glassfirm.schedules.clock import Clock
 from glassfirm.schedules.cron import Tick, latest_tick, next_tick, with_checked_times
 from glassfirm.schedules.tallies import Tally, count_repeat, read_tally, tally_file
-from glassfirm.schedules.tick import Running, reread
+from glassfirm.schedules.tick import ScheduleRun, store_input
 from glassfirm.state.company import CompanyState
 from glassfirm.state.schedules import ScheduleState
 
@@ -42,8 +42,8 @@ MAX_SCHEDULES = 100
 class Schedules:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._looking: dict[tuple[str, str], asyncio.Task[None]] = {}
-        Clock.ring = self._ring
+        self._checking: dict[tuple[str, str], asyncio.Task[None]] = {}
+        Clock.on_tick = self._on_tick
 
     async def views(self, company_id: str) -> list[ScheduleView]:
         company, now = await self._services.journal.company(company_id), datetime.now(UTC)
@@ -71,11 +71,13 @@ class Schedules:
     async def save(
         self, company_id: str, schedule: Schedule, user: str, *, new: bool, admin: bool
     ) -> None:
-        """What would make every run fail is refused here."""
+        """Add or replace a schedule. What would make every run fail is refused here."""
 
         def allowed(company: CompanyState) -> None:
             name = schedule.name
-            _may_change(admin, schedule, *([] if new else [_named(company, name).schedule]))
+            if not new:
+                _may_change(admin, _named(company, name).schedule)
+            _may_change(admin, schedule)
             if new and name.lower() in map(str.lower, company.schedules):
                 raise Refused(f"name: there is a schedule {name} already.")
             if new and len(company.schedules) >= MAX_SCHEDULES:
@@ -108,47 +110,49 @@ class Schedules:
         await self._change(company_id, decide, user)
 
     async def run_now(self, company_id: str, name: str, user: str) -> Run:
-        """Also while it is paused. A probe is waited for."""
+        """Run a schedule by hand, even a paused one. This waits for its probe, but not its goal."""
         _named(await self._services.journal.company(company_id), name)
-        async with self._turn(company_id, name):
+        async with self._lock(company_id, name):
             company, state, tally = await self._read(company_id, name)
             tick, by = Tick(datetime.now(UTC)), user_source(user)
-            return await self._run(Running(self._services, company, state, tick, by, True), tally)
+            running = ScheduleRun(self._services, company, state, tick, by, by_hand=True)
+            return await self._run(running, tally)
 
     async def sweep(self) -> None:
         """Set the clock from the journal, and make up for the ticks that nobody heard."""
         for key in await self._set_clock():
-            self._ring(*key)
+            self._on_tick(*key)
 
     async def close(self) -> None:
         """A run that is cut off here is still owed, and is made at the next start."""
-        for task in self._looking.values():
+        for task in self._checking.values():
             task.cancel()
-        await asyncio.gather(*self._looking.values(), return_exceptions=True)
+        await asyncio.gather(*self._checking.values(), return_exceptions=True)
 
-    def _ring(self, company_id: str, name: str) -> None:
-        if (key := (company_id, name)) not in self._looking and not self._services.draining:
-            self._looking[key] = asyncio.create_task(self._look(*key))
-            self._looking[key].add_done_callback(lambda _: self._looking.pop(key))
+    def _on_tick(self, company_id: str, name: str) -> None:
+        key = (company_id, name)
+        if key not in self._checking and not self._services.draining:
+            self._checking[key] = asyncio.create_task(self._run_if_owed(*key))
+            self._checking[key].add_done_callback(lambda _: self._checking.pop(key))
 
-    async def _look(self, company_id: str, name: str) -> None:
+    async def _run_if_owed(self, company_id: str, name: str) -> None:
         try:
             with suppress(NotFound):  # it was deleted
                 _named(await self._services.journal.company(company_id), name)
-                async with self._turn(company_id, name):
+                async with self._lock(company_id, name):
                     company, state, tally = await self._read(company_id, name)
                     if tick := await asyncio.to_thread(_owed, state, tally):
                         await self._run(
-                            Running(self._services, company, state, tick, ENGINE), tally
+                            ScheduleRun(self._services, company, state, tick, ENGINE), tally
                         )
         except Exception as error:
             if not is_outage(error):
                 log.exception("The schedule %s of %s failed", name, company_id)
 
-    async def _run(self, running: Running, tally: Tally) -> Run:
+    async def _run(self, running: ScheduleRun, tally: Tally) -> Run:
         company_id, name = running.company.id, running.schedule.name
         run, runs = await running.run(), running.state.runs
-        if runs and not run.by_hand and _gist(run) == _gist(runs[-1]):
+        if runs and not run.by_hand and _what_happened(run) == _what_happened(runs[-1]):
             await in_thread(count_repeat, self._tally_file(company_id, name), tally, run.tick)
             return run
         ran = ScheduleRan(
@@ -164,7 +168,7 @@ class Schedules:
         state, file = _named(company, name), self._tally_file(company_id, name)
         return company, state, await asyncio.to_thread(read_tally, file, state)
 
-    def _turn(self, company_id: str, name: str) -> AbstractAsyncContextManager[int]:
+    def _lock(self, company_id: str, name: str) -> AbstractAsyncContextManager[int]:
         return locked(self._tally_file(company_id, name).with_suffix(".lock"))
 
     def _tally_file(self, company_id: str, name: str) -> Path:
@@ -179,11 +183,16 @@ class Schedules:
         await self._set_clock(company_id)
 
     async def _set_clock(self, company_id: str | None = None) -> list[tuple[str, str]]:
-        """For one company, or for all. In turns, or an older reading could undo a newer one."""
-        journal, wanted = self._services.journal, dict[tuple[str, str], Schedule]()
+        """Set the clock for one company, or for all. Returns the schedules that it now has."""
+        journal = self._services.journal
+        wanted: dict[tuple[str, str], Schedule] = {}
+        # Without the lock, an older reading of the journal could undo a newer one.
         async with locked(self._services.settings.home / "locks" / "clock"):
-            everyone = () if company_id else await journal.read.companies()
-            for id in [company_id] if company_id else [c.id for c in everyone if c.schedules]:
+            if company_id:
+                ids = [company_id]
+            else:
+                ids = [each.id for each in await journal.read.companies() if each.schedules]
+            for id in ids:
                 with suppress(NotFound):
                     known = (await journal.company(id)).schedules
                     wanted |= {(id, name): s.schedule for name, s in known.items() if not s.paused}
@@ -191,7 +200,7 @@ class Schedules:
         return list(wanted)
 
     async def _resolved(self, company: CompanyState, schedule: Schedule) -> ScheduleSet:
-        """With its goal, and with the plan of `planFrom` copied, which may be deleted later."""
+        """The event that saves a schedule. It copies the plan, as `planFrom` may be deleted."""
         old, goal = company.schedules.get(schedule.name), schedule.goal
         left_out: tuple[str, ...] = ()
         if old and goal and goal.tasks and old.schedule.plan_from == schedule.plan_from:
@@ -224,7 +233,7 @@ class Schedules:
             if len({name.casefold() for name in names}) < len(names):
                 raise Invalid(f"Two of these files have the same name: {', '.join(names)}.")
         for path in paths:
-            await reread(self._services, company, path)
+            await store_input(self._services, company, path)
         await Goals(self._services).prepare(company.id, goal)
 
 
@@ -234,17 +243,17 @@ def _named(company: CompanyState, name: str) -> ScheduleState:
     return company.schedules[name]
 
 
-def _may_change(admin: bool, *schedules: Schedule) -> None:
-    if not admin and any(schedule.admins for schedule in schedules):
+def _may_change(admin: bool, schedule: Schedule) -> None:
+    if schedule.admins and not admin:
         raise Forbidden("Only the admin may set or change a schedule with commands or paths.")
 
 
 def _owed(state: ScheduleState, tally: Tally) -> Tick | None:
-    """A run by hand stands in for no tick."""
+    """The tick that is due, if any. A run by hand stands in for no tick."""
     timed = [run.until if run.by_hand else run.until or run.tick for run in state.runs]
     done = max(filter(None, [state.since, tally.until, *timed]))
     return None if state.paused else latest_tick(state.schedule, done, datetime.now(UTC))
 
 
-def _gist(run: Run) -> object:
+def _what_happened(run: Run) -> object:
     return run.outcome, run.reason, run.goal_id

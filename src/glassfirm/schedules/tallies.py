@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.base.frozen import Record
 from glassfirm.base.ids import key
 from glassfirm.engine.services import Services
@@ -26,7 +27,7 @@ def tally_file(services: Services, company_id: str, name: str) -> Path:
 
 
 def read_tally(file: Path, state: ScheduleState) -> Tally:
-    """That of the schedule's last run. Blocks."""
+    """Read how often the schedule's last run has been repeated."""
     of = state.runs[-1].tick if state.runs else None
     try:
         tally = Tally.model_validate_json(file.read_bytes())
@@ -36,8 +37,6 @@ def read_tally(file: Path, state: ScheduleState) -> Tally:
 
 
 def count_repeat(file: Path, tally: Tally, tick: datetime) -> None:
-    """Blocks."""
-    draft = file.with_suffix(".new")
+    """Save the tally with one more repeat, at this tick."""
     counted = Tally(of=tally.of, repeats=tally.repeats + 1, until=tick)
-    draft.write_text(counted.model_dump_json(), encoding="utf-8")
-    draft.replace(file)
+    replace_file(file, counted.model_dump_json().encode())

@@ -19,7 +19,7 @@ from glassfirm.records.goals import GoalRequest, GoalStatus, InputFile
 from glassfirm.records.schedules import CommandRun, GoalScheduled, Outcome, Run, Schedule
 from glassfirm.records.views import GoalView
 from glassfirm.schedules.cron import Tick
-from glassfirm.schedules.probes import CANNOT_START, WHERE, run_own, transcript
+from glassfirm.schedules.probes import CANNOT_START, WHERE, run_unsandboxed, transcript
 from glassfirm.state import controls
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
@@ -36,8 +36,8 @@ _REPORT = "Find the cause, and write down what is wrong and what a person should
 
 
 @dataclass(frozen=True)
-class Running:
-    """The caller holds the schedule's lock."""
+class ScheduleRun:
+    """One run of a schedule, to be made by calling `run` while holding the schedule's lock."""
 
     services: Services
     company: CompanyState
@@ -52,7 +52,7 @@ class Running:
 
     @property
     def goal_id(self) -> str:
-        """One for each tick, so that no crash and no second worker can open it twice."""
+        """The id follows from the tick, so that no crash or second worker opens the goal twice."""
         tick = (self.company.id, self.schedule.name, self.tick.at.timestamp())
         return f"g{hashlib.sha256(repr(tick).encode()).hexdigest()[:10]}"
 
@@ -63,15 +63,17 @@ class Running:
         if self.schedule.missed == "skip" and datetime.now(UTC) - self.tick.at > LATE:
             return self._ended("skipped", "No server was running at that time.")
         try:
-            return await self._attempt()
+            return await self._probe_and_open()
         except GlassfirmError as error:
-            return await self._trouble(str(error))
+            return await self._report_error(str(error))
 
-    async def _attempt(self) -> Run:
+    async def _probe_and_open(self) -> Run:
         probe, probed = self.schedule.probe, None
         if probe:
             folder = folder_of(self.services, self.company)
-            probed = await run_own(self.services, probe, probe.command, probe.timeout, folder)
+            probed = await run_unsandboxed(
+                self.services, probe, probe.command, probe.timeout, folder
+            )
             if probed.exit_code in CANNOT_START:
                 raise Invalid(f"The probe cannot run. {WHERE}\n{transcript(probe.command, probed)}")
             if not probed.exit_code:
@@ -82,16 +84,17 @@ class Running:
         if reason := self._overlap(unfinished) or self._same_failure(last):
             return self._ended("skipped", reason, probe=probed)
         paths = map(Path, self.schedule.input_paths)
-        files = [await reread(self.services, self.company, path) for path in paths]
+        files = [await store_input(self.services, self.company, path) for path in paths]
         unchanged = last and last.accepted and set(files) <= set(last.request.inputs)
         if self.schedule.only_if_changed and unchanged and not self.by_hand:
             return self._ended("skipped", "The input files have not changed.", probe=probed)
         origin = await self._origin(unfinished)
         goal = self._request(files, probed)
         await Goals(self.services).open(self.goal_id, self.company.id, goal, self.by, origin)
-        for earlier in unfinished if self.schedule.overlap == "replace" else ():
-            with suppress(Refused, NotFound):
-                await self.services.change_goal(earlier.id, controls.stop, self.by)
+        if self.schedule.overlap == "replace":
+            for earlier in unfinished:
+                with suppress(Refused, NotFound):
+                    await self.services.change_goal(earlier.id, controls.stop, self.by)
         return self._ended("started", goal_id=self.goal_id, probe=probed)
 
     def _overlap(self, unfinished: list[GoalView]) -> str | None:
@@ -100,7 +103,7 @@ class Running:
         return f"{MAX_OPEN} of its goals are still open." if len(unfinished) >= MAX_OPEN else None
 
     def _same_failure(self, last: GoalState | None) -> str | None:
-        """A failure that a goal could not mend would otherwise be paid for at every tick."""
+        """Why to skip a failure that a goal could not mend, and not pay for it at every tick."""
         if not (self.schedule.probe and self.state.last_goal) or self.by_hand:
             return None
         if last and last.accepted and last.origin and last.origin.repair:
@@ -110,8 +113,8 @@ class Running:
             "Run it now to open another."
         )
 
-    async def _trouble(self, reason: str) -> Run:
-        """It becomes a goal that has failed, once, so that people hear of it as of any other."""
+    async def _report_error(self, reason: str) -> Run:
+        """Record an error as a failed goal, once, so that people hear of it as of any other."""
         last = self.state.runs[-1] if self.state.runs else None
         if last and (last.outcome, last.reason) == ("error", reason):
             return self._ended("error", reason, last.goal_id)
@@ -182,13 +185,14 @@ class Running:
         )
 
 
-async def reread(services: Services, company: CompanyState, path: Path) -> InputFile:
+async def store_input(services: Services, company: CompanyState, path: Path) -> InputFile:
+    """Store the present content of one of a schedule's `inputPaths` as a goal's input."""
     content = await asyncio.to_thread(_read, path, folder_of(services, company))
     return await services.inputs(company.id).store(path.name, content)
 
 
 def _read(path: Path, folder: Path) -> bytes:
-    """Blocks. One byte more than an input may have, at most."""
+    """Read an input file, up to one byte more than an input may have."""
     if not path.is_absolute():
         raise Invalid(f"inputPaths: {path} must be an absolute path on the server.")
     try:

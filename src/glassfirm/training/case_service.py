@@ -91,14 +91,16 @@ class CaseService:
                 try:
                     case = await in_thread(cases.load, id, draft)
                 except BrokenFile as error:  # its path is the draft's, which nobody will see
-                    raise Invalid(f"The case {id}: {str(error).partition(': ')[2]}") from None
+                    raise Invalid(f"The case {id}: {error.cause}") from None
                 well_formed(case.acceptance, ())
-                # Otherwise it needs a person's consent, and so is tried when a benchmark begins.
+                # With no sandbox, or with the project's settings, commands need a person's
+                # consent. Such a case is tried when a benchmark begins.
                 if self.services.sandbox.name and not case.project:
                     await self._try(case)
             return await in_thread(cases.load, id, cases.folders()[id])
 
     async def _try(self, case: Case) -> None:
+        """Vet a case outside any goal, and keep no evidence of it."""
         services, cache = self.services, self.services.company_home(self.company_id) / "cache"
         folder = folder_of(services, await services.journal.company(self.company_id))
         repository = repository_of(services, self.company_id)
@@ -123,7 +125,7 @@ async def empty_commit(repository: Repository) -> str:
 
 
 async def base_of(case: Case, repository: Repository) -> str:
-    """A commit of its starting files."""
+    """Make a commit of a case's starting files."""
     if not case.file_count:
         return await empty_commit(repository)
     return await repository.snapshot(starting_files(Path(case.path)))
@@ -135,7 +137,7 @@ async def vet(case: Case, base: str, checker: Checker) -> None:
     try:
         await vetting.vet(checker, case.acceptance.model_copy(update={"items": items}), base)
     except Invalid as error:
-        problems = str(error).rpartition("\n\n")[0] or error
+        problems = error.problems if isinstance(error, vetting.UnfitItems) else error
         raise Invalid(f"The case {case.id} cannot be used. {problems}") from None
 
 

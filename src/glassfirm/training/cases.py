@@ -10,10 +10,13 @@ from tempfile import TemporaryDirectory
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
+from glassfirm.base.atomic import new_folder
+from glassfirm.base.config_files import MAX_BYTES, parse_yaml
 from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.base.file_names import in_git
 from glassfirm.base.ids import key
-from glassfirm.library.lookup import Library, named
-from glassfirm.library.sources import MAX_BYTES, blaming, entries, known_keys, only, read
+from glassfirm.library.lookup import Library, named, subfolder
+from glassfirm.library.sources import blaming, entries, known_keys, only, read
 from glassfirm.records.items import Acceptance, CheckFile, Item
 from glassfirm.records.training import MAX_CASES, Case, CaseCheck, CaseFile, CaseId
 from glassfirm.workspace import confined
@@ -28,7 +31,10 @@ _CHECK_KEYS = ("command", "title", "method", "passCondition", "guard")
 
 
 class Cases:
-    """Every method blocks. As with agents, the first place that has an id decides."""
+    """A role's cases on disk. Every method reads or writes files, so call it in a thread.
+
+    As with agents, a company's own case takes the place of a public one with the same id.
+    """
 
     def __init__(self, library: Library, role: str) -> None:
         self._library, self._role = library, role
@@ -37,9 +43,10 @@ class Cases:
         found: dict[str, Path] = {}
         for place in self._library.places:
             here: dict[str, list[Path]] = {}
-            for shelf in (s for role in named(place, self._role) for s in named(role, "cases")):
-                for folder in entries(shelf, Path.is_dir):
-                    here.setdefault(folder.name.lower(), []).append(folder)
+            for role in named(place, self._role):
+                for cases in named(role, "cases"):
+                    for folder in entries(cases, Path.is_dir):
+                        here.setdefault(folder.name.lower(), []).append(folder)
             found = {id: only(folders) for id, folders in here.items()} | found
         return dict(sorted(found.items()))
 
@@ -57,7 +64,8 @@ class Cases:
                 raise Invalid(f"It has no {FILE}.")
             check_files = tuple(_check_files(folder))
             listing = list(_listing(starting_files(folder)))
-        with blaming(path := only(paths)):
+        path = only(paths)
+        with blaming(path):
             said = _parse(read(path))
             items = tuple(_item(number, check) for number, check in enumerate(said.checks, 1))
             if not any(item.command and not item.guard for item in items):
@@ -87,13 +95,9 @@ class Cases:
             raise Refused(f"{self._role} has a case {id} already. Remove it, or choose another id.")
         if len(known) >= MAX_CASES:
             raise Refused(f"A role has at most {MAX_CASES} cases. Remove one first.")
-        role = next(iter(named(self._own, self._role)), self._own / self._role)
-        shelf = next(iter(named(role, "cases")), role / "cases")
-        shelf.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=shelf, prefix=".") as drafts:
-            (draft := Path(drafts, id)).mkdir()
+        cases = subfolder(subfolder(self._own, self._role), "cases")
+        with new_folder(cases / id, exist_ok=False) as draft:
             yield draft
-            draft.rename(shelf / id)
 
     def remove(self, id: str) -> None:
         folder = self.folders().get(id.lower())
@@ -101,8 +105,8 @@ class Cases:
             raise NotFound(f"{self._role} has no case {id}.")
         if not folder.is_relative_to(self._own):
             raise Refused(f"The case {id} is public. The admin can remove its folder, {folder}.")
-        with TemporaryDirectory(dir=folder.parent, prefix=".") as bin:
-            folder.rename(Path(bin, "case"))  # so that nobody reads half a case
+        with TemporaryDirectory(dir=folder.parent, prefix=".") as trash:
+            folder.rename(Path(trash, "case"))  # so that nobody reads half a case
 
     @property
     def _own(self) -> Path:
@@ -114,7 +118,7 @@ def digest_of(cases: Iterable[Case]) -> str:
 
 
 def starting_files(folder: Path) -> Path:
-    return next(iter(named(folder, FILES)), folder / FILES)
+    return subfolder(folder, FILES)
 
 
 def write_case(
@@ -126,8 +130,7 @@ def write_case(
     scripts = ((file.path, Content(EXECUTABLE, file.content.encode())) for file in checks)
     for part, contents in ((CHECKS, scripts), (FILES, files)):
         for name, content in contents:
-            steps = name.split("/")
-            if {"", ".", "..", ".git"} & {step.lower() for step in steps} or "\0" in name:
+            if {"", ".", ".."} & set(name.split("/")) or in_git(name) or "\0" in name:
                 raise Invalid(f"Give the file {name!r} a plain relative path, such as src/app.py.")
             try:
                 if content.mode == LINK:
@@ -145,11 +148,12 @@ def require_small(count: int, size: int) -> None:
 
 
 def _parse(text: str) -> CaseFile:
-    fields = known_keys(yaml.safe_load(text), _KEYS)
+    fields = known_keys(parse_yaml(text, "It"), _KEYS)
     for name in ("checks", "setup"):
         if isinstance(fields.get(name), str):
             fields[name] = [fields[name]]
-    if isinstance(checks := fields.get("checks"), list):
+    checks = fields.get("checks")
+    if isinstance(checks, list):
         fields["checks"] = [_check(check) for check in checks]
     return CaseFile.model_validate(fields)
 
@@ -164,9 +168,10 @@ def _check(given: object) -> CaseCheck:
 
 
 def _item(number: int, check: str | CaseCheck) -> Item:
-    """Every item is the person's, so that no agent can revise its own examination."""
+    """A check as an acceptance item. It is the person's, so that no agent can revise it."""
     check = CaseCheck(command=check) if isinstance(check, str) else check
-    if not (title := check.title or check.command):
+    title = check.title or check.command
+    if not title:
         raise Invalid(f"Check {number} needs a command, or a title for a judge to go by.")
     return Item(**dict(check) | {"id": str(number), "title": title, "owner": "person"})
 
@@ -185,6 +190,7 @@ def _check_files(folder: Path) -> Iterator[CheckFile]:
 def _listing(root: Path) -> Iterator[tuple[str, bool, str]]:
     size = 0
     for count, (name, about) in enumerate(confined.walk(root), 1):
-        require_small(count, size := size + about.st_size)
+        size += about.st_size
+        require_small(count, size)
         data = confined.link_target(root, name) or confined.read(root, name)
         yield name, bool(about.st_mode & stat.S_IXUSR), hashlib.sha256(data).hexdigest()

@@ -52,6 +52,7 @@ def require_cases(agent: Agent, cases: Sequence[Case], *, to_train: bool) -> Non
 
 
 def trial(goal: GoalState, candidate: Candidate, diff: str = "") -> Iterator[Draft]:
+    """The events that try one definition: a task for each case."""
     assert goal.training
     yield Draft(TrialBegun(candidate=candidate, diff=diff))
     for seq, case in zip(goal.training.next_seqs, goal.training.opened.cases, strict=True):
@@ -60,7 +61,7 @@ def trial(goal: GoalState, candidate: Candidate, diff: str = "") -> Iterator[Dra
 
 
 def score_of(goal: GoalState, model: str, at: datetime) -> Score:
-    """Of the last trial, once each of its cases is passed or lost."""
+    """The score of the last trial, once each of its cases is passed or lost."""
     training = goal.training
     assert training
     last = training.trials[-1]
@@ -91,7 +92,7 @@ def comparison(training: TrainingState, score: Score) -> tuple[bool, str]:
 
 
 def why_over(training: TrainingState) -> str | None:
-    """Why no further revision is tried, once the last trial has its score."""
+    """Why training ends after this trial, or None. It is empty if all revisions were tried."""
     best = training.best.scored
     assert best
     failed = set(best.score.failed)
@@ -119,7 +120,10 @@ def conclusion(training: TrainingState, why: str) -> str:
 
 
 def present_score(company: CompanyState, agent: Agent, cases: Sequence[Case]) -> Score | None:
-    """The latest, and not the best, so that luck cannot be waited for and then kept."""
+    """The latest score of this version on these cases.
+
+    It is not the best one, so that nobody can benchmark until they are lucky and keep that.
+    """
     wanted = (agent.version, digest_of(cases))
     return next((s for s in scores_of(company, agent.id) if (s.version, s.cases) == wanted), None)
 
@@ -166,7 +170,8 @@ def case_from(goal: GoalState, task: TaskState) -> CaseFile:
     # A builder reads the goal and the task's documents too, and the checks may rest on either.
     aim = f"{goal.request.title}\n\n{goal.request.description}".strip()
     parts = [task.plan.description]
-    parts += [] if goal.request.quick else [f"This is part of a goal: {aim}"]
+    if not goal.request.quick:
+        parts.append(f"This is part of a goal: {aim}")
     parts += [f"# Document {name}\n{content}" for name, content in task.artifacts.items()]
     project = goal.snapshot.project if goal.snapshot else {}
     return CaseFile(

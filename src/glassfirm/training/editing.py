@@ -33,7 +33,7 @@ class Editing:
     async def edit(
         self, company_id: str | None, id: str, edit: Edit, user: str, *, admin: bool
     ) -> None:
-        """In a company, a public agent gets a copy of its own, and no other company sees that."""
+        """Save an agent's edited file. Editing a public agent in a company makes a private copy."""
         id, library = id.lower(), self.services.library(company_id)
         text = edit.text.removeprefix("\ufeff").replace("\r\n", "\n") + "\n"
 
@@ -54,7 +54,8 @@ class Editing:
             versions.note(library, id, "edited", user)
             return after
 
-        if (saved := await self._alone(save)) and company_id:
+        saved = await self._under_lock(save)
+        if saved and company_id:
             await self._tell(
                 company_id, RoleChanged(agent=id, change="edited", about=saved.version), user
             )
@@ -62,7 +63,10 @@ class Editing:
     async def keep(
         self, company_id: str, id: str, old: Candidate, new: Candidate, goal_id: str
     ) -> bool:
-        """False if someone has changed the role meanwhile: their change stays. Safe to repeat."""
+        """Save a revision that training has found to be better. It is safe to repeat.
+
+        Returns False if someone has changed the role meanwhile: their change stays.
+        """
         library = self.services.library(company_id)
 
         def save() -> bool:
@@ -74,7 +78,7 @@ class Editing:
             versions.note(library, id, "trained", goal_id)
             return True
 
-        return await self._alone(save)
+        return await self._under_lock(save)
 
     async def promote(self, company_id: str, id: str, user: str, *, replace: bool) -> None:
         """Move the file to the public folder. Cases and earlier versions stay private."""
@@ -102,17 +106,15 @@ class Editing:
             Path(agent.path).unlink()
             return agent
 
-        agent = await self._alone(move)
+        agent = await self._under_lock(move)
         change = RoleChanged(agent=agent.id, change="promoted", about=agent.version)
         await self._tell(company_id, change, user)
 
     def _require_standalone(self, company_id: str, agent: Agent, text: str) -> None:
-        """What becomes public has to be what was scored."""
-        home, same = self.services.settings.home, False
+        """Refuse an agent that would not be the one that was scored, once it is public."""
+        home, public, same = self.services.settings.home, self.services.library(), False
         with suppress(Invalid):
-            same = (
-                self.services.library().preview(agent.id, text, "public").version == agent.version
-            )
+            same = public.preview(agent.id, text, "public").version == agent.version
         if not same:
             raise Refused(
                 f"{agent.id} inherits from a definition that would not be there once it is public. "
@@ -126,7 +128,7 @@ class Editing:
                     f"Move that to {home / 'skills'} first."
                 )
 
-    async def _alone(self, change: Callable[[], T]) -> T:
+    async def _under_lock(self, change: Callable[[], T]) -> T:
         async with locked(self.services.settings.home / "locks" / "definitions"):
             return await in_thread(change)
 
@@ -135,14 +137,14 @@ class Editing:
 
 
 def _reach(agent: Agent | None) -> set[str]:
-    """What it can use outside the sandbox. Anyone can own a company, so this is the admin's."""
+    """What an agent can use outside the sandbox. Only the admin may add to this."""
     if agent is None:
         return set()
     return {f"the MCP grant {grant}" for grant in agent.mcp} | ({web.NAME} & set(agent.tools))
 
 
 def _require_unaffected(company_id: str, library: Library, id: str, text: str) -> None:
-    """A company's own role of that id stays its own, and must not take settings from this one."""
+    """Refuse a public definition that would change another company's own role of that id."""
     with suppress(BrokenFile):
         own = library.find(id)
         if own and own.scope == "company":

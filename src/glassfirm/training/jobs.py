@@ -31,7 +31,7 @@ _OVERTAKEN = "Someone changed the role meanwhile, and their change stays."
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FailedCase:
     """A failed case, as innovator reads it."""
 
     case: Case
@@ -42,7 +42,7 @@ class Lesson:
 
 
 async def open_cases(context: GoalContext) -> list[Draft]:
-    """The goal starts from nothing. The company's folder matters only for its settings."""
+    """Start the goal from an empty commit. The company's folder matters only for its settings."""
     base = await empty_commit(repository_of(context.services, context.company_id))
     if not any(case.project for case in _training(context).opened.cases):
         project, sandbox = Project().model_dump(mode="json"), context.services.sandbox.name
@@ -54,7 +54,7 @@ async def open_cases(context: GoalContext) -> list[Draft]:
 
 
 async def vet_cases(context: GoalContext) -> list[Draft]:
-    """Before any model call: a broken case or environment must not pass for a poor role."""
+    """Try each case before any model call, so that a broken one cannot pass for a poor role."""
     opened, checker = _training(context).opened, await context.checker()
     problems = []
     for case, base in zip(opened.cases, opened.bases, strict=True):
@@ -63,7 +63,8 @@ async def vet_cases(context: GoalContext) -> list[Draft]:
             workspace = workspace.without_project()
         if workspace.project_sandbox.project.setup:
             async with workspace.repository.scratch(base) as copy:
-                if (ran := await workspace.project_sandbox.run("true", copy)).exit_code:
+                ran = await workspace.project_sandbox.run("true", copy)  # the setup runs first
+                if ran.exit_code:
                     raise Invalid(f"The case {case.id}: {ran.output}")
         try:
             await vet(case, base, replace(checker, project_sandbox=workspace.project_sandbox))
@@ -93,7 +94,8 @@ async def score(context: GoalContext) -> list[Draft]:
 async def revise(context: GoalContext) -> list[Draft]:
     """Have innovator write the next revision, or end the goal where none could help."""
     goal, training, library = context.goal, _training(context), context.library
-    if (why := rules.why_over(training)) is not None:
+    why = rules.why_over(training)
+    if why is not None:
         return _ending(goal, why)
     role = await asyncio.to_thread(library.agent, training.opened.agent)
     if role.version != training.best.candidate.version:
@@ -124,14 +126,16 @@ async def revise(context: GoalContext) -> list[Draft]:
         role=role,
         own=own,
         inherited=role.instructions.removesuffix(own).strip(),
-        lessons=[await _lesson(context, task) for task in failed],
+        lessons=[await _failed_case(context, task) for task in failed],
         passed=[task.plan.title for task in seen if task.completed],
         rejected=[t.diff for t in training.trials if t.scored and not t.scored.kept],
     )
-    return outcome.drafts() + ([] if outcome.verdict else _ending(goal, outcome.complaint))
+    if outcome.verdict:
+        return outcome.drafts()
+    return outcome.drafts() + _ending(goal, outcome.complaint)
 
 
-async def _lesson(context: GoalContext, task: TaskState) -> Lesson:
+async def _failed_case(context: GoalContext, task: TaskState) -> FailedCase:
     training, workspace = _training(context), await context.workspace()
     own = [
         attempt.end.summary
@@ -139,7 +143,7 @@ async def _lesson(context: GoalContext, task: TaskState) -> Lesson:
         if attempt.end and (attempt.task_id, attempt.start.writes) == (task.id, True)
     ]
     diff = await workspace.repository.diff(task.base, task.commit)
-    return Lesson(training.case_of(task), training.loss(task) or "", task, own, diff)
+    return FailedCase(training.case_of(task), training.loss(task) or "", task, own, diff)
 
 
 def _ending(goal: GoalState, why: str) -> list[Draft]:

@@ -9,7 +9,10 @@ from glassfirm.records.goals import Words
 from glassfirm.records.training import Case, Score, Work
 
 Origin = Literal["found", "edited", "trained", "promoted"]
-"""`found`: the file was written by agent-creator, by an import or by hand, or was shipped."""
+"""Where a version came from.
+
+`found` means that the file was written by agent-creator, by an import or by hand, or was shipped.
+"""
 
 
 class Version(Record):

@@ -78,7 +78,7 @@ class TrainingService:
     async def open(
         self, goal_id: str, company_id: str, id: str, request: BenchmarkRequest, by: str
     ) -> None:
-        """The goal gets the definition and the cases as they are now, and keeps them."""
+        """Open a goal that benchmarks or trains a role, on its present definition and cases."""
         services, library = self.services, self.services.library(company_id)
         revisions = request.revisions if isinstance(request, TrainingRequest) else 0
         async with locked(services.company_home(company_id) / "cache" / "training.lock"):

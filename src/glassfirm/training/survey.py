@@ -20,7 +20,7 @@ _LAST_IN_LINE = TrainingRequest(priority=-1000)
 
 
 async def survey(context: CompanyContext) -> list[Draft]:
-    """What goes wrong with a role is on record, and is no trouble for the company."""
+    """Save cases for each new role, and train it if it has enough. Errors are only recorded."""
     company, goals = await context.company(), []
     for id in company.role_records.goals:
         with suppress(NotFound):
@@ -70,6 +70,6 @@ async def _train(context: CompanyContext, company: CompanyState, role: str) -> b
 
 
 def _built_by(goal: GoalState, role: str) -> list[str]:
-    """The tasks that it built alone."""
+    """The ids of the goal's tasks in which only this role wrote files."""
     writers = [(a.task_id, a.start.agent) for a in goal.attempts.ended.values() if a.start.writes]
     return [id for id in goal.tasks if {agent for task, agent in writers if task == id} == {role}]

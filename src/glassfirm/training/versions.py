@@ -1,7 +1,7 @@
 """The versions that a definition has had, kept beside the `agents` folder of a company or a server.
 
 People edit the files by hand too, so a version is noted whenever Glassfirm is about to score or
-replace it, and after it has written one. Every function blocks.
+replace it, and after it has written one. These functions use the disk, so call them in a thread.
 """
 
 import time
@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from difflib import unified_diff
 from pathlib import Path
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.library.definitions import Agent, Definition
-from glassfirm.library.lookup import SHIPPED, Library, replace_file
+from glassfirm.library.lookup import SHIPPED, Library
 from glassfirm.library.sources import blaming, entries
 from glassfirm.training.profiles import Origin, Version
 
@@ -22,13 +23,14 @@ class _Entry(Version):
 def note(library: Library, id: str, origin: Origin = "found", by: str | None = None) -> None:
     """Keep the present version, unless it is the last one that was kept."""
     agent, folder = library.agent(id), _folders(library, id)[0]
-    if [entry.version for entry in _entries(folder)[-1:]] != [agent.version]:
+    kept = _entries(folder)
+    if not kept or kept[-1].version != agent.version:
         entry = _present(library, agent, origin, by)
         replace_file(folder / f"{time.time_ns()}.json", entry.model_dump_json().encode())
 
 
 def versions(library: Library, id: str) -> tuple[Version, ...]:
-    """The newest first. A company that uses a public agent sees the public versions too."""
+    """An agent's versions, the newest first. For a public agent, the public ones are included."""
     agent, folders = library.agent(id), _folders(library, id)
     seen = folders[:1] if agent.scope == "company" else folders
     kept = sorted((entry for folder in seen for entry in _entries(folder)), key=lambda e: e.at)
@@ -47,12 +49,12 @@ def diff(before: Agent, after: Agent) -> str:
 
 
 def _diff(before: str, after: str) -> str:
-    lines = (text.splitlines(keepends=True) for text in (before, after))
-    return "".join(unified_diff(next(lines), next(lines), "a/agent.md", "b/agent.md"))
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    return "".join(unified_diff(old, new, "a/agent.md", "b/agent.md"))
 
 
 def _in_full(agent: Agent) -> str:
-    """As one file would say it that inherits nothing."""
+    """The agent as the text of one `agent.md` that inherits nothing."""
     said = {name: value for name, value in agent if value and name in Definition.model_fields}
     return Definition(**said).text()
 

@@ -1,7 +1,7 @@
 """Access to a folder that someone else may be changing.
 
 Every step is opened relative to the one before and never through a link, so a link swapped in at
-any moment leads nowhere. Names are relative, in the form of `names.decode`.
+any moment leads nowhere. Names are relative, in the form of `base.file_names`.
 """
 
 import errno
@@ -16,8 +16,8 @@ from pathlib import Path
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import encode, native, portable
 
-LENT = ".glassfirm-lent"
-"""A link that leads through a folder of this name was put there by us, and is never committed."""
+MOUNTS = ".glassfirm-lent"
+"""A link that leads through a folder of this name is one of our mounts, and is never committed."""
 
 CACHES = frozenset({
     ".venv", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
@@ -49,7 +49,7 @@ def parent_of(root: Path, name: str, *, create: bool = False) -> Iterator[tuple[
 
 
 def status(root: Path, name: str) -> os.stat_result | None:
-    """None if nothing is there, or if the way there is not through real folders."""
+    """Like `lstat`, but None if nothing is there, or if the way there is not through folders."""
     try:
         with parent_of(root, name) as (folder, last):
             return os.lstat(last, dir_fd=folder)
@@ -109,7 +109,7 @@ def _replacing(root: Path, name: str) -> Iterator[tuple[int, str]]:
 
 
 def link_target(root: Path, name: str) -> bytes | None:
-    """None unless `name` is a link."""
+    """Where a link points, or None if `name` is no link."""
     try:
         with parent_of(root, name) as (folder, last):
             return os.readlink(last, dir_fd=folder)
@@ -117,8 +117,8 @@ def link_target(root: Path, name: str) -> bytes | None:
         return None
 
 
-def is_lent(root: Path, name: str) -> bool:
-    return f"/{LENT}/".encode() in (link_target(root, name) or b"")
+def is_mount(root: Path, name: str) -> bool:
+    return f"/{MOUNTS}/".encode() in (link_target(root, name) or b"")
 
 
 def is_cache(folder: Path) -> bool:
@@ -148,7 +148,7 @@ def walk(root: Path, start: str = "", depth: int = 200) -> Iterator[tuple[str, o
             continue
         if not stat.S_ISDIR(about.st_mode):
             yield name, about
-        elif depth > 1 and not is_cache(root / os.fsdecode(encode(name))):
+        elif depth > 1 and not is_cache(root / native(name)):
             yield from walk(root, name, depth - 1)
 
 

@@ -1,6 +1,7 @@
-"""Putting a copy in order after commands have had their way with it."""
+"""Putting a working copy in order after commands have changed it."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Iterable, Set
 from contextlib import suppress
@@ -25,7 +26,7 @@ def strays(root: Path, tracked: Set[str], *, reset: bool = False) -> list[str]:
         if reset and stat.S_IMODE(path.stat().st_mode) != 0o755:
             path.chmod(0o755)
         for entry in list(os.scandir(path)):
-            name = f"{above}/{portable(entry.name)}" if above else portable(entry.name)
+            name = posixpath.join(above, portable(entry.name))
             if name in folders and entry.is_dir(follow_symlinks=False):
                 pending.append(name)
             elif name not in tracked and name not in folders:

@@ -12,6 +12,7 @@ from pathlib import Path
 from glassfirm.base.errors import GlassfirmError, Invalid
 from glassfirm.base.file_names import decode, encode
 from glassfirm.base.locks import to_the_end
+from glassfirm.base.text import text_of
 
 IDENTITY = {
     "GIT_AUTHOR_NAME": "Glassfirm",
@@ -36,6 +37,8 @@ class GitFailed(GlassfirmError):
 
 @dataclass(frozen=True)
 class Git:
+    """How to run git: where, and with what settings. Start from `ours` or `theirs`."""
+
     cwd: Path
     env: Mapping[str, str]
     settings: tuple[str, ...]
@@ -44,7 +47,7 @@ class Git:
 
     @classmethod
     def ours(cls, repository: Path) -> "Git":
-        """Deaf to the user's and the system's configuration."""
+        """Git on one of our repositories, without the user's or the system's configuration."""
         env = {
             "PATH": os.environ.get("PATH", os.defpath),
             "GIT_DIR": str(repository),
@@ -57,7 +60,7 @@ class Git:
 
     @classmethod
     def theirs(cls, folder: Path) -> "Git":
-        """With the person's configuration, but none of their hooks."""
+        """Git in a person's folder, with their configuration but none of their hooks."""
         kept = ("GIT_CONFIG", "GIT_AUTHOR", "GIT_COMMITTER", "GIT_CEILING")
         env = {
             name: value
@@ -80,10 +83,11 @@ class Git:
         return tuple(map(int, re.findall(r"\d+", await self.line("version"))[:2]))
 
     def holding(self, lock: int) -> "Git":
+        """Git that holds this lock too, for as long as it runs, even if we have ended."""
         return replace(self, lock=lock)
 
     async def attempt(self, *args: str | Path, stdin: bytes = b"") -> tuple[int, bytes, str]:
-        """The exit code, the output and the complaint."""
+        """Run git, and return its exit code, its output and its error output."""
         try:
             process = await asyncio.create_subprocess_exec(
                 "git",
@@ -111,12 +115,13 @@ class Git:
                     os.killpg(process.pid, signal.SIGKILL)
             await to_the_end(talk)
             raise
-        return await process.wait(), output, complaint.decode(errors="replace").strip()
+        return await process.wait(), output, text_of(complaint).strip()
 
     async def run(self, *args: str | Path, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         code, output, complaint = await self.attempt(*args, stdin=stdin)
         if code not in ok:
-            complaint = complaint or (code < 0 and signal.strsignal(-code)) or f"exit {code}"
+            ending = signal.strsignal(-code) if code < 0 else None
+            complaint = complaint or ending or f"exit {code}"
             raise GitFailed(f"git {args[0]} failed in {self.cwd}: {complaint[-2000:]}")
         return output
 
@@ -124,14 +129,16 @@ class Git:
         return decode(await self.run(*args, stdin=stdin)).removesuffix("\n")
 
     async def ask(self, *args: str | Path) -> str | None:
-        """The answer, or None where git says no."""
+        """Like `line`, but None if git ends with an error."""
         code, output, _ = await self.attempt(*args)
         return None if code else decode(output).removesuffix("\n")
 
 
 def split(output: bytes) -> list[str]:
+    """The fields of what git prints with `-z`."""
     return decode(output).split("\0")[:-1]
 
 
 def join(names: Iterable[str]) -> bytes:
+    """The input for git's `-z --stdin`."""
     return encode("".join(f"{name}\0" for name in names))

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from glassfirm.base.file_names import portable
+from glassfirm.base.atomic import new_folder
+from glassfirm.base.file_names import encode, portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
 from glassfirm.workspace import confined, copies, trees
@@ -22,7 +22,7 @@ from glassfirm.workspace.git import Git, GitFailed
 from glassfirm.workspace.repository import Repository
 
 MAX_COMMITS = 5000
-"""Of the person's history. Older ones are cut off, as in a shallow clone."""
+"""How many of the person's commits are shown. Older ones are cut off, as in a shallow clone."""
 
 _VIEW = "read-only-history"
 _REFUSED = re.compile(
@@ -93,9 +93,11 @@ async def _create(path: Path) -> Git:
 async def _store_past(
     store: Path, folder: Path, repository: Repository, snapshot: str, lock: int
 ) -> list[str]:
-    """The last commit before the snapshot, then those whose parents are cut off; or nothing.
+    """Copy the person's history into the store.
 
-    It is noted for the snapshot, so that a goal's history stays the same when the person commits.
+    Returns their last commit, followed by those whose parents are cut off; or nothing if they have
+    no history. That is noted for the snapshot, so that a goal's history stays the same when the
+    person commits.
     """
     note = f"past/{snapshot}"
     if not (store / note).exists():
@@ -137,7 +139,7 @@ async def _rewrite(store: Git, objects: Path, log: bytes, prefix: str) -> list[s
     heads = [head.strip().split(b"\n", 1) for head in fields[:-1:2]]
     lineages = [first.decode().split()[1:] for first, _ in heads]
     names = [f"{commit}:{prefix}" for commit, *_ in lineages]
-    folders = await _look_up(_borrowing(store, objects), names)
+    folders = await _look_up(_also_reading(store, objects), names)
     await _copy_objects(store, objects, [tree for tree in folders if tree])
     marks: dict[str, int] = {}
     stream = []
@@ -157,7 +159,7 @@ async def _rewrite(store: Git, objects: Path, log: bytes, prefix: str) -> list[s
 
 async def _copy_objects(target: Git, source: Path, roots: Sequence[str]) -> None:
     """Give `target` these commits or trees with all their files, but not their parents."""
-    both = _borrowing(target, source)
+    both = _also_reading(target, source)
     roots = await _lacking(target, roots)
     if not roots:
         return
@@ -170,7 +172,7 @@ async def _copy_objects(target: Git, source: Path, roots: Sequence[str]) -> None
         await both.run("pack-objects", *options, pack, stdin=_lines(wanted))
 
 
-def _borrowing(git: Git, objects: Path) -> Git:
+def _also_reading(git: Git, objects: Path) -> Git:
     quoted = str(objects).replace("\\", "\\\\").replace('"', '\\"')  # a colon would split it
     return git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{quoted}"')
 
@@ -188,7 +190,7 @@ async def _lacking(git: Git, names: Sequence[str]) -> list[str]:
 
 
 def _lines(names: Sequence[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode(errors="surrogateescape")
+    return encode("".join(f"{name}\n" for name in names))
 
 
 async def _make_view(
@@ -199,8 +201,7 @@ async def _make_view(
     past: Sequence[str],
     stages: Sequence[Stage],
 ) -> None:
-    with TemporaryDirectory(dir=view.parent) as temporary:
-        draft = Path(temporary, _VIEW)
+    with new_folder(view) as draft:
         git = await _create(draft)
         files = {
             "HEAD": b"ref: refs/heads/work\n",
@@ -226,7 +227,6 @@ async def _make_view(
         await in_thread(copies.make_readable, copy)
         await git.at(copy).run("read-tree", "HEAD")
         await git.at(copy).run("update-index", "-q", "--refresh", ok=(0, 1))
-        draft.rename(view)
 
 
 def _write_all(root: Path, files: dict[str, bytes]) -> None:
@@ -245,7 +245,7 @@ def _make_room(view: Path, copy: Path) -> None:
 
 
 def _point(copy: Path, view: Path) -> None:
-    """A repository that an agent has made in the place of the file is left alone."""
+    """Write the copy's `.git` file, unless an agent has made a repository in its place."""
     pointer = b"gitdir: %s\n" % bytes(view)
     with suppress(OSError):
         if not confined.status(copy, ".git") or confined.read(copy, ".git", 10_000) != pointer:

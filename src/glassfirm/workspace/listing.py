@@ -1,6 +1,7 @@
 """Which of a folder's files belong in a commit."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Set
 from pathlib import Path
@@ -18,7 +19,7 @@ LEFT_OUT = (
     *BY_PRODUCTS,
     *(".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES)),
 )
-"""Ignored unless tracked, or unless a `.gitignore` says otherwise."""
+"""Files that match are ignored unless they are tracked, or unless a `.gitignore` says otherwise."""
 
 
 def is_env_file(name: str) -> bool:
@@ -38,7 +39,8 @@ async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) 
     level = [""]
     while level:
         found = await in_thread(_scan, folder, level, known, barred)
-        if new := [f"./{name}" for name in found if name not in known]:
+        new = [f"./{name}" for name in found if name not in known]
+        if new:
             answer = await git.run(
                 "check-ignore", "--no-index", "-z", "--stdin", stdin=join(new), ok=(0, 1)
             )
@@ -61,6 +63,7 @@ async def rule_against(git: Git, name: str) -> tuple[str, str] | None:
 
 
 def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> dict[str, bool]:
+    """The names in these folders, each with whether it is a folder itself."""
     found = {}
     for above in level:
         try:
@@ -71,21 +74,21 @@ def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> di
                 "Make it readable, or add it to .gitignore."
             ) from None
         for entry in entries:
-            name = f"{above}/{portable(entry.name)}" if above else portable(entry.name)
+            name = posixpath.join(above, portable(entry.name))
             if entry.name.lower() == ".git" or name in barred:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 if name in known or not confined.is_cache(Path(entry)):
                     found[name] = True
             elif entry.is_file(follow_symlinks=False) or (
-                entry.is_symlink() and not confined.is_lent(root, name)
+                entry.is_symlink() and not confined.is_mount(root, name)
             ):
                 found[name] = False
     return found
 
 
 async def persons_files(ours: Git, defaults: Path, barred: Set[str]) -> list[str]:
-    """As the person's own git sees the folder, with nested repositories as plain folders."""
+    """A folder's files as the person's own git sees them. Nested repositories are plain folders."""
     folder = ours.cwd
     theirs = Git.theirs(folder)
     listed = await theirs.ask("ls-files", "-z", "--cached")

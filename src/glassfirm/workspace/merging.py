@@ -34,7 +34,10 @@ def is_text(content: Content) -> bool:
 async def merge_file(
     git: Git, base: Content | None, ours: Content | None, theirs: Content | None
 ) -> tuple[Content | None, bool]:
-    """The result, and whether it is clean. A conflict in text has markers; any other is None."""
+    """Merge one file, where None is an absent one. Returns the result and whether it is clean.
+
+    After a conflict, the result has markers if the file is text, and is None if it is not.
+    """
     if base == ours:
         return theirs, True
     if theirs in (base, ours):
@@ -106,7 +109,8 @@ async def merge_commits(
         merged, clean = await merge_file(git, *(contents[side] for side in sides))
         if merged:
             result[path] = await store(git, merged)
-            conflicts += [] if clean else [path]
+            if not clean:
+                conflicts.append(path)
         else:
             await set_aside(path, path, {"ours": mine, "theirs": new})
     present = {path for path, blob in result.items() if blob}

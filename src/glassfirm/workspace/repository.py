@@ -13,6 +13,7 @@ from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import native, portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import if_free, in_thread, locked
+from glassfirm.base.text import storable, text_of
 from glassfirm.workspace import confined, copies, listing, merging, trees
 from glassfirm.workspace.git import Git, join, split
 
@@ -136,7 +137,8 @@ class Repository:
         """A clean copy of the commit, for as long as the context lasts."""
         commit = await self.resolve(commit)
         for number in itertools.count():
-            if (slot := (self._pool, number)) in _IN_USE:
+            slot = (self._pool, number)
+            if slot in _IN_USE:
                 continue
             with if_free(self._pool / f"{number}.lock") as lock:
                 if lock is not None:
@@ -170,7 +172,7 @@ class Repository:
                     await in_thread(confined.remove, path.with_suffix(""))
 
     async def merge(self, ours: str, theirs: str, message: str) -> Merge:
-        """On a conflict, the commit has both parents and holds the markers."""
+        """Merge two commits. After a conflict there is a commit too, whose files hold markers."""
         git, ours, theirs = await self.git(), await self.resolve(ours), await self.resolve(theirs)
         ancestor = await git.ask("merge-base", ours, theirs)
         if ancestor == theirs:
@@ -197,16 +199,19 @@ class Repository:
         found = await trees.differences(
             await self.git(), await self.resolve(a), await self.resolve(b)
         )
-        return [
-            Change(path, "modified" if old and new else "added" if new else "deleted")
-            for path, (old, new) in found.items()
-        ]
+        changes = []
+        for path, (old, new) in found.items():
+            if old and new:
+                changes.append(Change(path, "modified"))
+            else:
+                changes.append(Change(path, "added" if new else "deleted"))
+        return changes
 
     async def diff(self, a: str, b: str, paths: Iterable[str] = ()) -> str:
         git = (await self.git()).using(GIT_LITERAL_PATHSPECS="1")
         a, b = await self.resolve(a), await self.resolve(b)
         patch = await git.run("diff-tree", "-r", "-p", "-M", a, b, "--", *map(_relative, paths))
-        return patch.decode(errors="replace").replace("\0", "\ufffd")
+        return storable(text_of(patch))
 
     async def variant(
         self, commit: str, base: str, *, emptied: Iterable[str] = (), restored: Iterable[str] = ()
@@ -255,7 +260,8 @@ class Repository:
             await git.holding(lock).run("update-ref", ref, commit)
 
     async def _record(self, git: Git, tree: str, parents: Iterable[str], message: str) -> str:
-        self._known.add(commit := await trees.record(git, tree, parents, message))
+        commit = await trees.record(git, tree, parents, message)
+        self._known.add(commit)
         return commit
 
     def _index(self, folder: Path) -> Path:
@@ -263,7 +269,7 @@ class Repository:
 
     @asynccontextmanager
     async def _indexed(self, folder: Path) -> AsyncIterator[Git]:
-        """Git on this folder, alone. Any lock of git's that is found here is a dead one's."""
+        """Git on this folder, under our lock. So a lock of git's own here was left by a crash."""
         git, index = await self.git(), self._index(folder)
         async with locked(index.with_suffix(".turn")) as lock:
             index.with_suffix(".lock").unlink(missing_ok=True)

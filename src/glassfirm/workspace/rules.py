@@ -22,7 +22,7 @@ from glassfirm.workspace.git import Git
 from glassfirm.workspace.listing import is_env_file
 
 MAX_CHARACTERS = 400_000
-"""Of all the files together. The text says where it was cut."""
+"""The limit for all the files together. The text says where it was cut."""
 MAX_HOPS = 5
 """How far imports of imports are followed. No version of Claude Code follows them further."""
 
@@ -42,7 +42,7 @@ class Rules:
 
 
 def read_rules(folder: Path) -> Rules | None:
-    """The rules that apply in a folder, the outermost first, or None if it has none. It blocks."""
+    """Read the rules that apply in a folder, the outermost first. None if it has none."""
     folder = Path(os.path.realpath(folder))
     root = _repository_root(folder)
     reader, main = _Reader(folder, root), None
@@ -104,9 +104,9 @@ class _Reader:
             return ""
         self._texts[real] = text = self._read(real, name)
         # Where git cannot make links, it writes a file that holds the target's path.
-        if text and "\n" not in text and os.path.isfile(target := real.parent / native(text)):
+        if text and "\n" not in text and os.path.isfile(real.parent / native(text)):
             self._texts[real] = ""
-            self._texts[real] = self._add(target, hops + 1, name)
+            self._texts[real] = self._add(real.parent / native(text), hops + 1, name)
             return self._texts[real]
         if text:
             self._append(name, text)
@@ -218,7 +218,7 @@ def _is_shared(root: Path, file: Path) -> bool:
 
 
 def _exit_code(git: Git, *args: str | Path) -> int | None:
-    """None if git could not be started."""
+    """Run git and wait for its exit code. None if git could not be started."""
     settings = [word for setting in git.settings for word in ("-c", setting)]
     try:
         ran = subprocess.run(

@@ -37,7 +37,7 @@ async def oversized(folder: Path) -> str | None:
     else:
         sizes = (about.st_size for _, about in confined.walk(folder))
     excess = await in_thread(_excess, sizes)
-    return excess and f"{shown} holds more than {excess}, and each task gets a copy."
+    return f"{shown} holds more than {excess}, and each task gets a copy." if excess else None
 
 
 def _sizes(folder: Path, names: Iterable[str]) -> Iterator[int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glassfirm.base.locks import in_thread
+from glassfirm.base.text import storable
 from glassfirm.workspace.git import Git, join, split
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
@@ -81,6 +82,7 @@ async def edited(git: Git, commit: str | None, edits: Mapping[str, Blob | None])
 
 
 async def record(git: Git, tree: str, parents: Iterable[str], message: str) -> str:
-    text = message.replace("\0", "").strip().encode(errors="replace") + b"\n"
+    """Make a commit of a tree, and return its id."""
+    text = storable(message).strip().encode() + b"\n"
     lineage = (word for parent in parents for word in ("-p", parent))
     return await git.line("commit-tree", "--no-gpg-sign", *lineage, tree, stdin=text)

@@ -46,7 +46,7 @@ class Listing:
         for entry in entries:
             name = portable(entry.name)
             if not entry.is_dir(follow_symlinks=False):
-                if not (entry.is_symlink() and confined.is_lent(self.root, join(folder, name))):
+                if not (entry.is_symlink() and confined.is_mount(self.root, join(folder, name))):
                     files.add(name)
             elif name in ("node_modules", ".venv"):
                 self.environments.append(join(folder, name))

@@ -1,0 +1,31 @@
+"""Settings: a flag overrides a variable, which overrides config.toml in the data folder.
+
+    settings = load_settings(sandbox="nono")  # as the flag --sandbox would
+    save_settings(settings.home, max_model_calls=4)
+
+`schema` says what can be set, and `values` how single values are checked. `loading` reads and
+saves the settings, and `offers` suggests a model to a person who has chosen none.
+"""
+
+from glassfirm.settings.loading import load_settings, save_settings, with_saved_model
+from glassfirm.settings.offers import NO_MODEL, OFFERS, offered_models
+from glassfirm.settings.schema import CONFIG, NamedModel, OutsideAgent, Price, Settings
+from glassfirm.settings.values import Address, Key, Names, ToolMode
+
+__all__ = [
+    "CONFIG",
+    "NO_MODEL",
+    "OFFERS",
+    "Address",
+    "Key",
+    "NamedModel",
+    "Names",
+    "OutsideAgent",
+    "Price",
+    "Settings",
+    "ToolMode",
+    "load_settings",
+    "offered_models",
+    "save_settings",
+    "with_saved_model",
+]

@@ -1,0 +1,135 @@
+"""Everything that can be set, with its default. docs/settings.md says what each means."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import from_json
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from glassfirm.settings.values import (
+    Address,
+    Argument,
+    Count,
+    DatabaseUrl,
+    Dollars,
+    Key,
+    LogFormat,
+    LogLevel,
+    Name,
+    Names,
+    SandboxChoice,
+    ToolKind,
+    ToolMode,
+)
+
+CONFIG = "config.toml"
+
+
+class Price(BaseModel):
+    """USD per million tokens."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    """For input read from the provider's cache; the price of input if left out."""
+
+
+class NamedModel(BaseModel):
+    """A `[models.NAME]` table. It inherits nothing from the top level."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: Name
+    base_url: Address | None = None
+    api_key: Key | None = None
+    api_key_env: Name | None = None
+    tool_mode: ToolMode = "native"
+    context_window: Count | None = None
+    max_output_tokens: Count | None = None
+    concurrency: Count | None = None
+    price: Price | None = None
+    fallbacks: Names = ()
+
+
+class OutsideAgent(BaseModel):
+    """An `[outside.NAME]` table: a program that speaks the Agent Client Protocol."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    command: Name
+    args: tuple[Argument, ...] = ()
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Argument] = {}
+    model: Name
+    login: Name | None = None
+    mode: Name | None = None
+    trusted: bool | tuple[ToolKind, ...] = False
+    network: bool = False
+    mounts: Names = ()
+    timeout: Annotated[float, Field(gt=0, le=86400)] = 900
+
+
+class Settings(BaseSettings):
+    """Holds what it is given and the defaults; `load_settings` reads the variables and the file."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="GLASSFIRM_",
+        enable_decoding=False,
+        frozen=True,
+        extra="forbid",
+        hide_input_in_errors=True,
+    )
+
+    home: Path = Field(default_factory=lambda: user_data_path("glassfirm", appauthor=False))
+    database_url: DatabaseUrl | None = None
+    token: Key | None = None
+    url: Address | None = None
+    allowed_hosts: Names = ()
+    sandbox: SandboxChoice = "auto"
+
+    work: bool = True
+    worker_timeout: Annotated[float, Field(ge=4, le=3600)] = 15
+    drain_timeout: Annotated[float, Field(ge=0, le=86400)] = 30
+    log_format: LogFormat = "text"
+    log_level: LogLevel = "info"
+    otlp_endpoint: Address | None = None
+
+    model: Name | None = None
+    base_url: Address | None = None
+    api_key: Key | None = None
+    tool_mode: ToolMode = "native"
+    context_window: Count | None = None
+    max_output_tokens: Count | None = None
+    price: Price | None = None
+    fallbacks: Names = ()
+    models: dict[str, NamedModel] = {}
+    agent_models: dict[str, Name] = {}
+    outside: dict[str, OutsideAgent] = {}
+
+    model_idle_timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 300
+    model_retries: Annotated[int, Field(ge=0, le=100)] = 6
+    max_model_calls: Count = 16
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (sources["init_settings"],)
+
+    @field_validator("home")
+    @classmethod
+    def _folder(cls, home: Path) -> Path:
+        home = Path(os.path.abspath(os.path.expanduser(home)))
+        if os.path.isfile(home):
+            raise ValueError(f"should be a folder, but {home} is a file")
+        return home
+
+    @field_validator("price", "models", "agent_models", "outside", mode="before")
+    @classmethod
+    def _table(cls, value: object) -> object:
+        """A variable gives a table as JSON."""
+        return from_json(value) if isinstance(value, str) else value

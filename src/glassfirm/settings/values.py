@@ -1,0 +1,84 @@
+"""The types of single settings, which tidy what a person typed or say what is wrong with it."""
+
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints
+from pydantic_core import from_json
+
+_DATABASE = re.compile(r"([^@/?]*@)?(\[[^]@]+\]|[^@/?:,]*)(:\d{1,5})?([/?][^@]*)?")
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address that starts with http:// or https://")
+    if "@" in parts.netloc:
+        raise ValueError("should hold no user or password; keys and tokens have their own setting")
+    return parts.geturl().rstrip("/")
+
+
+def _postgresql(secret: SecretStr) -> SecretStr:
+    """Check a database's URL without ever quoting it, since it may hold a password.
+
+    A URL whose parts are ambiguous is refused too: the driver's errors would quote those parts.
+    """
+    scheme, _, rest = secret.get_secret_value().strip().partition("://")
+    if scheme.lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise ValueError("should start with postgresql://. Leave it unset to use SQLite")
+    if not _DATABASE.fullmatch(rest):
+        raise ValueError(
+            "should be postgresql://USER:PASSWORD@HOST:PORT/NAME. "
+            "In a password, write @ as %40, / as %2F, ? as %3F and % as %25"
+        )
+    return SecretStr(f"postgresql://{rest}")
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("should be one line of ASCII characters; copy it again")
+    return SecretStr(text)
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _names(value: object) -> object:
+    """A variable gives a list as JSON, or with commas between its names."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return from_json(value)
+    return [name for name in value.split(",") if name.strip()]
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_names)]
+Address = Annotated[str, AfterValidator(_web_address)]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+DatabaseUrl = Annotated[SecretStr, AfterValidator(_postgresql)]
+Count = Annotated[int, Field(gt=0)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+ToolMode = Annotated[Literal["native", "schema"], BeforeValidator(_lower)]
+LogFormat = Annotated[Literal["text", "json"], BeforeValidator(_lower)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)]
+SandboxChoice = Annotated[Literal["auto", "bubblewrap", "nono", "none"], BeforeValidator(_lower)]
+Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+ToolKind = Annotated[
+    Literal[
+        "read",
+        "search",
+        "edit",
+        "move",
+        "delete",
+        "execute",
+        "fetch",
+        "think",
+        "switch_mode",
+        "other",
+    ],
+    BeforeValidator(_lower),
+]
