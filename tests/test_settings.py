@@ -143,5 +143,5 @@ def test_the_docs_name_every_setting_and_their_example_loads(config):
     page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
     fields = Settings.model_fields | NamedModel.model_fields
     assert [field for field in fields if f"`{field}`" not in page] == []
-    config.write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    config.write_text(re.search(r"```toml config.toml\n(.*?)```", page, re.DOTALL)[1])
     assert load_settings().models["local"].concurrency == 2

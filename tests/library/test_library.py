@@ -135,7 +135,7 @@ class TestShipped:
 
 def test_the_manuals_examples_load(library, put):
     manual = (Path(__file__).parents[2] / "docs/agents.md").read_text(encoding="utf-8")
-    examples = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    examples = dict(re.findall(r"```(\w+) \S+\n(.*?)```", manual, re.DOTALL))
     put("agents/org-translator/agent.md", examples["markdown"])
     put("work-graphs/reviewed.yaml", examples["yaml"])
     assert library.agent("org-translator").kind == "builder"

@@ -91,5 +91,5 @@ def test_a_broken_script_is_refused(scripted, text, said):
 
 def test_the_example_in_the_docs_runs(scripted):
     page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
-    example = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1].replace("pace: 400", "")
+    example = re.search(r"```yaml \S+\n(.*?)```", page, re.DOTALL)[1].replace("pace: 400", "")
     assert names(scripted(example), ["ok", "ok"], agent="org-coder") == ["write_file", "finish"]

@@ -1,11 +1,11 @@
 import json
-import re
 import tomllib
 
 import pytest
 
-from tests.agents.outside.hires import HERE, KEY, OPENCODE, canned, says, scripted, shell
+from tests.agents.outside.hires import KEY, OPENCODE, canned, says, scripted, shell
 from tests.cast import cast
+from tests.docs.pages import ROOT, Page
 from tests.firm import Firm
 from tests.model_server import ModelServer
 
@@ -14,8 +14,8 @@ END = """echo '{"id": 2, "result": {"stopReason": "%s"}}'"""
 
 def documented(name):
     """The table that the manual gives for this agent."""
-    page = (HERE.parents[2] / "docs/outside-agents.md").read_text(encoding="utf-8")
-    tables = [tomllib.loads(block) for block in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
+    page = Page(ROOT / "docs/outside-agents.md")
+    tables = [tomllib.loads(block.text) for block in page.blocks("toml")]
     return next(t["outside"][name] for t in tables if name in t.get("outside", ()))
 
 
