@@ -1770,7 +1770,10 @@ export interface components {
                 [key: string]: components["schemas"]["Before"];
             };
         };
-        /** Agent */
+        /**
+         * Agent
+         * @description A definition with everything that it inherits filled in.
+         */
         Agent: {
             /** Id */
             id: string;
@@ -2030,6 +2033,21 @@ export interface components {
             failures: {
                 [key: string]: components["schemas"]["TestResult"][];
             };
+        };
+        /**
+         * BaselineStarted
+         * @description The goal's checks are being run before any work.
+         */
+        BaselineStarted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "goal.baseline_started";
+            /** Commands */
+            commands: string[];
+            /** Earlier */
+            earlier: number;
         };
         /**
          * Before
@@ -2325,7 +2343,7 @@ export interface components {
         };
         /**
          * CommandRun
-         * @description With the secrets masked.
+         * @description One run of a probe's or an apply command, with its secrets masked.
          */
         CommandRun: {
             /** Exitcode */
@@ -2694,7 +2712,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
         };
         /** Failure */
         Failure: {
@@ -2894,6 +2912,14 @@ export interface components {
              * @default false
              */
             ownCostLimit: boolean;
+            /**
+             * @default {
+             *       "attempts": 3,
+             *       "freeRetries": 3,
+             *       "rounds": 3
+             *     }
+             */
+            limits: components["schemas"]["Limits"];
         };
         /** GoalFailed */
         GoalFailed: {
@@ -3077,7 +3103,7 @@ export interface components {
              * @default []
              */
             leftOut: string[];
-            repair: components["schemas"]["glassfirm__records__schedules__Probe-Output"] | null;
+            repair: components["schemas"]["Probe-Output"] | null;
         };
         /** GoalStatusChanged */
         GoalStatusChanged: {
@@ -3318,6 +3344,10 @@ export interface components {
              * @default false
              */
             revised: boolean;
+            /** Doubt */
+            doubt: string | null;
+            /** Note */
+            note: string | null;
         };
         /**
          * GuardsChanged
@@ -3431,6 +3461,21 @@ export interface components {
             kind: string;
             /** Plain */
             plain: components["schemas"]["PlainView"][];
+        };
+        /**
+         * InstallStarted
+         * @description Dependencies are being installed, because no earlier install fits.
+         */
+        InstallStarted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "install.started";
+            /** Manifest */
+            manifest: string;
+            /** Installer */
+            installer: string;
         };
         /** Item */
         "Item-Input": {
@@ -3553,6 +3598,13 @@ export interface components {
             passed: boolean;
             /** Evidence */
             evidence: string;
+            /**
+             * Title
+             * @default
+             */
+            title: string;
+            /** Doubt */
+            doubt: string | null;
         };
         /**
          * ItemRejected
@@ -3670,6 +3722,18 @@ export interface components {
             type: "task.left_out";
             /** Paths */
             paths: string[];
+        };
+        /**
+         * Limits
+         * @description Each goal records its own, so that changing `LIMITS` changes the meaning of no stream.
+         */
+        Limits: {
+            /** Attempts */
+            attempts: number;
+            /** Freeretries */
+            freeRetries: number;
+            /** Rounds */
+            rounds: number;
         };
         /** MemberSet */
         MemberSet: {
@@ -3812,6 +3876,15 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** ModelTest */
+        ModelTest: {
+            /** Ok */
+            ok: boolean;
+            /** Tool Mode */
+            tool_mode: ("native" | "schema") | null;
+            /** Message */
+            message: string;
+        };
         /** ModelsSet */
         ModelsSet: {
             /**
@@ -3901,7 +3974,7 @@ export interface components {
         };
         /**
          * OrgEdgeRow
-         * @description With node ids at its ends.
+         * @description An edge of an org graph, with node ids at its ends.
          */
         OrgEdgeRow: {
             /** From */
@@ -4314,6 +4387,41 @@ export interface components {
              * @default 30
              */
             settle?: number;
+        };
+        /**
+         * Probe
+         * @description The admin's own commands. They run outside the sandbox, as the server's user.
+         */
+        "Probe-Output": {
+            /** Command */
+            command: string;
+            /** Apply */
+            apply: string | null;
+            /**
+             * Scripts
+             * @default []
+             */
+            scripts: components["schemas"]["Script"][];
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets: string[];
+            /**
+             * Timeout
+             * @default 60
+             */
+            timeout: number;
+            /**
+             * Applytimeout
+             * @default 600
+             */
+            applyTimeout: number;
+            /**
+             * Settle
+             * @default 30
+             */
+            settle: number;
         };
         /** ProbeRan */
         ProbeRan: {
@@ -4749,7 +4857,7 @@ export interface components {
              * @enum {string}
              */
             missed: "latest" | "skip";
-            probe: components["schemas"]["glassfirm__records__schedules__Probe-Output"] | null;
+            probe: components["schemas"]["Probe-Output"] | null;
         };
         /** ScheduleDeleted */
         ScheduleDeleted: {
@@ -5715,50 +5823,6 @@ export interface components {
             /** Companies */
             companies: string[];
         };
-        /** Probe */
-        glassfirm__agents__models__probe__Probe: {
-            /** Ok */
-            ok: boolean;
-            /** Tool Mode */
-            tool_mode: ("native" | "schema") | null;
-            /** Message */
-            message: string;
-        };
-        /**
-         * Probe
-         * @description The admin's own commands. They run outside the sandbox, as the server's user.
-         */
-        "glassfirm__records__schedules__Probe-Output": {
-            /** Command */
-            command: string;
-            /** Apply */
-            apply: string | null;
-            /**
-             * Scripts
-             * @default []
-             */
-            scripts: components["schemas"]["Script"][];
-            /**
-             * Secrets
-             * @default []
-             */
-            secrets: string[];
-            /**
-             * Timeout
-             * @default 60
-             */
-            timeout: number;
-            /**
-             * Applytimeout
-             * @default 600
-             */
-            applyTimeout: number;
-            /**
-             * Settle
-             * @default 30
-             */
-            settle: number;
-        };
     };
     responses: never;
     parameters: never;
@@ -5845,7 +5909,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["glassfirm__agents__models__probe__Probe"];
+                    "application/json": components["schemas"]["ModelTest"];
                 };
             };
             /** @description Client Error */
