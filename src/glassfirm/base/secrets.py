@@ -17,6 +17,13 @@ from glassfirm.base.text import storable
 
 SHORTEST_SECRET = 4
 """In bytes. Masking a value such as `1` would ruin the output and hide nothing."""
+MASK = "[secret " + "withheld]"
+"""What stands in a secret's place. In two parts, so that this file does not hold a mask."""
+
+
+def adds_mask(before: str, after: str) -> bool:
+    """Whether changing a text like this would write a mask, and so lose the value behind it."""
+    return after.count(MASK) > before.count(MASK)
 
 
 class Mask:
