@@ -39,7 +39,7 @@ def test_a_page_that_was_not_built_says_how_to_build_it(monkeypatch, tmp_path):
 def test_events_are_searched_picked_and_counted(firm):
     odd = '100% "sure"\\_ 蛇'
     wrong = call("read_file", path="missing")
-    firm.play(org_coder=turns([wrong, write("add.py", f"{ADD}# {odd}\n"), DONE]))
+    firm.play(org_coder=turns([wrong, write("add.py", f"{ADD}# {odd}\nété = 1\n"), DONE]))
     goal = firm.goal(graph=CODER, quick=True)
     goal.rests("completed")
     events = goal.events()
@@ -56,6 +56,9 @@ def test_events_are_searched_picked_and_counted(firm):
     assert found(sinceSeq=3, untilSeq=5) == [4, 5]
     assert found(text=odd.upper()) == where(lambda event: odd in (event["data"].get("diff") or ""))
     assert found(text=odd)
+    assert set(found(text="ÉTÉ")) >= set(found(text=odd))
+    assert found(text="n+été") == []  # the JSON spells the line end before it with an n
+    assert found(text="exitcode") == where(lambda event: "exitCode" in str(event))
     assert found(source="org") == found(text="1%sure") == []
     assert firm.get(f"{goal.path}/events/pick", seq=[7, 2, 10**9]) == [events[1], events[6]]
     counts = firm.get(f"{goal.path}/tool-counts")

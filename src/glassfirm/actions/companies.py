@@ -26,6 +26,7 @@ from glassfirm.records.companies import (
 )
 from glassfirm.records.controls import Answered
 from glassfirm.records.events import Draft, user_source
+from glassfirm.records.views import CompanyView, Spend
 from glassfirm.state.agenda import State
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.controls import answer, pending_requests
@@ -37,8 +38,23 @@ class Companies:
     services: Services
     _naming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    async def view(self, id: str) -> CompanyView:
+        return await self.services.journal.read.company(id)
+
+    async def views(self) -> list[CompanyView]:
+        """Return every company, the oldest first."""
+        return await self.services.journal.read.companies()
+
+    async def state(self, id: str) -> CompanyState:
+        return await self.services.journal.company(id)
+
+    async def spend(self, id: str) -> Spend:
+        read = self.services.journal.read
+        tokens, cost = await read.month_spend(id)
+        return Spend(total=await read.spend(id), month_tokens=tokens, month_cost_usd=cost)
+
     async def create(self, request: CompanyRequest, owner: str, more: Sequence[Draft] = ()) -> str:
-        """Returns at once; the planning goes on behind it."""
+        """Create a company and return its id at once. Its planning goes on in the background."""
         slug = "-".join(re.findall(r"[a-z0-9]+", request.name.lower()))[:40].strip("-")
         id = request.id or f"{slug or 'company'}-{secrets.token_hex(3)}"
         created = CompanyCreated(
@@ -127,7 +143,7 @@ class Companies:
     async def _redraw(
         self, id: str, draw: Callable[[CompanyState], OrgGraphSet], user: str
     ) -> None:
-        """Checked beforehand, because every stream of the journal waits for a transaction."""
+        """Set the org graph. It is checked first, since a slow transaction holds up all streams."""
         library, before = self.services.library(id), await self.services.journal.company(id)
 
         def checked(company: CompanyState) -> OrgGraphSet:

@@ -22,16 +22,48 @@ from glassfirm.records.notifications import Subscribed
 from glassfirm.records.payload import Payload
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.records.usage import GOAL_BUDGET, Budget
-from glassfirm.records.views import Plan
+from glassfirm.records.views import GoalView, Plan, RequestView, TaskView
 from glassfirm.sandbox.project import Project
 from glassfirm.state import controls, corrections
 from glassfirm.state.goal import GoalState, goal_of, new_goal_id
 from glassfirm.state.task import TaskState
+from glassfirm.state.views import request_view
 
 
 @dataclass(frozen=True)
 class Goals:
     services: Services
+
+    async def view(self, id: str) -> GoalView:
+        return await self.services.journal.read.goal(id)
+
+    async def views(
+        self,
+        companies: Collection[str] | None,
+        *,
+        statuses: Collection[str] = (),
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[GoalView]:
+        """Return the goals of these companies, or with None of all, the newest first."""
+        read = self.services.journal.read
+        return await read.goals(companies, statuses=statuses, limit=limit, offset=offset)
+
+    async def state(self, id: str, at: int | None = None) -> GoalState:
+        """Return the goal's state now, or as it was after event number `at`."""
+        return await self.services.journal.goal(id, at)
+
+    async def pending_requests(self, companies: Collection[str] | None) -> list[RequestView]:
+        """Return what waits for a person in these companies, the oldest first."""
+        goals = await self.services.journal.read.goals(companies, asking=True)
+        requests = [request for goal in goals for request in goal.requests]
+        return sorted(requests, key=lambda request: request.at)
+
+    async def request(self, id: str) -> RequestView:
+        goal = await self.state(goal_of(id))
+        if id not in goal.requests:
+            raise NotFound(f"There is no request {id}.")
+        return request_view(goal, goal.requests[id])
 
     async def create(self, company_id: str, request: GoalRequest, user: str) -> str:
         id = new_goal_id()
@@ -85,7 +117,7 @@ class Goals:
         )
 
     async def control(self, id: str, name: str, user: str) -> None:
-        """pause, resume, step or stop."""
+        """Pause, resume, step or stop a goal, by the control's name."""
         control = controls.GOAL_CONTROLS[name]
         if name == "resume" and await self._project_changed(id):
             control = controls.resume_corrected
@@ -140,7 +172,7 @@ class Goals:
         )
 
     async def control_task(self, task_id: str, name: str, user: str) -> None:
-        """start, pause, resume, step, stop or retry."""
+        """Start, pause, resume, step, stop or retry a task, by the control's name."""
         changed = name == "retry" and await self._project_changed(goal_of(task_id))
 
         def decide(goal: GoalState, task: TaskState) -> list[Draft]:
@@ -159,12 +191,18 @@ class Goals:
         await self._on_task(task_id, lambda goal, task: controls.steer(goal, task, message), user)
 
     async def settle_item(
-        self, task_id: str, item_id: str, user: str, *, passed: bool, note: str = ""
+        self, view: TaskView, item_id: str | None, user: str, *, passed: bool, note: str = ""
     ) -> None:
+        """Waive an item, or say that it is not met. A subtask stands for its one item."""
+        if view.parent_task_id:
+            item_id = view.items[0].id
+        if item_id is None:
+            raise Invalid(f"itemId: name one of {', '.join(item.id for item in view.items)}.")
+
         def decide(goal: GoalState, task: TaskState) -> list[Draft]:
             return controls.settle_item(goal, task, item_id, passed=passed, note=note)
 
-        await self._on_task(task_id, decide, user)
+        await self._on_task(view.parent_task_id or view.id, decide, user)
 
     async def answer(self, reply: Answered, user: str) -> None:
         services, by = self.services, user_source(user)

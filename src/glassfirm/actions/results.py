@@ -50,6 +50,8 @@ class Results:
         *,
         unproven: bool = False,
     ) -> str:
+        if task_id and task_id not in goal.tasks:
+            raise NotFound(f"taskId: there is no task {task_id}.")
         if goal.snapshot is None:
             return ""
         workspace = await self.workspace(goal)
@@ -105,6 +107,9 @@ class Results:
         with_checks: str | None = None,
     ) -> Delivery:
         """Into the folder, or as one commit on a branch. `with_checks` is a folder for those."""
+        if branch and not (await self.services.journal.company(goal.company_id)).dir:
+            # It would go to whatever repository lies around the data folder.
+            raise Refused("branch: the company has no folder (dir). Take the goal's diff instead.")
         checks_folder = None if with_checks is None else standalone.folder_name(with_checks)
         if goal.only_asks:
             raise Refused("The goal is a question, so it has no files. Its result is its answer.")

@@ -2,7 +2,7 @@
 
 import secrets
 from base64 import urlsafe_b64decode
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, get_args
@@ -10,15 +10,14 @@ from typing import Annotated, get_args
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from glassfirm.actions.users import ADMIN
 from glassfirm.api.problems import Unauthorized
 from glassfirm.base.errors import Forbidden, NotFound
-from glassfirm.journal.users import Users
 from glassfirm.records.companies import Role
 from glassfirm.records.views import CompanyView, GoalView, TaskView
 from glassfirm.runtime import Engine
 from glassfirm.state.goal import goal_of
 
-ADMIN = "admin"
 _RANKS: tuple[Role, ...] = get_args(Role)
 _PROTOCOL = "bearer."
 
@@ -36,27 +35,36 @@ class Caller:
         if not self.admin:
             raise Forbidden(f"Only the admin may {what}.")
 
+    def require_named_models(self, model: str | None, agent_models: Mapping[str, str]) -> None:
+        """Leave a model that the settings do not name to the admin.
+
+        It could spend the server's keys elsewhere, or read a script from its disk.
+        """
+        settings = self.engine.settings
+        named = {settings.model, *settings.models, *settings.outside}
+        named.update(settings.agent_models.values())
+        if not {model, *agent_models.values()} <= {None, *named}:
+            self.require_admin("choose a model that the server's settings do not name")
+
     def role(self, company: CompanyView) -> Role | None:
         return "owner" if self.admin else company.members.get(self.name)
 
     async def companies(self) -> list[CompanyView]:
-        return [each for each in await self.engine.journal.read.companies() if self.role(each)]
+        return [each for each in await self.engine.companies.views() if self.role(each)]
 
     async def company_ids(self) -> list[str] | None:
-        """None for all of them."""
+        """Return the ids of the caller's companies, or None for the admin, who has them all."""
         return None if self.admin else [company.id for company in await self.companies()]
 
     async def company(self, id: str, needs: Role) -> CompanyView:
-        company = await self.engine.journal.read.company(id)
+        company = await self.engine.companies.view(id)
         self._require(company, needs, f"company {id}")
         return company
 
     async def goal(self, id: str, needs: Role) -> GoalView:
-        goal = await self.engine.journal.read.goal(id)
+        goal = await self.engine.goals.view(id)
         if not self.admin:
-            self._require(
-                await self.engine.journal.read.company(goal.company_id), needs, f"goal {id}"
-            )
+            self._require(await self.engine.companies.view(goal.company_id), needs, f"goal {id}")
         return goal
 
     async def task(self, id: str, needs: Role) -> TaskView:
@@ -79,7 +87,7 @@ async def identify(connection: HTTPConnection) -> Caller:
     if token := _token(connection):
         if secrets.compare_digest(token.encode(), connection.app.state.token.encode()):
             return Caller(ADMIN, engine)
-        if name := await Users(engine.journal.database).holder(token):
+        if name := await engine.users.holder(token):
             return Caller(name, engine)
         raise Unauthorized("This token is wrong, or was revoked. Check GLASSFIRM_TOKEN.")
     raise Unauthorized("Send a token in the header `Authorization: Bearer TOKEN`.")

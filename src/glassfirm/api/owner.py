@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from glassfirm.base.atomic import replace_file
 from glassfirm.base.errors import Invalid, Refused
 from glassfirm.settings import Settings
 
@@ -34,9 +35,7 @@ def owning(home: Path, patience: float = 0.2) -> Iterator[None]:
 
 
 def announce(home: Path, url: str) -> None:
-    draft = home / "server.url.new"
-    draft.write_text(url, encoding="utf-8")
-    draft.replace(home / "server.url")
+    replace_file(home / "server.url", url.encode(), mode=0o644)
 
 
 def withdraw(home: Path) -> None:
@@ -66,9 +65,7 @@ def admin_token(settings: Settings) -> str:
         return token
     with FileLock(settings.home / "token.lock"):
         if not _stored_token(path):
-            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-            with open(os.open(path, flags, 0o600), "w", encoding="utf-8") as file:
-                file.write(f"gf_{secrets.token_urlsafe(32)}\n")
+            replace_file(path, f"gf_{secrets.token_urlsafe(32)}\n".encode())
         return _stored_token(path)
 
 

@@ -1,6 +1,7 @@
 """What is checked before any route: the host, the origin and the body."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -14,6 +15,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from glassfirm.api.access import identify
+from glassfirm.api.bodies import read_body
 from glassfirm.api.problems import Unauthorized, answer, problem
 
 MAX_BODY = 8 * 1024 * 1024
@@ -54,12 +56,13 @@ class RequestGuard:
             request = Request(scope, receive)
             try:
                 await identify(request)  # nothing is read for a caller who is not known
-                body = await _read(request)
+                body = await read_body(request, MAX_BODY)
             except (Unauthorized, OperationalError) as error:
                 refusal = await answer(request, error)
             except ClientDisconnect:
                 return  # half a request must not pass for one that has no body
             else:
+                body = body and body.removeprefix(BOM_UTF8)
                 refusal, receive = _unreadable(body), _replaying(body or b"", receive)
                 # No cookie signs anyone in, so the label guards nothing, and curl's is wrong.
                 MutableHeaders(scope=scope)["content-type"] = "application/json"
@@ -94,18 +97,6 @@ def _is_address(name: str) -> bool:
 
 def _has_body(headers: Headers) -> bool:
     return "transfer-encoding" in headers or int(headers.get("content-length", 0)) > 0
-
-
-async def _read(request: Request) -> bytes | None:
-    """None as soon as it is known to be too large."""
-    if int(request.headers.get("content-length", 0)) > MAX_BODY:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY:
-            return None
-    return bytes(body).removeprefix(b"\xef\xbb\xbf")
 
 
 def _unreadable(body: bytes | None) -> Response | None:

@@ -15,7 +15,6 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import exc
 
 from glassfirm.base.errors import Invalid
-from glassfirm.journal import packing
 from glassfirm.settings import Settings
 
 FILE = "glassfirm.db"
@@ -66,7 +65,6 @@ def connect_file(path: Path) -> sa.Engine:
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA foreign_keys=ON")
-        packing.teach(connection)
 
     return database
 

@@ -4,13 +4,9 @@ Most events are too short to repeat anything, so each starts from the words that
 """
 
 import zlib
-from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.functions import FunctionElement
 
 _COMMON = (
     b'"type":"attempt.started","type":"attempt.finished","status":"success","summary":"'
@@ -43,7 +39,7 @@ def unpack(data: bytes) -> str:
 
 
 class Packed(sa.TypeDecorator[str]):
-    """Text, to whoever reads or writes the column. To search it in SQL, use `unpacked`."""
+    """A column that is text to whoever reads or writes it. SQL cannot search it."""
 
     impl, cache_ok = sa.Text, True
 
@@ -52,22 +48,3 @@ class Packed(sa.TypeDecorator[str]):
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
         return unpack(value) if isinstance(value, bytes) else value
-
-
-class unpacked(FunctionElement[str]):
-    type, inherit_cache = sa.Text(), True
-
-
-@compiles(unpacked)
-def _as_it_is(element: unpacked, compiler: SQLCompiler, **options: Any) -> str:
-    return compiler.process(element.clauses, **options)
-
-
-@compiles(unpacked, "sqlite")
-def _through_python(element: unpacked, compiler: SQLCompiler, **options: Any) -> str:
-    return f"unpacked({compiler.process(element.clauses, **options)})"
-
-
-def teach(connection: Any) -> None:
-    """Give a SQLite connection the function. A query often asks for one row's text repeatedly."""
-    connection.create_function("unpacked", 1, lru_cache(1)(unpack), deterministic=True)

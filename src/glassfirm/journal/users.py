@@ -14,7 +14,7 @@ from glassfirm.journal.tables import users
 
 
 @dataclass(frozen=True)
-class Users:
+class UserTable:
     database: sa.Engine
 
     async def names(self) -> list[str]:

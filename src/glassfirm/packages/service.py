@@ -38,7 +38,7 @@ class Packages:
             return await self.companies.create(request, owner, found.drafts)
         except Exception:
             try:  # a commit can succeed although its answer was lost
-                await self.companies.services.journal.read.company(id)
+                await self.companies.view(id)
             except NotFound:
                 await asyncio.to_thread(confined.remove, folder)
             raise
@@ -48,7 +48,7 @@ class Packages:
 
     async def export(self, id: str) -> tuple[str, bytes]:
         """Return the company's slug, and a zip with one folder of that name."""
-        company = await self.companies.services.journal.company(id)
+        company = await self.companies.state(id)
         found = await asyncio.to_thread(exporting.export, company, self._home, self._folder(id))
         files = {f"{found.slug}/{path}": content for path, content in found.files.items()}
         return found.slug, await asyncio.to_thread(zipped, files)

@@ -190,6 +190,21 @@ class AttemptView(Record):
     first_seq: int
 
 
+class ToolCount(Record):
+    attempt_id: str
+    name: str
+    calls: int
+    errors: int
+    seconds: float
+
+
+class Spend(Record):
+    total: Usage
+    month_tokens: int
+    month_cost_usd: float
+    """Of the calls that have a price."""
+
+
 class ArtifactView(Record):
     task_id: str | None
     name: str

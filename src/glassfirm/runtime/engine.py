@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import os
-import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
@@ -14,35 +13,47 @@ from glassfirm.actions.companies import Companies
 from glassfirm.actions.deleting import Deleting
 from glassfirm.actions.goals import Goals
 from glassfirm.actions.results import Results
+from glassfirm.actions.users import Users
 from glassfirm.base.errors import Invalid
 from glassfirm.engine.driver import drive, halt_unattended
 from glassfirm.engine.services import Services
 from glassfirm.journal import Journal
 from glassfirm.journal.database import check, connect, explained, is_outage
+from glassfirm.journal.event_log import EventLog
 from glassfirm.journal.projection import upgrade
+from glassfirm.journal.users import UserTable
 from glassfirm.journal.workers import BEAT, Workers, new_worker_id
+from glassfirm.library.lookup import Library
 from glassfirm.models import Models
 from glassfirm.notifications.notifier import Notifier
+from glassfirm.packages.service import Packages
 from glassfirm.runtime.dispatch import Dispatcher
+from glassfirm.runtime.doctor import Finding, examine
 from glassfirm.runtime.jobs import JOBS
-from glassfirm.runtime.logs import hide_in_logs, log_events
+from glassfirm.runtime.logs import log_events
+from glassfirm.runtime.model_choice import ServerModel
 from glassfirm.runtime.workers import WorkerMembership, joined
 from glassfirm.sandbox import Sandbox, find_sandbox
 from glassfirm.schedules.service import Schedules
-from glassfirm.settings import Settings, with_saved_model
+from glassfirm.settings import Settings
+from glassfirm.tools.inputs import Inputs
+from glassfirm.training.case_service import CaseService
+from glassfirm.training.editing import Editing
+from glassfirm.training.service import TrainingService
 
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 5.0
 _CATCH_UP_SECONDS = 60.0
 """How soon a tick or a notification that went astray is made up for."""
-_CHOICE = "model.chosen"
-"""A file that changes whenever a model is chosen, for the other workers to notice."""
 _OTLP_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 class Engine:
-    """Everything that the API can ask for. A process has at most one."""
+    """Everything that the API can ask for. A process has at most one.
+
+    `services` and `journal` are its insides, for a program that measures it. The API uses neither.
+    """
 
     def __init__(self, settings: Settings, journal: Journal, sandbox: Sandbox, work: bool) -> None:
         self._dispatcher = dispatcher = Dispatcher(
@@ -57,11 +68,15 @@ class Engine:
         self.results = Results(services)
         self.schedules = Schedules(services)
         self.deleting = Deleting(services)
+        self.users = Users(UserTable(journal.database), self.companies)
+        self.packages = Packages(self.companies)
+        self.training = TrainingService(services)
+        self.editing = Editing(services)
+        self.events = EventLog(journal)
+        self.model = ServerModel(services)
         self.workers = Workers(journal.database)
         self.grace = settings.drain_timeout
         """Seconds that calls in flight get to finish when the engine ends."""
-        self._choice = self._last_choice()
-        self._choosing = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -93,12 +108,31 @@ class Engine:
         self.services.draining = True
         await asyncio.gather(self._dispatcher.drain(self.grace), self._retire())
 
-    def reconfigure(self, settings: Settings) -> None:
-        """Take up a model that was just saved, here and in every other worker."""
-        self._take_up(settings)
-        if settings.database_url:
-            self._choice = secrets.token_hex(8)
-            (settings.home / _CHOICE).write_text(self._choice, encoding="utf-8")
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def sandbox(self) -> str | None:
+        """The name of the sandbox that commands run in, or None if none works."""
+        return self.services.sandbox.name
+
+    @property
+    def working(self) -> bool:
+        """False while it only answers questions, or is about to end."""
+        return not self.services.draining
+
+    def library(self, company_id: str | None = None) -> Library:
+        return self.services.library(company_id)
+
+    def inputs(self, company_id: str) -> Inputs:
+        return self.services.inputs(company_id)
+
+    def cases(self, company_id: str, role: str) -> CaseService:
+        return CaseService(self.services, company_id, role)
+
+    async def doctor(self) -> list[Finding]:
+        return [finding async for finding in examine(self.services)]
 
     async def _start(self, stack: AsyncExitStack, *, lasting: bool) -> None:
         """`stack` ends each part, in the reverse order."""
@@ -151,11 +185,11 @@ class Engine:
         stack.push_async_callback(asyncio.to_thread, traces.close)
 
     async def _drive(self, stream: str) -> None:
-        await self._follow_choice()
+        await self.model.follow()
         await drive(self.services, stream, JOBS)
 
     async def _watch(self, membership: WorkerMembership) -> None:
-        await self._follow_choice()
+        await self.model.follow()
         if await asyncio.to_thread(membership.evict):
             await asyncio.to_thread(self._dispatcher.recover)
 
@@ -172,28 +206,6 @@ class Engine:
     async def _retire(self) -> None:
         with suppress(SQLAlchemyError):
             await asyncio.to_thread(self.workers.retire, self.services.worker)
-
-    async def _follow_choice(self) -> None:
-        if not self.services.settings.database_url:
-            return
-        async with self._choosing:
-            if (choice := await asyncio.to_thread(self._last_choice)) != self._choice:
-                self._choice = choice
-                try:
-                    self._take_up(await asyncio.to_thread(with_saved_model, self.services.settings))
-                except Invalid as error:
-                    log.error("Could not take up the model that was chosen: %s", error)
-
-    def _last_choice(self) -> str:
-        with suppress(FileNotFoundError):
-            return (self.services.settings.home / _CHOICE).read_text(encoding="utf-8")
-        return ""
-
-    def _take_up(self, settings: Settings) -> None:
-        """Calls in flight finish with the models that they began with."""
-        hide_in_logs(settings)
-        self.services.settings = settings
-        self.services.models.configure(settings)
 
 
 async def _repeat(

@@ -13,7 +13,7 @@ from glassfirm.engine.services import Services
 from glassfirm.graph.shape import OrgGraph, OrgNode
 from glassfirm.library.lookup import Agent, Library
 from glassfirm.library.sources import BrokenFile
-from glassfirm.records.events import ENGINE, Draft
+from glassfirm.records.events import ENGINE, Draft, user_source
 from glassfirm.records.goals import GoalRequest
 from glassfirm.records.training import (
     BenchmarkRequest,
@@ -24,6 +24,7 @@ from glassfirm.records.training import (
 )
 from glassfirm.records.views import GoalView
 from glassfirm.state.company import CompanyState
+from glassfirm.state.goal import new_goal_id
 from glassfirm.training import decisions, versions
 from glassfirm.training.case_service import base_of
 from glassfirm.training.cases import Cases
@@ -74,6 +75,12 @@ class TrainingService:
             )
 
         return await asyncio.to_thread(gather)
+
+    async def start(self, company_id: str, id: str, request: BenchmarkRequest, user: str) -> str:
+        """Benchmark or train a role for a person, and return the id of the goal that does it."""
+        goal_id = new_goal_id()
+        await self.open(goal_id, company_id, id, request, user_source(user))
+        return goal_id
 
     async def open(
         self, goal_id: str, company_id: str, id: str, request: BenchmarkRequest, by: str

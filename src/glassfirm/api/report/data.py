@@ -73,7 +73,7 @@ class ReportData:
 
 
 async def gather(engine: Engine, goal: GoalView) -> ReportData:
-    state, results = await engine.journal.goal(goal.id, goal.seq), engine.results
+    state, results = await engine.goals.state(goal.id, goal.seq), engine.results
     tasks = [task for task in goal.tasks if task.parent_task_id is None]
     ran: dict[Subject, list[CheckRun]] = defaultdict(list)
     opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
@@ -108,7 +108,7 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
     documents = await results.artifacts(state)
     return ReportData(
         goal=goal,
-        company=(await engine.journal.read.company(goal.company_id)).name,
+        company=(await engine.companies.view(goal.company_id)).name,
         tasks=tasks,
         runs=runs,
         pictures=await asyncio.to_thread(lambda: dict(_pictures(runs.values(), evidence))),
@@ -131,8 +131,8 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
 
 async def _events(engine: Engine, goal: GoalView, types: Collection[str]) -> AsyncIterator[Event]:
     """In batches, since each may hold a megabyte of output."""
-    since, read = 0, engine.journal.read
-    while batch := await read.stored(goal.id, since, _BATCH, until=goal.seq, types=types):
+    since = 0
+    while batch := await engine.events.page(goal.id, since, _BATCH, until=goal.seq, types=types):
         since, bodies = batch[-1].seq, [stored.body for stored in batch]
         for event in await asyncio.to_thread(_parsed, bodies):
             yield event

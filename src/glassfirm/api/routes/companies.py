@@ -4,20 +4,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from glassfirm.api.access import ADMIN, Me, OwnCompany, RunCompany, SeenCompany
+from glassfirm.api.access import Me, OwnCompany, RunCompany, SeenCompany
 from glassfirm.api.leases import end_leases
 from glassfirm.api.paging import Paged
-from glassfirm.base.errors import NotFound
-from glassfirm.base.frozen import Input, Record
+from glassfirm.base.frozen import Input
 from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Name, OrgGraph
-from glassfirm.journal.users import Users
 from glassfirm.planning.documents import org_graph_plan
 from glassfirm.planning.staffing import org_graph_violations
 from glassfirm.records.companies import CompanyRequest, CompanySettings, Granted, GraphPatch, Role
 from glassfirm.records.items import Check
-from glassfirm.records.usage import Usage
-from glassfirm.records.views import ArtifactView, AttemptView, CompanyView, OrgGraphView
+from glassfirm.records.views import ArtifactView, AttemptView, CompanyView, OrgGraphView, Spend
 from glassfirm.state.views import attempt_views, org_graph_view
 
 router = APIRouter(prefix="/companies", tags=["companies"])
@@ -29,13 +26,6 @@ class RoleName(Input):
 
 class Membership(Input):
     role: Role
-
-
-class Spend(Record):
-    total: Usage
-    month_tokens: int
-    month_cost_usd: float
-    """Of the calls that have a price."""
 
 
 @router.post("", status_code=201)
@@ -63,24 +53,22 @@ async def update_company(company: OwnCompany, settings: CompanySettings, me: Me)
 
 @router.put("/{company}/members/{user}")
 async def set_member(company: OwnCompany, user: str, body: Membership, me: Me) -> CompanyView:
-    if user not in (ADMIN, *await Users(me.engine.journal.database).names()):
-        raise NotFound(f"There is no user {user}.")
-    await me.engine.companies.set_member(company.id, user, body.role, me.name)
-    return await me.engine.journal.read.company(company.id)
+    await me.engine.users.admit(user, company.id, body.role, me.name)
+    return await me.engine.companies.view(company.id)
 
 
 @router.delete("/{company}/members/{user}")
 async def remove_member(company: OwnCompany, user: str, me: Me) -> CompanyView:
     await me.engine.companies.set_member(company.id, user, None, me.name)
     end_leases()
-    return await me.engine.journal.read.company(company.id)
+    return await me.engine.companies.view(company.id)
 
 
 @router.get("/{company}/org-graph")
 async def get_org_graph(
     company: SeenCompany, me: Me, removed: Annotated[bool, Query(alias="withRemoved")] = False
 ) -> OrgGraphView:
-    return org_graph_view(await me.engine.journal.company(company.id), removed=removed)
+    return org_graph_view(await me.engine.companies.state(company.id), removed=removed)
 
 
 @router.post("/{company}/org-graph")
@@ -98,7 +86,7 @@ async def patch_org_graph(company: RunCompany, patch: GraphPatch, me: Me) -> Org
 @router.post("/{company}/org-graph/validate")
 def validate_org_graph(company: RunCompany, graph: OrgGraph, me: Me) -> list[Violation]:
     """The rules that a graph would break. Nothing is stored."""
-    return org_graph_violations(graph, me.engine.services.library(company.id))
+    return org_graph_violations(graph, me.engine.library(company.id))
 
 
 @router.post("/{company}/org-graph/replan", status_code=202)
@@ -122,26 +110,24 @@ async def fire(company: RunCompany, body: RoleName, me: Me) -> CompanyView:
 @router.get("/{company}/artifacts")
 async def company_artifacts(company: SeenCompany, me: Me) -> list[ArtifactView]:
     """`orggraph-plan.md`: the graph with its reasons."""
-    state = await me.engine.journal.company(company.id)
+    state = await me.engine.companies.state(company.id)
     return [org_graph_plan(state)] if state.nodes else []
 
 
 @router.get("/{company}/attempts")
 async def company_attempts(company: SeenCompany, me: Me, page: Paged) -> list[AttemptView]:
-    return page.of(attempt_views((await me.engine.journal.company(company.id)).attempts))
+    return page.of(attempt_views((await me.engine.companies.state(company.id)).attempts))
 
 
 @router.get("/{company}/spend")
 async def spend(company: SeenCompany, me: Me) -> Spend:
-    tokens, cost = await me.engine.journal.read.month_spend(company.id)
-    total = await me.engine.journal.read.spend(company.id)
-    return Spend(total=total, month_tokens=tokens, month_cost_usd=cost)
+    return await me.engine.companies.spend(company.id)
 
 
 @router.get("/{company}/grants")
 async def list_grants(company: SeenCompany, me: Me, page: Paged) -> list[Granted]:
     """The answers that stand for the whole company."""
-    return page.of((await me.engine.journal.company(company.id)).grants)
+    return page.of((await me.engine.companies.state(company.id)).grants)
 
 
 @router.delete("/{company}/grants", status_code=204)
@@ -152,7 +138,7 @@ async def withdraw_grants(company: OwnCompany, me: Me) -> None:
 
 @router.get("/{company}/guards")
 async def list_guards(company: SeenCompany, me: Me, page: Paged) -> list[Check]:
-    return page.of((await me.engine.journal.company(company.id)).guards.values())
+    return page.of((await me.engine.companies.state(company.id)).guards.values())
 
 
 @router.delete("/{company}/guards/{guard}", status_code=204)

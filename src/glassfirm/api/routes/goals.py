@@ -1,6 +1,5 @@
 """Goals: creating, reading and controlling them."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -37,7 +36,7 @@ class CheckRequest(Input):
 
 @router.post("/companies/{company}/goals", status_code=202)
 async def create_goal(company: RunCompany, request: GoalRequest, me: Me) -> GoalView:
-    _may_choose(me, request.model, request.agent_models)
+    me.require_named_models(request.model, request.agent_models)
     return await me.goal(await me.engine.goals.create(company.id, request, me.name), "viewer")
 
 
@@ -62,24 +61,24 @@ async def get_goal(goal: SeenGoal, me: Me, at: AtSeq = None) -> GoalView:
     """With `atSeq`, the goal as it was after that event."""
     if at is None or at >= goal.seq:
         return goal
-    return goal_view(await me.engine.journal.goal(goal.id, at), at)
+    return goal_view(await me.engine.goals.state(goal.id, at), at)
 
 
 @router.patch("/goals/{goal}")
 async def update_goal(goal: RunGoal, change: GoalChange, me: Me) -> GoalView:
-    _may_choose(me, change.model, change.agent_models or {})
+    me.require_named_models(change.model, change.agent_models or {})
     await me.engine.goals.update(goal.id, me.name, **dict(change))
     return await me.goal(goal.id, "viewer")
 
 
 @router.get("/goals/{goal}/attempts")
 async def list_attempts(goal: SeenGoal, me: Me, page: Paged, at: AtSeq = None) -> list[AttemptView]:
-    return page.of(attempt_views((await me.engine.journal.goal(goal.id, at)).attempts))
+    return page.of(attempt_views((await me.engine.goals.state(goal.id, at)).attempts))
 
 
 @router.get("/goals/{goal}/plan")
 async def get_plan(goal: SeenGoal, me: Me) -> Plan:
-    return plan_of(await me.engine.journal.goal(goal.id))
+    return plan_of(await me.engine.goals.state(goal.id))
 
 
 @router.put("/goals/{goal}/plan")
@@ -124,21 +123,7 @@ for _name in GOAL_CONTROLS:
 async def _listed(
     me: Caller, companies: list[str] | None, page: Paged, statuses: Statuses, tasks: bool
 ) -> list[GoalView]:
-    goals = await me.engine.journal.read.goals(
+    goals = await me.engine.goals.views(
         companies, statuses=statuses or (), limit=page.limit, offset=page.offset
     )
     return goals if tasks else [goal.model_copy(update={"tasks": ()}) for goal in goals]
-
-
-def _may_choose(me: Caller, model: str | None, agent_models: Mapping[str, str]) -> None:
-    """Any other name could spend the server's keys elsewhere, or read a script from its disk."""
-    settings = me.engine.services.settings
-    offered = {
-        None,
-        settings.model,
-        *settings.models,
-        *settings.outside,
-        *settings.agent_models.values(),
-    }
-    if not {model, *agent_models.values()} <= offered:
-        me.require_admin("choose a model that the server's settings do not name")

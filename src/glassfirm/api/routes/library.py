@@ -18,7 +18,7 @@ async def _library(
     """With a company, its own roles too."""
     if company:
         await me.company(company, "viewer")
-    return me.engine.services.library(company or None)
+    return me.engine.library(company or None)
 
 
 Shelf = Annotated[Library, Depends(_library)]

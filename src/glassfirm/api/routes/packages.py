@@ -5,30 +5,26 @@ from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from starlette.requests import ClientDisconnect
 
 from glassfirm.api.access import Me, SeenCompany
-from glassfirm.base.errors import Invalid
+from glassfirm.api.bodies import BINARY, UPLOAD, read_upload
 from glassfirm.packages.archive import MAX_ZIP, NotAZip, too_large
-from glassfirm.packages.service import Packages
 from glassfirm.records.packages import PackageView
 from glassfirm.records.views import CompanyView
 
 router = APIRouter(tags=["packages"])
 
 _ZIP = "application/zip"
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
-_UPLOAD = {"requestBody": {"content": {"application/octet-stream": _BINARY}}}
 
 
-@router.post("/packages/preview", openapi_extra=_UPLOAD)
+@router.post("/packages/preview", openapi_extra=UPLOAD)
 async def preview_package(request: Request, me: Me) -> PackageView:
     """What an import of this zip would bring and leave out. Nothing is stored."""
     with _as_a_zip():
-        return await Packages(me.engine.companies).preview(await _body(request))
+        return await me.engine.packages.preview(await _body(request))
 
 
-@router.post("/packages/import", status_code=201, openapi_extra=_UPLOAD)
+@router.post("/packages/import", status_code=201, openapi_extra=UPLOAD)
 async def import_package(
     request: Request,
     me: Me,
@@ -39,25 +35,25 @@ async def import_package(
     if dir:
         me.require_admin("tie a company to a folder on the server (dir)")
     with _as_a_zip():
-        packages, content = Packages(me.engine.companies), await _body(request)
-        id = await packages.import_(content, name.strip(), dir or None, me.name)
+        content = await _body(request)
+        id = await me.engine.packages.import_(content, name.strip(), dir or None, me.name)
     return await me.company(id, "viewer")
 
 
 @router.get("/companies/{company}/package")
 async def get_package(company: SeenCompany, me: Me) -> PackageView:
     """What came with its import. For a company that was made here, the lists are empty."""
-    return await Packages(me.engine.companies).view(company.id, company.name)
+    return await me.engine.packages.view(company.id, company.name)
 
 
 @router.get(
     "/companies/{company}/export",
     response_class=Response,
-    responses={200: {"content": {_ZIP: _BINARY}}},
+    responses={200: {"content": {_ZIP: BINARY}}},
 )
 async def export_company(company: SeenCompany, me: Me) -> Response:
     """Without secrets, members, consents or the server's paths."""
-    slug, content = await Packages(me.engine.companies).export(company.id)
+    slug, content = await me.engine.packages.export(company.id)
     headers = {"Content-Disposition": f'attachment; filename="{slug}.zip"'}
     return Response(content, headers=headers, media_type=_ZIP)
 
@@ -72,14 +68,6 @@ def _as_a_zip() -> Iterator[None]:
 
 
 async def _body(request: Request) -> bytes:
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise NotAZip
-    stated, content = int(request.headers.get("content-length", 0)), bytearray()
-    try:
-        async for chunk in request.stream():
-            content += chunk
-            if max(stated, len(content)) > MAX_ZIP:
-                raise HTTPException(413, str(too_large()))
-    except ClientDisconnect:
-        raise Invalid("Only a part of the package arrived. Send it again.") from None
-    return bytes(content)
+    return await read_upload(
+        request, "the package", MAX_ZIP, too_large=too_large(), is_a_form=NotAZip()
+    )

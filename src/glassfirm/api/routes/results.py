@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 
 from glassfirm.api.access import Me, RunGoal, SeenGoal
+from glassfirm.api.bodies import BYTES
 from glassfirm.api.paging import AtSeq, Limit, Offset, Page, Paged
-from glassfirm.base.errors import NotFound, Refused
 from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Delivery, Words
 from glassfirm.records.views import ArtifactView, FileView, Verification
@@ -15,7 +15,6 @@ from glassfirm.records.views import ArtifactView, FileView, Verification
 router = APIRouter(prefix="/goals/{goal}", tags=["results"])
 
 TaskId = Annotated[str | None, Query(alias="taskId")]
-_BYTES = "application/octet-stream"
 
 
 class Verify(Input):
@@ -40,18 +39,18 @@ async def list_files(
     offset: Offset = 0,
 ) -> list[FileView]:
     """What has passed the gate; with `taskId`, that task's last commit."""
-    state = await me.engine.journal.goal(goal.id, at)
+    state = await me.engine.goals.state(goal.id, at)
     return Page(limit, offset).of(await me.engine.results.files(state, task))
 
 
 @router.get(
-    "/files/{path:path}", response_class=Response, responses={200: {"content": {_BYTES: {}}}}
+    "/files/{path:path}", response_class=Response, responses={200: {"content": {BYTES: {}}}}
 )
 async def get_file(
     goal: SeenGoal, path: str, me: Me, task: TaskId = None, at: AtSeq = None
 ) -> Response:
-    state = await me.engine.journal.goal(goal.id, at)
-    return Response(await me.engine.results.file(state, path, task), media_type=_BYTES)
+    state = await me.engine.goals.state(goal.id, at)
+    return Response(await me.engine.results.file(state, path, task), media_type=BYTES)
 
 
 @router.get("/diff", response_class=PlainTextResponse)
@@ -63,9 +62,7 @@ async def get_diff(
     at: AtSeq = None,
     unproven: bool = False,
 ) -> str:
-    state = await me.engine.journal.goal(goal.id, at)
-    if task and task not in state.tasks:
-        raise NotFound(f"taskId: there is no task {task}.")
+    state = await me.engine.goals.state(goal.id, at)
     return await me.engine.results.diff(state, task, path, unproven=unproven)
 
 
@@ -73,7 +70,7 @@ async def get_diff(
 async def list_artifacts(
     goal: SeenGoal, me: Me, page: Paged, at: AtSeq = None
 ) -> list[ArtifactView]:
-    return page.of(await me.engine.results.artifacts(await me.engine.journal.goal(goal.id, at)))
+    return page.of(await me.engine.results.artifacts(await me.engine.goals.state(goal.id, at)))
 
 
 @router.get(
@@ -82,21 +79,18 @@ async def list_artifacts(
     responses={200: {"content": {"image/*": {}}}},
 )
 async def get_screenshot(goal: SeenGoal, name: str, me: Me) -> FileResponse:
-    workspace = await me.engine.results.workspace(await me.engine.journal.goal(goal.id))
+    workspace = await me.engine.results.workspace(await me.engine.goals.state(goal.id))
     return FileResponse(workspace.evidence.screenshot(name))
 
 
 @router.post("/verify")
 async def verify(goal: RunGoal, me: Me, body: Verify | None = None) -> list[Verification]:
     """Run the commands again, all of them or one, with no model."""
-    state = await me.engine.journal.goal(goal.id)
+    state = await me.engine.goals.state(goal.id)
     return await me.engine.results.verify(state, me.name, **dict(body or Verify()))
 
 
 @router.post("/deliver")
 async def deliver(goal: RunGoal, me: Me, body: Deliver | None = None) -> Delivery:
-    if body and body.branch and not (await me.company(goal.company_id, "operator")).dir:
-        # It would go to whatever repository lies around the data folder.
-        raise Refused("branch: the company has no folder (dir). Take the goal's diff instead.")
-    state = await me.engine.journal.goal(goal.id)
+    state = await me.engine.goals.state(goal.id)
     return await me.engine.results.deliver(state, me.name, **dict(body or Deliver()))

@@ -4,7 +4,6 @@ from fastapi import APIRouter
 
 from glassfirm.api.access import Caller, Me, RunCompany, SeenCompany
 from glassfirm.api.paging import Paged
-from glassfirm.api.routes.goals import _may_choose
 from glassfirm.base.errors import Invalid
 from glassfirm.records.schedules import Run, Schedule, ScheduleView
 
@@ -69,6 +68,6 @@ async def run_schedule(company: RunCompany, schedule: str, me: Me) -> Run:
 
 async def _saved(me: Caller, company_id: str, body: Schedule, *, new: bool) -> ScheduleView:
     if body.goal:
-        _may_choose(me, body.goal.model, body.goal.agent_models)
+        me.require_named_models(body.goal.model, body.goal.agent_models)
     await me.engine.schedules.save(company_id, body, me.name, new=new, admin=me.admin)
     return await me.engine.schedules.view(company_id, body.name)

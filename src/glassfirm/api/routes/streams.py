@@ -45,6 +45,11 @@ class _EventStream(EventSourceResponse):
             await super().__call__(scope, receive, send)
 
 
+def as_list(events: list[Stored]) -> Response:
+    """Answer with a JSON list of events, without parsing them."""
+    return Response(f"[{','.join(event.body for event in events)}]", media_type="application/json")
+
+
 async def _start(
     since: SinceSeq = 0,
     last: Annotated[int | None, Header(alias="Last-Event-ID", ge=0, le=MAX_SEQ)] = None,
@@ -79,10 +84,10 @@ def _route(noun: str, prefix: str, find: Callable[..., Awaitable[EventSource]]) 
         attempt: Annotated[str | None, Query(alias="attemptId")] = None,
         types: Annotated[list[str] | None, Query(alias="type", max_length=100)] = None,
     ) -> Response:
-        rows = await me.engine.journal.read.stored(
+        rows = await me.engine.events.page(
             source.stream, since, limit, until=until, attempt_id=attempt, types=types or ()
         )
-        return Response(f"[{','.join(row.body for row in rows)}]", media_type="application/json")
+        return as_list(rows)
 
     @router.get(
         f"{prefix}/stream",
@@ -157,7 +162,7 @@ async def _follow(
         if not caller.admin:
             await source.authorize(caller)
         with suppress(TimeoutError):
-            async with aclosing(caller.engine.journal.follow(source.stream, since)) as batches:
+            async with aclosing(caller.engine.events.follow(source.stream, since)) as batches:
                 while batch := await lease.next(batches):
                     for chunk in _chunks(batch):
                         yield chunk

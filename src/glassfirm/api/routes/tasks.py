@@ -7,7 +7,6 @@ from pydantic import Field
 
 from glassfirm.api.access import Me, RunTask, SeenCompany, SeenGoal, SeenTask
 from glassfirm.api.paging import Paged
-from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Prose, Words
 from glassfirm.records.views import TaskView
@@ -48,7 +47,7 @@ async def list_goal_tasks(
 
 @router.get("/companies/{company}/tasks")
 async def list_company_tasks(company: SeenCompany, me: Me, page: Paged) -> list[TaskView]:
-    goals = await me.engine.journal.read.goals([company.id])
+    goals = await me.engine.goals.views([company.id])
     return page.of(task for goal in goals for task in goal.tasks)
 
 
@@ -88,10 +87,7 @@ async def steer(task: RunTask, body: Steer, me: Me) -> TaskView:
 
 @router.post("/tasks/{task}/subtask-result")
 async def subtask_result(task: RunTask, body: SubtaskResult, me: Me) -> TaskView:
-    item = task.items[0].id if task.parent_task_id else body.item_id
-    if item is None:
-        raise Invalid(f"itemId: name one of {', '.join(item.id for item in task.items)}.")
     await me.engine.goals.settle_item(
-        task.parent_task_id or task.id, item, me.name, passed=body.passed, note=body.note
+        task, body.item_id, me.name, passed=body.passed, note=body.note
     )
     return await me.task(task.id, "viewer")
