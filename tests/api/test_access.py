@@ -197,6 +197,7 @@ def test_file_routes_stay_inside_the_project(firm):
     files = [file["path"] for file in firm.get(f"{goal.path}/files")]
     assert files == ["add.py", "door", "link", "文档/a b.html"]
     assert [file["path"] for file in firm.get(f"{goal.path}/files", offset=1, limit=1)] == ["door"]
+    assert "+import sys" in firm.http.get(f"{goal.path}/diff?path=add.py").text
 
     upward = [f"{'../' * depth}{outside.name}/secret.png" for depth in range(1, 8)]
     for name in (*upward, str(secret), "door/secret.png", "文档/../add.py", "a\0b", "a\nb", "-h"):
@@ -205,7 +206,12 @@ def test_file_routes_stay_inside_the_project(firm):
                 with by_hand(firm, f"GET /api{route}/{spelt}") as connection:
                     assert status_of(connection) in (400, 404), (route, spelt)
         diff = firm.http.get(f"{goal.path}/diff", params={"path": name})
-        assert diff.status_code in (400, 404) or diff.text == ""
+        if name in ("door/secret.png", "a\nb", "-h"):  # inside the project, where nothing changed
+            assert (diff.status_code, diff.text) == (200, ""), name
+        elif "\0" in name:
+            refused(diff, 400, "NUL")
+        else:
+            refused(diff, 404, "not a file of the project")
         refused(
             firm.http.get(f"{goal.path}/files", params={"taskId": name}),
             400 if "\0" in name else 404,

@@ -40,6 +40,8 @@ OF_A_COMPANY = [
     if any(id in path for id in ("{company}", "{goal}", "{task}", "{approval}"))
 ]
 OF_THE_SERVER = [route for route in ROUTES if route not in OF_A_COMPANY]
+REQUIRED = {"/goals/{goal}/events/pick": {"seq": 1}}
+"""The parameters that a route for reading cannot do without."""
 
 
 @pytest.fixture(scope="module")
@@ -133,13 +135,13 @@ def test_a_viewer_reads_everything_and_changes_nothing(firm, real, unchanged, us
     viewer = user({"id": real["company"]}, "viewer")
     unchanged()
     for method, path in OF_A_COMPANY:
-        response = visit(firm, viewer.token, method, path, real)
+        response = visit(firm, viewer.token, method, path, real, **REQUIRED.get(path, {}))
         if method not in ("GET", "WS"):
             refused(response, 403, "viewer")
         elif "/screenshots/" in path:
             refused(response, 404, "screenshot")
         else:
-            assert response.status_code in (200, 101) or "required" in response.text, path
+            assert response.status_code == (101 if method == "WS" else 200), path
 
 
 def test_the_server_itself_is_the_admins(firm, real, user):
