@@ -11,6 +11,7 @@ PACKAGES = {
     "chromium": "chromium",
     "go": "golang-go",
     "initdb": "postgresql",
+    "javac": "default-jdk-headless",
 }
 _OFF_THE_PATH = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)
 """Where Debian keeps the programs of a PostgreSQL server."""
