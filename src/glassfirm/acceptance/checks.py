@@ -111,7 +111,7 @@ class Checker:
         if isinstance(access, Ran):  # the dependencies did not install
             return access, None
         with self.evidence.camera() as folder:
-            collector = Collector(folder, go_on=go_on)
+            collector = Collector(folder, self.project_sandbox.cache, go_on=go_on)
             watching = await asyncio.to_thread(collector.watch, access)
             ran = await self.project_sandbox.sandbox.run(
                 command, watching, timeout, self.project_sandbox.secrets

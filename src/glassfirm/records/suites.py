@@ -4,7 +4,7 @@ from typing import Literal
 
 from glassfirm.base.frozen import Record
 
-Runner = Literal["pytest", "unittest", "node:test", "jest", "vitest", "go", "cargo"]
+Runner = Literal["pytest", "unittest", "doctest", "node:test", "jest", "vitest", "go", "cargo"]
 
 
 class TestResult(Record):

@@ -58,14 +58,14 @@ class ProjectSandbox:
         on_install: OnInstall = untold,
     ) -> None:
         self.sandbox, self.project, self.on_install = sandbox, project, on_install
-        self.folder, self._cache = folder.resolve(), cache.resolve()
+        self.folder, self.cache = folder.resolve(), cache.resolve()
         variables = {name: os.environ[name] for name in project.env if name in os.environ}
         self.secrets = list(variables.values())
         """The values of the variables that the project asks for."""
-        self._builder = AccessBuilder(sandbox, project, self.folder, self._cache, variables)
+        self._builder = AccessBuilder(sandbox, project, self.folder, self.cache, variables)
         self._registries = Registries(sandbox, variables, self._builder.may_show)
         self._installs = Installs(
-            sandbox, self._cache, self._registries, variables, self._builder.with_mounts, on_install
+            sandbox, self.cache, self._registries, variables, self._builder.with_mounts, on_install
         )
         self._resolver = Resolver(
             sandbox, self.folder, self._installs, (project.mounts, project.env)
@@ -73,7 +73,7 @@ class ProjectSandbox:
         self._setups = Setups(
             project,
             self.folder,
-            self._cache / "setups" / key(portable(self.folder)),
+            self.cache / "setups" / key(portable(self.folder)),
             sandbox.hidden,
             self._run_setup,
         )
@@ -199,8 +199,8 @@ class ProjectSandbox:
 
     async def _run_survey(self) -> Ran:
         setup = await self._setups.for_copy(self.folder) if self.project.setup else None
-        self._cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._cache) as empty:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.cache) as empty:
             ready = setup if isinstance(setup, Setup) else None
             found = await in_thread(survey, Path(empty), self.folder)
             access = await self._builder.for_copy(found, ready, {}, {})

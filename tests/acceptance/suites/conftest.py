@@ -17,7 +17,7 @@ MODULES = Path(__file__).parents[2] / "suites/node_modules"
 
 @dataclass(frozen=True)
 class Seen(SuiteReport):
-    output: str
+    output: str = ""
 
 
 @dataclass
@@ -27,16 +27,21 @@ class Project:
     sandbox: Sandbox
     copy: Path
     home: Path
+    checks: Path
+    cache: Path
 
     def write(self, files):
         for name, text in files.items():
-            (self.copy / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.copy / name).write_text(dedent(text))
+            root = self.checks if name.startswith("$CHECKS/") else self.copy
+            path = root / name.removeprefix("$CHECKS/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(dedent(text))
 
     def access(self):
         path = [Path(sys.prefix, "bin"), MODULES / ".bin", *self.sandbox.toolchains.path]
         env = {"PATH": os.pathsep.join(map(str, path)), "PYTHONDONTWRITEBYTECODE": "1"}
-        readable = [Path(sys.prefix), Path(sys.base_prefix), MODULES]
+        env["CHECKS"] = str(self.checks)
+        readable = [Path(sys.prefix), Path(sys.base_prefix), MODULES, self.checks]
         return SandboxAccess(self.copy, self.home, readable=readable, env=env)
 
     def plain(self, command):
@@ -45,7 +50,7 @@ class Project:
     def run(self, command, **options):
         """The exit status, and the report with the output."""
         with tempfile.TemporaryDirectory(prefix="with space ") as folder:
-            collector = Collector(Path(folder), **options)
+            collector = Collector(Path(folder), self.cache, **options)
             ran = asyncio.run(self.sandbox.run(command, collector.watch(self.access()), 300))
             return ran.exit_code, Seen(**vars(collector.read(self.copy)), output=ran.output)
 
@@ -59,10 +64,11 @@ def sandbox():
 
 
 @pytest.fixture
-def project(sandbox, tmp_path):
-    for name in ("my copy", "home"):
-        (tmp_path / name).mkdir()
-    return Project(sandbox, tmp_path / "my copy", tmp_path / "home")
+def project(sandbox, tmp_path, tmp_path_factory):
+    folders = [tmp_path / name for name in ("my copy", "home", "its checks")]
+    for folder in folders:
+        folder.mkdir()
+    return Project(sandbox, *folders, tmp_path_factory.getbasetemp() / "shared cache")
 
 
 def statuses(report):

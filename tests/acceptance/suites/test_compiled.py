@@ -44,7 +44,7 @@ def test_go(project):
     for command in ("go test -vet=off -v ./...", "go list ./... && go test -vet=off ./..."):
         code, report = project.run(command)
         assert steady(report.output) == steady(project.plain(command).output)
-        assert (code, report.complete) == (1, True)
+        assert (code, report.complete, report.ended_by) == (1, True, "")
         assert statuses(report) == {
             "example.test/m/a::TestPasses": "passed",
             "example.test/m/a::TestTable": "failed",
@@ -71,6 +71,7 @@ def test_go(project):
         project.write({"c/c_test.go": exits + on_import})
         code, report = project.run("go test -vet=off ./c")
         assert (code, report.began, report.complete) == (0, True, False)
+        assert report.ended_by.startswith("go was ended")
         assert "passed" not in statuses(report).values()
 
 
@@ -98,7 +99,7 @@ def test_cargo(crates):
         "a/tests/it.rs::same": "passed",
         "b/tests/it.rs::same": "passed",
     }, report.output
-    assert (code, report.complete) == (7, True)
+    assert (code, report.complete, report.ended_by) == (7, True, "")
     assert "left: 1" in message(report, "a/src/lib.rs::fails")
 
     # cargo stops at the first target that fails.
@@ -108,7 +109,8 @@ def test_cargo(crates):
         assert steady(report.output) == steady(crates.plain(command).output)
 
     crates.write({"b/tests/it.rs": "#[test] fn same() { std::process::exit(0) }"})
-    assert not crates.run("cargo test -p b")[1].complete
+    _, report = crates.run("cargo test -p b")
+    assert not report.complete and report.ended_by.startswith("cargo was ended")
     crates.write({"b/tests/it.rs": "fn broken() { missing }"})
     _, report = crates.run("cargo test -p b")
     assert (statuses(report), report.complete) == ({"b/tests/it.rs": "failed"}, False)

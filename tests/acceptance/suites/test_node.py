@@ -50,7 +50,7 @@ def test_behind_npm_with_node_options_of_its_own(project, runner):
     )
     code, report = project.run("cd web && npm test && exit 7", go_on=True)
     assert statuses(report) == FOUND, report.output
-    assert (code, report.complete) == (7, True)
+    assert (code, report.complete, report.ended_by) == (7, True, "")
     assert {test.runner for test in report.tests} == {runner}
     why = message(report, "web/a.test.js > sum > adds #2")
     assert re.search(r"one is not two\n.*[ (]web/a.test.js:4", why), why

@@ -126,3 +126,50 @@ def test_other_python_programs_see_no_difference(project):
     command = "PYTHONPATH=src:$PYTHONPATH python -c 'import sys; print(sys.path)'"
     _, report = project.run(command)
     assert (report.began, report.output) == (False, project.plain(command).output)
+
+
+DOCTESTS = '''
+    def good():
+        """>>> 1\n1"""
+    def bad():
+        """>>> 1\n2"""
+    def later():
+        """>>> 1  # doctest: +SKIP"""
+    def none(): pass
+'''.replace("1\n", "1\\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["python -m doctest a.py", "python -c 'import a, doctest; exit(doctest.testmod(a).failed)'"],
+)
+def test_doctest(project, command):
+    project.write({"a.py": DOCTESTS})
+    code, report = project.run(command)
+    found = {"a.py::a.good": "passed", "a.py::a.bad": "failed", "a.py::a.later": "skipped"}
+    assert statuses(report) == found, report.output
+    assert (code, report.complete, report.output) == (1, True, project.plain(command).output)
+
+
+@pytest.mark.parametrize(
+    ("command", "empty"),
+    [
+        ("python -m doctest none.py", True),
+        ("python -m unittest none", True),
+        (f"{PYTEST} test_skips.py", True),
+        ("node --test", True),
+        (f"{PYTEST} --doctest-modules a.py", False),
+        ("python none.py", False),
+    ],
+)
+def test_a_runner_that_runs_no_test_is_empty(project, command, empty):
+    skips = "import pytest\ndef test_a(): pytest.skip()"
+    project.write({"none.py": "", "a.py": DOCTESTS, "test_skips.py": skips})
+    assert project.run(command)[1].empty == empty
+
+
+def test_no_command_can_change_the_shared_hooks(project):
+    code, report = project.run(
+        'ls "$PYTHONPATH"/__pycache__ && touch "$PYTHONPATH"/sitecustomize.py'
+    )
+    assert code and ".pyc" in report.output and "Read-only" in report.output

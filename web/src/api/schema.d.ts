@@ -5305,7 +5305,7 @@ export interface components {
              * Runner
              * @enum {string}
              */
-            runner: "pytest" | "unittest" | "node:test" | "jest" | "vitest" | "go" | "cargo";
+            runner: "pytest" | "unittest" | "doctest" | "node:test" | "jest" | "vitest" | "go" | "cargo";
             /**
              * Status
              * @enum {string}

@@ -1,14 +1,20 @@
-"""Putting the hooks where a command's test runners will load them."""
+"""Putting the hooks where a command's processes will load them."""
 
+import hashlib
 import json
 import os
+import py_compile
 import shlex
 import shutil
+import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from glassfirm.acceptance.suites import notes
 from glassfirm.acceptance.suites.hooks.runs import GO_ON, RESULTS, VARIABLE
-from glassfirm.acceptance.suites.reading import SuiteReport, read_runs
+from glassfirm.acceptance.suites.reading import SuiteReport, plain, read_runs
+from glassfirm.base.atomic import new_folder
 from glassfirm.sandbox import SandboxAccess
 from glassfirm.sandbox.running import own_python
 
@@ -52,15 +58,19 @@ _KEEP_NODE_OPTIONS = (
 class Collector:
     """Collects the results of one run of one command. `folder` is empty, and outside the copy.
 
+    The hooks are put in `cache` once, and all runs share them.
+
     With `go_on`, a runner that is complete exits with 0 although tests failed, and neither
     pytest nor cargo stops at a failure.
     So `pytest && ruff check` reaches `ruff`, and the exit status tells of everything but the
     tests. Such a run is good only if its report is complete and its failed tests are excused.
     """
 
-    def __init__(self, folder: Path, *, go_on: bool = False) -> None:
+    def __init__(self, folder: Path, cache: Path, *, go_on: bool = False) -> None:
         self._folder = folder.resolve()
+        self._cache = cache.resolve()
         self._go_on = go_on
+        self._checks: Path | None = None
         self._places: dict[str, str] = {}
 
     def watch(self, access: SandboxAccess) -> SandboxAccess:
@@ -69,10 +79,14 @@ class Collector:
         given = {str(path) for path in (*access.readable, *access.writable)}
         self._places = {path: f"${name}" for name, path in access.env.items() if path in given}
 
-        python, results = self._folder / "python", self._folder / RESULTS
-        shutil.copytree(_HOOKS, python / _PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
-        (python / "sitecustomize.py").write_text(_SITECUSTOMIZE)
-        results.mkdir()
+        python = _shared_hooks(self._cache)
+        written = [self._folder / RESULTS, self._folder / notes.NOTES]
+        for folder in written:
+            folder.mkdir()
+        if (checks := access.env.get("CHECKS")) and any(Path(checks).glob("*")):
+            self._checks = Path(checks).resolve()
+        places = f"{access.cwd.resolve()}\0{self._checks or ''}"
+        (self._folder / "places").write_bytes(os.fsencode(places))
         if self._go_on:
             (self._folder / GO_ON).touch()
 
@@ -83,7 +97,7 @@ class Collector:
         preload = json.dumps(str(python / _PACKAGE / "startup.cjs"), ensure_ascii=False)
         require = f"--require {preload}"
         env["NODE_OPTIONS"] = f"{require} {env.get('NODE_OPTIONS', '')}"
-        readable = [*access.readable, self._folder]
+        readable = [*access.readable, self._folder, python]
         if path := env.get("PATH"):
             interpreter, libraries = own_python()
             readable += [interpreter, *libraries]
@@ -97,14 +111,16 @@ class Collector:
                 step = f'case " $* " in {words}) exec {start} "$_hook" "$_real" "$@";; esac'
                 self._script(name, path, str(python), step)
             env["PATH"] = f"{self._folder / 'bin'}{os.pathsep}{path}"
-        # Python keeps its compiled hooks beside them.
-        writable = [*access.writable, results, python]
+        writable = [*access.writable, *written]
         return replace(access, env=env, readable=readable, writable=writable)
 
     def read(self, copy: Path) -> SuiteReport:
-        """What the runners reported. Blocks, and never raises over what the command left."""
+        """What the hooks reported. Blocks, and never raises over what the command left."""
         places = {**self._places, str(copy): "", str(copy.resolve()): ""}
-        return read_runs(self._folder, places)
+        report = read_runs(self._folder, places)
+        ended_by = notes.ended_by(self._folder) or report.ended_by
+        peeked = notes.peeked(self._folder, copy.resolve(), self._checks) if self._checks else ""
+        return replace(report, ended_by=plain(ended_by, places), peeked=plain(peeked, places))
 
     def _script(self, name: str, path: str, hook: str, step: str) -> None:
         # A program that is missing has to stay missing.
@@ -123,3 +139,28 @@ class Collector:
         )
         script.write_bytes(os.fsencode(text))
         script.chmod(0o755)
+
+
+def _shared_hooks(cache: Path) -> Path:
+    """The folder for PYTHONPATH. No command may write there, so the hooks are compiled here."""
+    name, files = _hook_files()
+    folder = cache / "hooks" / name
+    if not folder.exists():
+        with new_folder(folder) as draft:
+            (draft / _PACKAGE).mkdir()
+            for path, content in files.items():
+                (draft / path).write_bytes(content)
+            for source in list(draft.rglob("*.py")):
+                compiled = f"__pycache__/{source.stem}.{sys.implementation.cache_tag}.pyc"
+                py_compile.compile(str(source), str(source.parent / compiled), optimize=0)
+    return folder
+
+
+@cache
+def _hook_files() -> tuple[str, dict[str, bytes]]:
+    """The files by path, and a name that changes with them."""
+    sources = sorted(path for path in _HOOKS.iterdir() if path.is_file())
+    files = {f"{_PACKAGE}/{path.name}": path.read_bytes() for path in sources}
+    files["sitecustomize.py"] = _SITECUSTOMIZE.encode()
+    digest = hashlib.sha256(repr((sys.implementation.cache_tag, files)).encode())
+    return digest.hexdigest()[:16], files

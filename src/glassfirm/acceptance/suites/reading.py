@@ -37,6 +37,14 @@ class SuiteReport:
     """A runner was seen, though it may have ended before its first result."""
     complete: bool
     """A runner was seen, each one ran to its end, and none failed but for the failed tests."""
+    empty: bool = False
+    """A runner was seen that ran no test: it found none, or skipped them all."""
+    ended_by: str = ""
+    """Where and how the code under test ended a process of the check, or hid its failure, as in
+    `double.py:3 called os._exit(0)`. Failing that, the runner that never reported its end, which
+    may also have crashed: so this says something new only of a command that exits with 0."""
+    peeked: str = ""
+    """Where the code under test looked into $CHECKS unasked: `a.py:2 opened $CHECKS/check.py`."""
 
 
 class _Start(Record):
@@ -57,6 +65,7 @@ class _End(Record):
     complete: bool
     rerun: bool = False
     """Its results replace earlier ones, as with `pytest --last-failed`."""
+    cut_short: bool = False
 
 
 def read_runs(folder: Path, places: Mapping[str, str]) -> SuiteReport:
@@ -69,6 +78,8 @@ def read_runs(folder: Path, places: Mapping[str, str]) -> SuiteReport:
     complete = 0 < len(names) <= MAX_RUNS
     tests: dict[str, TestResult] = {}
     repeats: Counter[str] = Counter()
+    runners: set[Runner] = set()
+    ended_by = ""
     room, lines_left = MAX_BYTES, MAX_TESTS
     for name in names[:MAX_RUNS]:
         try:
@@ -79,7 +90,11 @@ def read_runs(folder: Path, places: Mapping[str, str]) -> SuiteReport:
         room -= len(data)
         lines = data.rstrip(b"\n").split(b"\n", lines_left + 1)
         lines_left = max(lines_left - max(len(lines) - 2, 0), 0)
-        results, end = _run(lines, places)
+        runner, results, end = _run(lines, places)
+        if runner:
+            runners.add(runner)
+            if end.cut_short and not ended_by:
+                ended_by = f"{runner} was ended before it reported the end of its tests"
         complete = complete and end.complete
         for result in results:
             id = result.id
@@ -87,29 +102,44 @@ def read_runs(folder: Path, places: Mapping[str, str]) -> SuiteReport:
                 repeats[result.id] += 1
                 id = f"{result.id} #{repeats[result.id] + 1}"
             tests[id] = result.model_copy(update={"id": id})
-    return SuiteReport(tuple(tests.values()), began=bool(names), complete=complete)
+    empty = runners - {test.runner for test in tests.values() if test.status != "skipped"}
+    return SuiteReport(
+        tuple(tests.values()),
+        began=bool(names),
+        complete=complete,
+        empty=bool(empty),
+        ended_by=ended_by,
+    )
 
 
-def _run(lines: list[bytes], places: Mapping[str, str]) -> tuple[list[TestResult], _End]:
+def plain(text: str, places: Mapping[str, str]) -> str:
+    """A text of the command's, made short and printable, with the folders called by their names."""
+    return _message(text, places).encode(errors="backslashreplace").decode()
+
+
+def _run(
+    lines: list[bytes], places: Mapping[str, str]
+) -> tuple[Runner | None, list[TestResult], _End]:
     unfinished = _End(complete=False)
     try:
         runner = _Start.model_validate_json(lines[0]).runner
     except ValidationError:
-        return [], unfinished
+        return None, [], unfinished
     try:
         end, body = _End.model_validate_json(lines[-1]), lines[1:-1]
     except ValidationError:
-        end, body = unfinished, lines[1:]
+        # A last part of several lines is what was left unread at the limit.
+        end, body = _End(complete=False, cut_short=b"\n" not in lines[-1]), lines[1:]
     results = []
     for line in body:
         try:
             test = _Test.model_validate_json(line)
         except ValidationError:
-            end = unfinished
+            end = _End(complete=False, cut_short=end.cut_short)
             continue
         id, message = _id(test, places), _message(test.message, places)
         results.append(TestResult(id=id, runner=runner, status=test.status, message=message))
-    return results, end
+    return runner, results, end
 
 
 def _id(test: _Test, places: Mapping[str, str]) -> str:

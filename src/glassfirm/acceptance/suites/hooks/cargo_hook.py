@@ -186,6 +186,7 @@ class _Output:
         block, self._block = self._block, None
         if not block:
             return
+        self._run.cut_short = self._run.cut_short or counts is None
         unknown = "passed" if counts else "failed"
         statuses = {name: status or unknown for name, status in block.statuses.items()}
         if counts != [list(statuses.values()).count(status) for status in _STATUS.values()]:

@@ -124,7 +124,9 @@ class _Events:
             self._show(self._packages[name])
         if code == 1 and self._listed and self._run.failed and not self._raw:
             show("FAIL\n")
-        return self._complete and all(package.result for package in self._packages.values())
+        ended = all(package.result for package in self._packages.values())
+        self._run.cut_short = self._run.cut_short or (code == 0 and not ended)
+        return self._complete and ended
 
     def _in_package(self, event: Any, package: _Package) -> None:
         action, test, name = event["Action"], event.get("Test", ""), event["Package"]
@@ -153,6 +155,7 @@ class _Events:
                 self._run.test("", name, "failed", built + "".join(own))
             if package.running or not _reached_its_end(package, own):
                 self._complete = False
+                self._run.cut_short = self._run.cut_short or action != "fail"
 
     def _show(self, package: _Package) -> None:
         if self._raw:

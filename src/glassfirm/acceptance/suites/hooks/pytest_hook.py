@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Generator
 from typing import Any
 
 from pluggy import HookimplMarker
 
 from .runs import RunLog
+from .watch import is_success, tell
 
 _hook = HookimplMarker("pytest")
 
@@ -35,13 +37,16 @@ class _Plugin:
         self._running: dict[tuple[str, Any], tuple[str, str]] = {}
         self._failures = 0
         self._other_failure = False
+        self._interrupted = False
 
     @_hook(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
-        self._run = RunLog.begin("pytest")
+    def pytest_load_initial_conftests(self, args: list[str]) -> Generator[None, Any, None]:
+        if not {"--version", "-V", "--help", "-h"}.intersection(args):
+            self._run = RunLog.begin("pytest")
         outcome = yield
         if self._run and outcome.excinfo:
             error = outcome.excinfo[1]
+            _stopped_by(error)
             if hasattr(error, "path"):
                 self._run.test(str(error.path), "", "failed", str(error))
             self._run.end(1, False)
@@ -58,7 +63,10 @@ class _Plugin:
         for (nodeid, _), (status, message) in self._running.items():
             if status == "failed":
                 self._record(nodeid, status, message)
+        if outcome.excinfo:
+            _stopped_by(outcome.excinfo[1])
         code = 3 if outcome.excinfo else outcome.get_result() or 0
+        self._run.cut_short = code == 0 and self._interrupted
         rerun = bool(getattr(config.option, "lf", False))
         if self._run.end(code, code in (0, 1) and self._explained(), rerun) != code:
             outcome.force_result(type(code)(0))
@@ -84,8 +92,10 @@ class _Plugin:
         self._unrun.update(nodeid for nodeid in ids if nodeid not in self._files)
         self._files.update(dict.fromkeys(ids, ""))
 
-    def pytest_keyboard_interrupt(self) -> None:
-        self._other_failure = True
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        self._other_failure = self._interrupted = True
+        if self._run:
+            _stopped_by(excinfo.value)
 
     def pytest_collectreport(self, report: Any) -> None:
         self._failures += report.failed
@@ -126,6 +136,8 @@ class _Plugin:
         def notice(target: Any, name: str, value: Any) -> None:
             if name == "exitstatus" and value:
                 self._other_failure = True
+            elif name == "exitstatus" and self._run and self._run.failed:
+                tell("endings", "reset", sys._getframe(1))
             object.__setattr__(target, name, value)
 
         plain = type(session)
@@ -139,6 +151,13 @@ class _Plugin:
             root = str(getattr(self._config, "rootpath", None) or self._config.rootdir)
             path = self._files.get(parent or nodeid) or os.path.normpath(f"{root}/{file}")
             self._run.test(path, name, status, message)
+
+
+def _stopped_by(error: BaseException) -> None:
+    if isinstance(error, SystemExit) and is_success(error.code):
+        tell("endings", "raised", error, "exited with 0", True)
+    elif getattr(error, "returncode", None) == 0:
+        tell("endings", "raised", error, "called pytest.exit", True)
 
 
 def _why(report: Any) -> str:

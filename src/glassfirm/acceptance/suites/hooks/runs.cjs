@@ -8,6 +8,8 @@ const { stringify } = JSON;
 
 class Run {
   static active = false;
+  /** Whether we have made a runner succeed although tests failed. */
+  static excused = false;
 
   /** Undefined inside another run, or where nothing can be recorded. */
   static begin(runner, folder = process.env[VARIABLE]) {
@@ -38,6 +40,7 @@ class Run {
     complete = Boolean(complete && (succeeded || this.failed) && !this.lost);
     this.add({ complete });
     Run.active = false;
+    Run.excused ||= complete && this.goOn && !succeeded;
     return complete && this.goOn;
   }
 
@@ -54,11 +57,17 @@ class Run {
 function hide() {
   const { env } = process;
   const folder = env[VARIABLE];
+  const { argv, checks } = require("./owners.cjs");
+  if (checks && argv.some((word) => word.includes(checks))) {
+    env.GLASSFIRM_IN_SUITE = "1";
+    return () => delete env.GLASSFIRM_IN_SUITE;
+  }
+  const hooks = require("path").dirname(__dirname);
   const without = (list) =>
     list
       .split(":")
-      .map((part) => (part === `${folder}/python/` ? "" : part))
-      .filter((part) => !part.startsWith(`${folder}/`))
+      .map((part) => (part === `${hooks}/` ? "" : part))
+      .filter((part) => part !== hooks && part !== `${folder}/bin`)
       .join(":");
   const preload = `--require ${stringify(`${__dirname}/startup.cjs`)}`;
   const changes = {

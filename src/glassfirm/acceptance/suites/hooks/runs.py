@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 
+from .watch import Process
+
 VARIABLE = "GLASSFIRM_SUITES"
 """The collector's folder. It is unset inside a runner, so suites that tests start do not count."""
+IN_SUITE = "GLASSFIRM_IN_SUITE"
+"""Set instead where the tests are in $CHECKS, so that the programs which they start are watched."""
 RESULTS = "results"
 GO_ON = "go-on"
 _MESSAGE = 4000
@@ -24,7 +29,7 @@ class RunLog:
     def begin(cls, runner: str) -> RunLog | None:
         """None inside another run, or where nothing can be recorded."""
         folder = os.environ.get(VARIABLE)
-        if cls.active or not folder:
+        if cls.active or not folder or IN_SUITE in os.environ:
             return None
         try:
             return cls(runner, folder)
@@ -37,6 +42,8 @@ class RunLog:
         self._process = _getpid()
         self._path = f"{folder}/{RESULTS}/{time.time_ns()}-{self._process}"
         self._lost = False
+        self.cut_short = False
+        """Tests were started, and their process ended before it reported their end."""
         _close(_open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644))
         self._add({"runner": runner})
         self._hidden = _hide(folder)
@@ -52,7 +59,8 @@ class RunLog:
     def end(self, code: int, complete: bool, rerun: bool = False) -> int:
         """Returns the status to exit with. Failing without a failed test is never complete."""
         complete = complete and (code == 0 or self.failed) and not self._lost
-        self._add({"complete": complete, "rerun": rerun})
+        self._add({"complete": complete, "rerun": rerun, "cut_short": self.cut_short})
+        os.environ.pop(IN_SUITE, None)
         os.environ.update(self._hidden)
         RunLog.active = False
         return 0 if complete and self.go_on else code
@@ -73,7 +81,12 @@ class RunLog:
 
 def _hide(folder: str) -> dict[str, str]:
     """Give the tests the environment that they would have without us. Returns what it was."""
-    preload = _dumps(f"{folder}/python/{__package__}/startup.cjs", ensure_ascii=False)
+    if Process.checks and any(Process.checks in word for word in sys.argv):
+        os.environ[IN_SUITE] = "1"
+        return {}
+    package = os.path.dirname(__file__)
+    hooks = os.path.dirname(package)
+    preload = _dumps(f"{package}/startup.cjs", ensure_ascii=False)
     before = {VARIABLE: os.environ.pop(VARIABLE)}
     for name in ("PATH", "PYTHONPATH", "NODE_OPTIONS"):
         with suppress(KeyError):
@@ -81,8 +94,8 @@ def _hide(folder: str) -> dict[str, str]:
             if name == "NODE_OPTIONS":
                 value = value.replace(f"--require {preload}", "").strip()
             else:
-                parts = ["" if part == f"{folder}/python/" else part for part in value.split(":")]
-                value = ":".join(part for part in parts if not part.startswith(f"{folder}/"))
+                parts = ["" if part == f"{hooks}/" else part for part in value.split(":")]
+                value = ":".join(part for part in parts if part not in (hooks, f"{folder}/bin"))
             if value:
                 os.environ[name] = value
             else:

@@ -1,4 +1,4 @@
-// Loaded at the start of every Node process. It only waits for a test runner to show itself.
+// Loaded at the start of every Node process. It watches the code under test, and waits for a test runner.
 "use strict";
 const folder = process.env.GLASSFIRM_SUITES;
 
@@ -7,6 +7,16 @@ if (folder) {
   // For the runners that this process may start, as npm does.
   if (PATH && !PATH.includes(`${folder}/bin:`)) process.env.PATH = `${folder}/bin:${PATH}`;
 
+  try {
+    const { checks, mainIsCheck } = require("./owners.cjs");
+    // A process with a channel to its parent is a fork or a worker.
+    const isFork = process.send || process.env.NODE_CHANNEL_FD;
+    if (mainIsCheck() && !isFork) require("./endings.cjs").install();
+    if (checks) require("./peeks.cjs").install();
+  } catch {} // the program runs all the same
+}
+
+if (folder && !process.env.GLASSFIRM_IN_SUITE) {
   const script = process.argv[1] ?? "";
   if (process.env.NODE_TEST_CONTEXT) {
     require("./node_hook.cjs").inTestFile(folder); // which `node --test` started

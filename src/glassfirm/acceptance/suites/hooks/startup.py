@@ -1,16 +1,18 @@
-"""Run at the start of every Python process. It only waits for a test runner to be imported."""
+"""Run at the start of every Python process. It waits for a test runner to be imported."""
 
 from __future__ import annotations
 
 import os
 import sys
 
+from . import watch
+
 TYPE_CHECKING = False  # importing typing would slow every process down
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
-_HOOKS = {"_pytest.config": "pytest_hook", "unittest": "unittest_hook"}
+_HOOKS = {"_pytest.config": "pytest_hook", "unittest": "unittest_hook", "doctest": "doctest_hook"}
 
 
 class _Finder:
@@ -37,6 +39,7 @@ class _Finder:
 
         def load(module: Any) -> None:
             del loader.exec_module
+            vars(loader).pop("get_code", None)
             loader.exec_module(module)
             try:
                 import_module(f"{__package__}.{_HOOKS[name]}").install(module)
@@ -44,6 +47,9 @@ class _Finder:
                 return  # a version that we do not know goes unseen
 
         loader.exec_module = load
+        if name == "doctest":  # `python -m` asks for the code, and does not load the module
+            code = f"from {__package__}.doctest_hook import main; main()"
+            loader.get_code = lambda _: compile(code, "<doctest>", "exec")
         return spec
 
 
@@ -56,9 +62,11 @@ def start() -> None:
         sys.path[sys.path.index(ours)] = os.getcwd()
     sys.path[:] = [folder for folder in sys.path if folder != ours]
 
-    scripts, path = f"{os.path.dirname(ours)}/bin", os.environ.get("PATH")
-    if path and f"{scripts}:" not in path and "GLASSFIRM_SUITES" in os.environ:
-        os.environ["PATH"] = f"{scripts}:{path}"  # for the runners that this process may start
+    folder, path = os.environ.get("GLASSFIRM_SUITES"), os.environ.get("PATH")
+    if folder and path and f"{folder}/bin:" not in path:
+        os.environ["PATH"] = f"{folder}/bin:{path}"  # for the runners that this process may start
+    if folder and os.path.exists(f"{folder}/places"):
+        watch.install(folder)
 
     # Python loads only one sitecustomize, and the project or the system may have its own.
     this = sys.modules.pop("sitecustomize")

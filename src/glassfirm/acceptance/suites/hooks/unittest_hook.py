@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from .runs import RunLog
+from .watch import tell
 
 __unittest = True  # unittest leaves such a module out of its tracebacks
 
@@ -39,6 +40,8 @@ def install(unittest: Any) -> None:
             run_program(self, *args, **options)
         except SystemExit as stop:
             code = stop.code or 0
+            if code == 0 and not listener.complete:
+                tell("endings", "raised", stop, "exited with 0", True)
             if run.end(int(code != 0), code in (0, 1) and listener.complete) == 0:
                 stop.code = 0
             raise

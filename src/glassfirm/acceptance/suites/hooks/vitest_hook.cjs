@@ -17,6 +17,7 @@ function announcing(url, loaded) {
 function install() {
   if (!require("worker_threads").isMainThread) return;
   if (!Module.registerHooks && !Module.register) return;
+  if (process.argv.some((word) => /^(--version|-v|--help|-h)$/.test(word))) return;
   const run = Run.begin("vitest");
   if (!run) return;
   hide();
