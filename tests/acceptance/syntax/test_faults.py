@@ -88,6 +88,11 @@ def test_no_fault_is_equivalent_or_only_crashes_or_hangs(text, harmless):
     assert not [source for source in faulty if harmless in source]
 
 
+def test_a_callback_gets_no_spare_fault_and_a_vue_macro_none():
+    assert changed("a.js", "rows.map((r) => r.id).length") == {"rows.map((r) => undefined).length"}
+    assert changed("a.vue", '<script setup lang="ts">defineProps<{ a: 1 }>();</script>') == set()
+
+
 def test_a_change_of_several_lines_needs_them_all():
     source = b"def f(a):\n    return g(\n        a + 1,\n    )\n"
     assert {fault.kind for fault in faults_in("a.py", source, [2, 3])} == {"arithmetic", "number"}

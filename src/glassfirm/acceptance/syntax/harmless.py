@@ -28,6 +28,7 @@ _FAILING = re.compile(
 _NO_EFFECT_ON_RESULTS = re.compile(
     rb"(?i)(^|[.:])(sleep|with_capacity|reserve|ensureCapacity|grow|flush|close|r?(un)?lock"
     rb"|require|import|TypeVar|NewType|ArgumentParser|super\(\)\.__init__)$"
+    rb"|^(define(Props|Emits|Expose|Options|Slots|Model)|withDefaults)\b"
 )
 _FIRST_IS_WORDING = re.compile(rb"\.(expect|context|with_context|map_err|ok_or|ok_or_else)$")
 _SETTING = re.compile(

@@ -41,9 +41,12 @@ def returned(place: Place) -> Iterator[Edit]:
             yield from _changed(place, value, _templates(place, function))
     elif place.type in ("arrow_function", "lambda", "function_item"):
         body = node.child_by_field_name("body")
+        # A callback is part of the function around it, and needs no spare fault of its own.
+        is_callback = place.parent_type in ("arguments", "argument_list", "keyword_argument")
+        templates = _templates(place, node)[: 1 if is_callback else None]
         if body and body.type != "statement_block":
             for value in _tails(body) if place.language == "rust" else [body]:
-                yield from _changed(place, value, _templates(place, node))
+                yield from _changed(place, value, templates)
 
 
 def _changed(place: Place, value: Node, templates: list[bytes]) -> Iterator[Edit]:
