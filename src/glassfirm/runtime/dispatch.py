@@ -7,17 +7,18 @@ journal says what is due, a workflow that goes astray can be dropped and made ag
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient
+from dbos import DBOS, DBOSClient, WorkflowStatus
+from dbos import error as dbos_error
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassfirm.journal.database import is_outage, is_shared, lock_key, writing
+from glassfirm.journal.database import is_outage, is_shared, writing
 from glassfirm.journal.notices import Fenced, announce_work
 from glassfirm.journal.tables import views, workers
 from glassfirm.schedules.clock import TICKS
@@ -26,11 +27,13 @@ log = logging.getLogger(__name__)
 
 _NAME = "glassfirm"
 _QUEUE = "streams"
-"""The queue of the schedules' ticks."""
 _VERSION = "1"
 """Fixed, or every upgrade would strand the workflows that are pending."""
 _DATABASE_RETRY = 1.0
 _BATCH = 500
+_KEPT = timedelta(seconds=2)
+"""How long the record of a finished workflow stays."""
+_MIGRATION_TRIES = 20
 
 Drive = Callable[[str], Coroutine[Any, Any, None]]
 
@@ -50,9 +53,6 @@ class Dispatcher:
         self._doubted: set[str] = set()
         self._dbos: DBOS | None = None
         self._launched = False
-        names = ("workflow_uuid", "status", "executor_id", "queue_partition_key", "updated_at")
-        schema = "dbos" if is_shared(database) else None
-        self._flows = sa.table("workflow_status", *map(sa.column, names), schema=schema).c
 
     async def start(self, *, ticking: bool) -> None:
         Dispatcher.current = self
@@ -72,11 +72,18 @@ class Dispatcher:
             }
         )
         self._client = DBOSClient(
-            system_database_engine=self._database, application_name=_NAME, lazy=True
+            system_database_engine=self._database,
+            application_name=_NAME,
+            lazy=True,
+            retry_connection_errors=False,
         )
-        DBOS.listen_queues([_QUEUE] * self.taking + [TICKS] * ticking)
-        async with _alone(self._database):
-            DBOS.launch()  # on this thread, so that workflows run on this event loop
+        queues = [_QUEUE] if self.taking else []
+        if ticking:
+            queues.append(TICKS)
+        DBOS.listen_queues(queues)
+        if is_shared(self._database):
+            await asyncio.to_thread(_migrate, self._database)
+        DBOS.launch()  # on this thread, so that workflows run on this event loop
         self._launched = True
         await asyncio.to_thread(
             DBOS.register_queue, _QUEUE, partition_concurrency=1, on_conflict="always_update"
@@ -106,49 +113,47 @@ class Dispatcher:
             self._poll()
 
     def recover(self) -> None:
-        """Give the workflows of the workers that are gone back to the queue. Blocks."""
-        flows = self._flows
-        orphaned = (
-            sa.select(flows.executor_id)
-            .distinct()
-            .where(flows.status == "PENDING", flows.executor_id.not_in(sa.select(workers.c.id)))
-        )
-        if gone := self._column(orphaned):
-            DBOS.recover_workflows(gone)
+        """Give the workflows of the workers that are gone back to the queue. This blocks."""
+        # In this order, so that a worker which joins in between is not taken for gone.
+        busy = {flow.executor_id for flow in self._workflows(status="PENDING") if flow.executor_id}
+        if gone := busy.difference(self._column(sa.select(workers.c.id))):
+            DBOS.recover_workflows(sorted(gone))
             with writing(self._database) as connection:
                 announce_work(connection)
 
     def enqueue_due(self, stream: str | None = None) -> None:
-        """Dispatch this stream, or any, that has something to run and is not in line. Blocks."""
-        flows = self._flows
+        """Dispatch this stream, or any, that has work and is not in line. This blocks."""
+        query = sa.select(views.c.stream).where(views.c.due)
+        due = self._column(query.filter_by(stream=stream) if stream else query)
+        if not due:
+            return
         # A stream that is named is being left by its driver, whose workflow is still pending.
         statuses = ["ENQUEUED"] if stream else ["ENQUEUED", "PENDING"]
-        in_line = sa.exists().where(
-            flows.queue_partition_key == views.c.stream, flows.status.in_(statuses)
-        )
-        query = sa.select(views.c.stream).where(views.c.due, ~in_line)
-        if due := self._column(query.filter_by(stream=stream) if stream else query):
+        in_line = {flow.queue_partition_key for flow in self._workflows(status=statuses)}
+        if missing := [each for each in due if each not in in_line]:
             with writing(self._database) as connection:
-                for each in due:
+                for each in missing:
                     self.enqueue(connection, each)
 
     async def sweep(self) -> None:
         """Drop the workflows that are over, and put right what a failing database left undone."""
-        flows = self._flows
         # One whose start or end DBOS could not record would bar its stream for good.
         idle = set(await self._pending()) - set(self._drivers.values())
         stuck, self._doubted = idle & self._doubted, idle
-        over = sa.select(flows.workflow_uuid).where(
-            flows.status.in_(["SUCCESS", "ERROR"]), flows.updated_at < int(time.time() - 2) * 1000
-        )
+        before = (datetime.now(UTC) - _KEPT).isoformat()
 
         def tidy() -> None:
             if stuck:
                 DBOS.delete_workflows(list(stuck))
             self.recover()
             self.enqueue_due()
-            while self.taking and (ids := self._column(over.limit(_BATCH))):
-                DBOS.delete_workflows(ids)
+            while self.taking:
+                over = self._workflows(
+                    status=["SUCCESS", "ERROR"], completed_before=before, limit=_BATCH
+                )
+                if not over:
+                    break
+                DBOS.delete_workflows([flow.workflow_id for flow in over])
 
         await asyncio.to_thread(tidy)
         self.wake()
@@ -204,31 +209,29 @@ class Dispatcher:
             DBOS.wake_queue(_QUEUE)
 
     async def _pending(self) -> list[str]:
-        flows = self._flows
-        mine = (flows.status == "PENDING") & (flows.executor_id == self._worker)
-        return await asyncio.to_thread(self._column, sa.select(flows.workflow_uuid).where(mine))
+        mine = await asyncio.to_thread(self._workflows, status="PENDING", executor_id=self._worker)
+        return [flow.workflow_id for flow in mine]
+
+    def _workflows(self, **filters: Any) -> list[WorkflowStatus]:
+        """List workflows through the client, which fails in an outage where `DBOS` would wait."""
+        return self._client.list_workflows(load_input=False, load_output=False, **filters)
 
     def _column(self, query: sa.Executable) -> list[str]:
         with self._database.connect() as connection:
             return list(connection.scalars(query))
 
 
-@asynccontextmanager
-async def _alone(database: sa.Engine) -> AsyncIterator[None]:
-    """DBOS waits only 30 seconds for a peer's migration, and then runs its own beside it."""
-    if not is_shared(database):
-        yield
-        return
-    # Asked for again and again, since a statement that waited would hold up that peer's indexes.
-    ask = sa.select(sa.func.pg_try_advisory_lock(lock_key("launch")))
-    with await asyncio.to_thread(database.connect) as connection:
-        connection.execution_options(isolation_level="AUTOCOMMIT")
-        try:
-            while not await asyncio.to_thread(connection.scalar, ask):
-                await asyncio.sleep(0.1)
-            yield
-        finally:
-            connection.invalidate()  # the lock goes with it
+def _migrate(database: sa.Engine) -> None:
+    """Migrate DBOS's tables, one process at a time.
+
+    Each try waits 30 seconds for a peer. After that `launch` would migrate beside the peer.
+    """
+    url = database.url.render_as_string(hide_password=False)
+    for _ in range(_MIGRATION_TRIES - 1):
+        with suppress(dbos_error.DBOSInitializationError):
+            DBOS.migrate(url)
+            return
+    DBOS.migrate(url)
 
 
 @DBOS.step(name="advance")
