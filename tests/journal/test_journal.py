@@ -6,13 +6,15 @@ import threading
 from contextlib import asynccontextmanager, suppress
 
 import pytest
+import sqlalchemy as sa
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.journal import Journal
 from glassfirm.journal.database import check, connect, writing
 from glassfirm.journal.deletions import Deletions
 from glassfirm.journal.notices import Fenced
-from glassfirm.journal.projection import upgrade
+from glassfirm.journal.projection import VERSION, upgrade, version_of
+from glassfirm.journal.tables import events, views
 from glassfirm.journal.workers import Workers
 from glassfirm.records.companies import CompanyCreated, MemberSet
 from glassfirm.records.events import Draft
@@ -139,6 +141,40 @@ async def test_a_company_made_again_under_its_id_is_not_mistaken_for_the_deleted
         await admit(two, "eve")
         company = await one.company("acme")
         assert (company.name, set(company.members)) == ("Another", {"admin", "bob", "eve"})
+
+
+async def test_views_that_other_code_made_are_made_again(postgres):
+    url = postgres.database()
+
+    def stale(version):
+        body = sa.func.replace(views.c.body, "Acme", "Stale")
+        return views.update().values(version=version, body=body)
+
+    async with opened(url) as journal:
+        await found(journal)
+
+        async def name_after(*statements):
+            with writing(journal.database) as connection:
+                for statement in statements:
+                    connection.execute(statement)
+            upgrade(journal.database)
+            return (await journal.read.company("acme")).name
+
+        assert await name_after(stale(VERSION)) == "Stale"  # an ordinary start folds nothing
+        assert await name_after(stale("earlier")) == "Acme"
+        unversioned = sa.text("ALTER TABLE journal_views DROP COLUMN version")
+        assert await name_after(stale(VERSION), unversioned) == "Acme"
+        with pytest.raises(Invalid, match=f"cannot read an event of {STREAM}"):
+            await name_after(stale("earlier"), events.update().values(body="{}"))
+
+
+@pytest.mark.parametrize("file", ["records/views.py", "state/status.py", "graph/routing.py"])
+def test_the_version_of_views_follows_their_fields_and_their_rules(tmp_path, file):
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text("before")
+    before = version_of(tmp_path)
+    (tmp_path / file).write_text("after")
+    assert len({before, version_of(tmp_path), VERSION, version_of(tmp_path / "none")}) == 4
 
 
 def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres):

@@ -1,9 +1,17 @@
-"""The rows that stand for a stream's state, so that lists and pages need no fold."""
+"""The rows that stand for a stream's state, so that lists and pages need no fold.
 
+Each view records the `VERSION` of the code that made it. At the start, any other is made again.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
+from glassfirm.base.errors import Invalid, explain
 from glassfirm.journal.database import is_shared, migrate, take_time, writing
 from glassfirm.journal.heads import Head
 from glassfirm.journal.tables import events, streams, views
@@ -14,6 +22,28 @@ from glassfirm.state.views import company_view, goal_view
 UPDATE_STREAM = streams.update().where(streams.c.id == sa.bindparam("stream"))
 _DELETE_VIEW = views.delete().where(views.c.stream == sa.bindparam("stream"))
 _INSERT_VIEW = views.insert()
+_STREAMS = sa.select(streams.c.id).order_by(streams.c.id).with_for_update()
+_SOURCES = (
+    "journal/projection.py",
+    "state/*.py",
+    "settings/*.py",
+    "records/*.py",
+    "graph/*.py",
+    "base/*.py",
+)
+"""All that can shape a view: this file, `state/`, and the packages that `state/` may import."""
+
+
+def version_of(package: Path) -> str:
+    """Hash the source that makes views, so that no change to a field or a rule can be missed."""
+    digest = hashlib.sha256()
+    for pattern in _SOURCES:
+        for file in sorted(package.glob(pattern)):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+VERSION = version_of(Path(__file__).parents[1])
 
 
 def stream_row(head: Head) -> dict[str, Any]:
@@ -37,15 +67,17 @@ def view_row(head: Head) -> dict[str, Any]:
     assert state
     row = {
         "stream": head.stream,
+        "version": VERSION,
         "status": state.status,
         "due": needs_driver(state),
         "created_at": head.born,
     }
     if isinstance(state, GoalState):
         view = goal_view(state, head.seq)
-        return row | {"kind": "goal", "asking": bool(view.requests), "body": view.model_dump_json()}
+        flags = {"asking": bool(view.requests), "notifying": view.notifying}
+        return row | flags | {"kind": "goal", "body": view.model_dump_json()}
     body = company_view(state, head.seq).model_dump_json()
-    return row | {"kind": "company", "asking": False, "body": body}
+    return row | {"kind": "company", "asking": False, "notifying": False, "body": body}
 
 
 def save_views(connection: sa.Connection, rows: list[dict[str, Any]]) -> None:
@@ -56,22 +88,36 @@ def save_views(connection: sa.Connection, rows: list[dict[str, Any]]) -> None:
 def rebuild(connection: sa.Connection) -> int:
     """Make every row again from the events alone. Returns the number of streams."""
     take_time(connection)
-    ids = connection.scalars(sa.select(streams.c.id).order_by(streams.c.id).with_for_update()).all()
-    for stream in ids:
-        seq = connection.scalar(sa.select(sa.func.max(events.c.seq)).filter_by(stream=stream))
-        head = Head(stream).advanced(connection, seq or 0)
-        connection.execute(UPDATE_STREAM, {"stream": stream} | stream_row(head))
-        save_views(connection, [view_row(head)])
+    ids = connection.scalars(_STREAMS).all()
+    _remake(connection, ids)
     return len(ids)
 
 
 def upgrade(database: sa.Engine) -> None:
     """Bring the tables, and what they show, to this version's format."""
     with writing(database) as connection:
-        if not migrate(connection):
-            return
-        rebuild(connection)
-    if not is_shared(database):
+        migrated = migrate(connection)
+        columns = {column["name"] for column in sa.inspect(connection).get_columns(views.name)}
+        if migrated or columns != set(views.c.keys()):
+            views.drop(connection)
+            views.create(connection)
+        current = sa.select(views.c.stream).filter_by(stream=streams.c.id, version=VERSION)
+        _remake(connection, connection.scalars(_STREAMS.where(~current.exists())).all())
+    if migrated and not is_shared(database):
         # `database.check` reads the format from the main file alone.
         with database.connect() as connection:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(FULL)")
+
+
+def _remake(connection: sa.Connection, ids: Sequence[str]) -> None:
+    for stream in ids:
+        seq = connection.scalar(sa.select(sa.func.max(events.c.seq)).filter_by(stream=stream))
+        try:
+            head = Head(stream).advanced(connection, seq or 0)
+        except ValidationError as error:
+            raise Invalid(
+                f"This version cannot read an event of {stream} ({explain(error)[:300]}). Nothing "
+                "has been changed. Use the version of Glassfirm that wrote it, or a later one."
+            ) from None
+        connection.execute(UPDATE_STREAM, {"stream": stream} | stream_row(head))
+        save_views(connection, [view_row(head)])

@@ -118,6 +118,11 @@ class Queries:
 
         return await asyncio.to_thread(read)
 
+    async def notifying(self) -> list[str]:
+        """Return the ids of the goals that owe a notification."""
+        query = sa.select(views.c.stream).where(views.c.notifying)
+        return [row.stream for row in await self._rows(query)]
+
     async def claimed(self, stream: str) -> bool:
         """Whether its last driver has not let go of it."""
         query = sa.select(streams.c.id).filter_by(id=stream).where(streams.c.worker.is_not(None))

@@ -47,14 +47,17 @@ events = sa.Table(
     sa.Column("body", Packed, nullable=False),
 )
 
+# This one needs no migration: `projection.upgrade` makes it anew when its columns differ.
 views = sa.Table(
     "journal_views",
     metadata,
     sa.Column("stream", Name, sa.ForeignKey("journal_streams.id"), primary_key=True),
+    sa.Column("version", sa.String),  # of the code that made the row
     sa.Column("kind", sa.String, nullable=False),
     sa.Column("status", sa.String, nullable=False),
     sa.Column("due", sa.Boolean, nullable=False, index=True),
     sa.Column("asking", sa.Boolean, nullable=False, index=True),
+    sa.Column("notifying", sa.Boolean, index=True),
     sa.Column("created_at", sa.String, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
 )

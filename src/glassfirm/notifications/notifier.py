@@ -7,15 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import sqlalchemy as sa
-
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.ids import key
 from glassfirm.base.locks import locked
 from glassfirm.base.output import clip
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage
-from glassfirm.journal.tables import views
 from glassfirm.notifications.send import Message, SendFailure, Subject, post
 from glassfirm.notifications.webhooks import FILE, Webhooks
 from glassfirm.records.events import Draft, Event
@@ -29,7 +26,6 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 36_000)
 _LAST_CHANCE_SECONDS = 5
-_OWING = sa.select(views.c.stream).where(views.c.body.contains('"notifying":true'))
 
 
 @dataclass(frozen=True)
@@ -61,14 +57,9 @@ class Notifier:
 
     async def sweep(self) -> None:
         """Send the notifications that were still owed when some process ended."""
-
-        def owing() -> Sequence[str]:
-            if not (self._services.settings.home / FILE).exists():
-                return ()
-            with self._services.journal.database.connect() as connection:
-                return connection.scalars(_OWING).all()
-
-        for id in await asyncio.to_thread(owing):
+        if not (self._services.settings.home / FILE).exists():
+            return
+        for id in await self._services.journal.read.notifying():
             with suppress(NotFound):
                 self.observe(await self._services.journal.goal(id))
 
