@@ -26,6 +26,9 @@ def test_it_completes_with_the_answer_and_changes_nothing(firm):
     assert agents == ["task-planning", "question-answering", "validator-judge"]
     quoted = firm.calls("validator-judge")[0].brief
     assert "LIMIT = 3" in quoted
+    report = firm.get(f"{goal.path}/report")
+    assert "The answer is borne out" in report
+    assert "<small>the person" not in report and "cites (the person" not in report
     assert "return len(entries) >= LIMIT" in quoted
 
 

@@ -50,7 +50,7 @@ def take(
 ) -> Acceptance:
     """The items as they would stand. A revision keeps ids, and whatever is the person's."""
     old = before.items if before else ()
-    own = {item.id: item for item in old if item.owner == "person"}
+    own = {item.id: item for item in old if item.owner != "agent"}
     items = [
         own.get(id)
         or Item(

@@ -30,7 +30,7 @@ QUESTION_ITEMS = Acceptance(
             title="The answer is borne out by what it cites",
             method="Hold each claim of the answer against the lines that it cites.",
             pass_condition="It answers all that was asked, and no claim is wrong or unfounded.",
-            owner="person",
+            owner="engine",
         ),
     )
 )

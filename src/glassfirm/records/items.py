@@ -11,6 +11,7 @@ from glassfirm.records.suites import Before, TestResult
 
 ItemId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
 Proof = Literal["checked", "judged", "waived"]
+Owner = Literal["agent", "person", "engine"]
 
 
 class Item(Identified):
@@ -25,8 +26,8 @@ class Item(Identified):
     """It passes on the base, and has to go on passing."""
     node: str | None = None
     """The org node that builds it, where there are several builders."""
-    owner: Literal["agent", "person"] = "agent"
-    """No agent can change a person's item."""
+    owner: Owner = "agent"
+    """No agent can change the item of a person, or the one that the engine gives a question."""
 
 
 class CheckFile(Identified):
@@ -55,7 +56,7 @@ class Check(Record):
     command: str
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
-    owner: Literal["agent", "person"] = "agent"
+    owner: Owner = "agent"
     from_goal: str | None = None
     guard: bool = False
     """The person gave it as a guard."""
