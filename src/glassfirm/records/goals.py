@@ -310,3 +310,5 @@ class GoalStatusChanged(Payload):
     type: Literal["goal.status"] = "goal.status"
     status: GoalStatus
     reason: str | None = None
+    on_request: bool | None = None
+    """Whether an approval or a question holds it up. Early events do not say."""

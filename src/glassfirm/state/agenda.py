@@ -69,6 +69,8 @@ class Hold:
     reason: str
     aborts: bool = False
     """A job in flight is cancelled now. Otherwise it finishes its call first."""
+    on_request: bool = False
+    """The job waits for the answer to an approval or a question."""
 
 
 Agenda = Mapping[Job, Hold | None]
@@ -248,7 +250,7 @@ def _with_holds(goal: GoalState, jobs: list[Job]) -> Agenda:
             elif goal.switches.paused:
                 hold = PAUSED
         if hold is None and job.key in asking:
-            hold = Hold(f"waits for a person: {asking[job.key].title}")
+            hold = Hold(f"waits for a person: {asking[job.key].title}", on_request=True)
         holds[job] = hold
     return holds
 

@@ -48,9 +48,9 @@ class Outbox:
             case GoalStatusChanged(status="completed" | "failed" as status, reason=reason):
                 outbox = self._only(each for each in self.owed if each.news != "waiting")
                 return replace(outbox, asked=())._with(event, status, reason or "")
-            case GoalStatusChanged(status=status, reason=reason):
+            case GoalStatusChanged(status=status, reason=reason, on_request=on_request):
                 outbox = self._only(n for n in self.owed if n.request_id or n.news != "waiting")
-                told = any(asked.title in (reason or "") for asked in self.asked)
+                told = bool(self.asked) and on_request is not False
                 waits = status == "blocked" and not told
                 return outbox._with(event, "waiting", reason or "") if waits else outbox
             case NotificationSent() | NotificationFailed() as result:

@@ -27,7 +27,8 @@ def narrate(before: GoalState | None, goal: GoalState) -> Iterator[Draft]:
                 yield Draft(NodeStatusChanged(status=now[0], reason=now[1]), id, name)
     overall, reason = goal_status(goal, due)
     if (overall, reason) != (goal.status, goal.status_reason):
-        yield Draft(GoalStatusChanged(status=overall, reason=reason))
+        on_request = not goal.blocked and any(hold.on_request for hold in due.values() if hold)
+        yield Draft(GoalStatusChanged(status=overall, reason=reason, on_request=on_request))
 
 
 def goal_status(goal: GoalState, due: Agenda) -> tuple[GoalStatus, str | None]:
