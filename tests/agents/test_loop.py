@@ -11,6 +11,15 @@ from tests.firm import SECRET, TOKEN, evidence
 from tests.model_server import Call, Fault, Reply, call
 
 
+def shown_prompt(goal, agent="org-coder"):
+    """The texts that the API gives as the request for an agent's last reply."""
+    reply = [event for event in goal.events("model.replied") if event["source"] == agent][-1]
+    query = {"attemptId": reply["attemptId"], "untilSeq": reply["seq"] - 1}
+    return [
+        message["text"] for message in goal.firm.get(f"{goal.path}/prompt", **query)["messages"]
+    ]
+
+
 def test_prose_is_no_evidence_and_ends_in_a_bounded_failure(firm):
     firm.play(org_coder="I wrote add.py.\n$ python3 add.py 2 3\n5\nAll checks pass.")
     assert evidence(quick(firm).rests("blocked")) == ["failed"]
@@ -142,6 +151,7 @@ def test_a_conversation_that_the_server_finds_too_long_is_compacted(firm):
     goal = quick(firm)
     goal.rests("completed")
     assert len(goal.events("attempt.compacted")) == 1
+    assert shown_prompt(goal)[:2] == [firm.calls()[-1].instructions, firm.calls()[-1].brief]
 
 
 def test_300_turns_fit_a_window_of_16000_tokens(own_firm):
@@ -176,7 +186,10 @@ def test_schema_mode_silent_streams_and_prices(own_firm):
     price = '{"input": 1000, "output": 2000}'
     firm = own_firm(tool_mode="schema", model_idle_timeout=1, model_retries=1, price=price)
     firm.play(org_coder=turns(write("add.py", ADD), DONE))
-    view = firm.goal(graph=CODER).rests("completed")
+    goal = firm.goal(graph=CODER)
+    view = goal.rests("completed")
+    sent = firm.calls("org-coder")[-1].body["messages"]
+    assert shown_prompt(goal, "org-coder") == [message["content"] for message in sent]
     assert all(request.schema and "tools" not in request.body for request in firm.calls())
     assert view["usage"]["costUsd"] == pytest.approx(0.14 * len(firm.calls()))
     assert view["budget"]["costUsd"] == 10

@@ -1,10 +1,14 @@
 from glassfirm.agents.outside.history import History
+from glassfirm.agents.prompt import prompt_view
 from glassfirm.agents.transcript import Transcript
+from glassfirm.models.image_fallback import UNSEEN
 from glassfirm.records.transcript import (
+    Adaptation,
     Compacted,
     MessageSent,
     ModelReplied,
     Prompted,
+    Thinking,
     ToolCall,
     ToolFinished,
 )
@@ -40,3 +44,16 @@ def test_a_late_result_joins_the_reply_that_made_its_call():
     assert [turn.pending.id for turn in history.turns] == ["a", "c"]
     assert list(history.unfinished) == ["a", "c"]
     assert history.from_the_start()[-1].endswith("Your last steps:\n- tool-b {}: of b")
+
+
+def test_a_prompt_shows_only_the_thinking_and_pictures_that_the_model_got():
+    thoughts = (Thinking(text="Dropped"), Thinking(text="Kept", provider={"field": "reasoning"}))
+    first = calling("a").model_copy(update={"parts": (*thoughts, *calling("a").parts)})
+    transcript = Transcript([PROMPT, first, result("a", picture="a.png")])
+
+    def shown(**reply):
+        view = prompt_view(transcript, calling().model_copy(update=reply), outside=False)
+        return [message.text for message in view.messages[2:]]
+
+    assert shown() == ["Kept\n\ntool-a({})", "of a", "a.png"]
+    assert shown(model="other", adapted=Adaptation(unseen=(1,))) == ["tool-a({})", UNSEEN]

@@ -13,6 +13,7 @@ DEFAULT_LIMIT = 1000
 MAX_SEQ = 2**53
 Limit = Annotated[int, Query(ge=1, le=100_000)]
 SinceSeq = Annotated[int, Query(alias="sinceSeq", ge=0, le=MAX_SEQ)]
+UntilSeq = Annotated[int, Query(alias="untilSeq", ge=0, le=MAX_SEQ)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 AtSeq = Annotated[int | None, Query(alias="atSeq", ge=1, le=MAX_SEQ)]
 

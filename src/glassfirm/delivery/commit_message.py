@@ -69,7 +69,7 @@ def _subject(goal: GoalView, changes: Sequence[FileChange], room: int) -> str:
     """The best subject line that fits. It is never a sentence cut short."""
     title = _as_subject(goal.title)
     sentence = _SENTENCE_END.split(title)[0]
-    tasks = [task for task in _tasks(goal) if not task.title.startswith("Repair: ")]
+    tasks = [task for task in _tasks(goal) if not task.repair]
     # With --quick the task's title is the goal's, perhaps cut, and so never fits where that fails.
     planned = "; ".join(_as_subject(task.title) for task in tasks)
     clauses = [sentence[: found.start()] for found in _CLAUSE_END.finditer(sentence)]

@@ -11,6 +11,7 @@ from dataclasses import replace
 from glassfirm.base.errors import Invalid
 from glassfirm.base.text import storable
 from glassfirm.models import schema_mode
+from glassfirm.models.adapting import adapt
 from glassfirm.models.endpoints import COMPATIBLE, SCRIPTED, Endpoint, resolve
 from glassfirm.models.failures import Cause, ModelError, ModelUnavailable
 from glassfirm.models.image_fallback import ImageFallback
@@ -23,7 +24,14 @@ from glassfirm.models.slots import Slots
 from glassfirm.models.spend import cost_of, listed_window, usage_of
 from glassfirm.models.stream import Stream
 from glassfirm.models.types import Conversation, Emit, Tokens, compact
-from glassfirm.records.transcript import ModelReplied, ModelRetried, Part, Thinking, ToolCall
+from glassfirm.records.transcript import (
+    Adaptation,
+    ModelReplied,
+    ModelRetried,
+    Part,
+    Thinking,
+    ToolCall,
+)
 from glassfirm.records.usage import Usage
 from glassfirm.settings import NO_MODEL, Settings
 
@@ -167,11 +175,11 @@ class Models:
         admit: Admit | None = None,
     ) -> ModelReplied:
         provider = await self._provider(endpoint)
-        conversation = self._image_fallback.fitted(endpoint.name, conversation)
-        sent, schema = conversation, None
-        if endpoint.tool_mode == "schema":
-            sent, schema = schema_mode.rewritten(conversation)
-            sent = replace(sent, pictures=conversation.pictures)
+        adapted = Adaptation(
+            schema_mode=endpoint.tool_mode == "schema",
+            unseen=self._image_fallback.refused(endpoint.name, conversation),
+        )
+        sent, schema = adapt(conversation, adapted)
         stream = Stream(emit, text_as="tool_call" if schema else "text")
 
         def usage() -> Usage:
@@ -198,6 +206,7 @@ class Models:
             usage=usage(),
             seconds=round(time.monotonic() - started, 3),
             cut=answer.cut,
+            adapted=None if adapted == Adaptation() else adapted,
         )
 
     async def _provider(self, endpoint: Endpoint) -> Provider:

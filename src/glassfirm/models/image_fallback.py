@@ -1,6 +1,7 @@
 """Going on without pictures when a model refuses them. Only that refusal shows that it will."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from glassfirm.models.failures import ModelError
@@ -20,19 +21,10 @@ class ImageFallback:
     def __init__(self) -> None:
         self._refused: set[tuple[str, str]] = set()
 
-    def fitted(self, model: str, conversation: Conversation) -> Conversation:
-        """The conversation, with a note in place of each picture that this model has refused."""
-        unseen = {at for at, p in conversation.pictures.items() if (model, p.id) in self._refused}
-        if not unseen:
-            return conversation
-        messages = [
-            message.model_copy(update={"text": UNSEEN})
-            if at in unseen and isinstance(message, ToolFinished)
-            else message
-            for at, message in enumerate(conversation.messages)
-        ]
-        pictures = {at: each for at, each in conversation.pictures.items() if at not in unseen}
-        return replace(conversation, messages=messages, pictures=pictures)
+    def refused(self, model: str, conversation: Conversation) -> tuple[int, ...]:
+        """Return the places of the pictures that this model has refused."""
+        pictures = conversation.pictures
+        return tuple(at for at in pictures if (model, pictures[at].id) in self._refused)
 
     def explain(self, model: str, sent: Conversation, failure: ModelError) -> None:
         """Turn a refusal of pictures into a failure that is retried at once, without them."""
@@ -42,3 +34,17 @@ class ImageFallback:
             self._refused |= {(model, picture.id) for picture in sent.pictures.values()}
             failure.cause = "adapted"
             failure.detail = f"it does not take the picture, and is told so ({failure.detail})"
+
+
+def without_pictures(conversation: Conversation, unseen: Collection[int]) -> Conversation:
+    """Put a note in place of the pictures at these places."""
+    if not unseen:
+        return conversation
+    messages = [
+        message.model_copy(update={"text": UNSEEN})
+        if at in unseen and isinstance(message, ToolFinished)
+        else message
+        for at, message in enumerate(conversation.messages)
+    ]
+    pictures = {at: each for at, each in conversation.pictures.items() if at not in unseen}
+    return replace(conversation, messages=messages, pictures=pictures)

@@ -101,6 +101,14 @@ class ModelFailed(Payload):
     usage: Usage | None = None
 
 
+class Adaptation(Record):
+    """How a request differed from the conversation, to suit its model."""
+
+    schema_mode: bool = False
+    unseen: tuple[int, ...] = ()
+    """The places, among the messages, of the results whose pictures the model does not take."""
+
+
 class ModelReplied(Payload):
     type: Literal["model.replied"] = "model.replied"
     model: str
@@ -109,6 +117,7 @@ class ModelReplied(Payload):
     seconds: float
     cut: bool = False
     """The reply reached the output token limit."""
+    adapted: Adaptation | None = None
 
     @property
     def calls(self) -> list[ToolCall]:

@@ -22,6 +22,7 @@ from glassfirm.records.goals import (
 from glassfirm.records.items import CheckRan, Item, Proof
 from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskKind, TaskStatus
 from glassfirm.records.training import TrainingView, Work
+from glassfirm.records.transcript import ToolSpec
 from glassfirm.records.usage import Budget, Usage
 
 Controls = dict[str, str | None]
@@ -74,6 +75,8 @@ class TaskView(Record):
     fail_reason: str | None
     acceptance_mode: AcceptanceMode
     kind: TaskKind = "change"
+    repair: bool = False
+    """The engine added it, to make failing checks pass."""
     execution_mode: ExecutionMode
     priority: int
     depends_on: tuple[str, ...]
@@ -188,6 +191,20 @@ class AttemptView(Record):
     started_at: datetime
     ended_at: datetime | None
     first_seq: int
+
+
+class PromptMessage(Record):
+    role: Literal["system", "user", "assistant", "tool", "picture"]
+    text: str
+    """For a picture, its name."""
+
+
+class PromptView(Record):
+    """What a model was sent. For an outside agent: what it was told, and what it reported."""
+
+    messages: tuple[PromptMessage, ...]
+    tools: tuple[ToolSpec, ...]
+    outside: bool
 
 
 class ToolCount(Record):

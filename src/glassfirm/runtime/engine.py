@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from glassfirm.actions.companies import Companies
 from glassfirm.actions.deleting import Deleting
 from glassfirm.actions.goals import Goals
+from glassfirm.actions.prompts import prompt_after
 from glassfirm.actions.results import Results
 from glassfirm.actions.users import Users
 from glassfirm.base.errors import Invalid
@@ -27,6 +28,7 @@ from glassfirm.library.lookup import Library
 from glassfirm.models import Models
 from glassfirm.notifications.notifier import Notifier
 from glassfirm.packages.service import Packages
+from glassfirm.records.views import PromptView
 from glassfirm.runtime.dispatch import Dispatcher
 from glassfirm.runtime.doctor import Finding, examine
 from glassfirm.runtime.jobs import JOBS
@@ -130,6 +132,9 @@ class Engine:
 
     def cases(self, company_id: str, role: str) -> CaseService:
         return CaseService(self.services, company_id, role)
+
+    async def prompt(self, stream: str, attempt_id: str | None, until: int) -> PromptView | None:
+        return await prompt_after(self.journal, stream, attempt_id, until)
 
     async def doctor(self) -> list[Finding]:
         return [finding async for finding in examine(self.services)]

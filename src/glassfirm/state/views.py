@@ -184,6 +184,7 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
         fail_reason=task.failure.reason if task.failure else None,
         acceptance_mode=task.plan.acceptance_mode,
         kind=task.plan.kind,
+        repair=task.own_graph is not None,
         execution_mode=goal.request.execution_mode,
         priority=goal.request.priority,
         depends_on=tuple(goal.task_id(seq) for seq in task.plan.depends_on),

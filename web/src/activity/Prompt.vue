@@ -1,19 +1,28 @@
 <script setup lang="ts">
-import { computed } from "vue";
-import type { JournalEvent } from "@/api/types";
+import type { Journal } from "@/api/journal";
+import { useLoad } from "@/api/load";
 import Plain from "@/text/Plain.vue";
-import { promptAt } from "./turns";
 
-const props = defineProps<{ events: JournalEvent[]; seq?: number; title: string }>();
-const prompt = computed(() => promptAt(props.events, props.seq));
-const outside = computed(() => props.events.some(({ type }) => type === "outside.opened"));
+const props = defineProps<{
+  journal: Journal;
+  attemptId: string;
+  untilSeq?: number;
+  title: string;
+}>();
+const { value: prompt, error } = useLoad(
+  () => props.journal.prompt({ attemptId: props.attemptId, untilSeq: props.untilSeq }),
+  [() => props.untilSeq],
+);
 </script>
 
 <template>
   <Modal :title size="wide">
-    <template v-if="prompt">
-      <p class="muted">{{ $t(outside ? "activity.outsidePromptHint" : "activity.promptHint") }}</p>
-      <Fold v-if="!outside" :title="$t('activity.tools', { n: prompt.tools.length })">
+    <Loading v-if="prompt === undefined" :error />
+    <template v-else-if="prompt">
+      <p class="muted">
+        {{ $t(prompt.outside ? "activity.outsidePromptHint" : "activity.promptHint") }}
+      </p>
+      <Fold v-if="prompt.tools.length" :title="$t('activity.tools', { n: prompt.tools.length })">
         <Plain :text="JSON.stringify(prompt.tools, null, 2)" :lines="400" />
       </Fold>
       <div v-for="({ role, text }, index) in prompt.messages" :key="index" class="stack tight">

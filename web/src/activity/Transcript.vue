@@ -61,8 +61,9 @@ const said = computed(() =>
     </p>
     <Prompt
       v-if="prompt"
-      :events
-      :seq="prompt.seq"
+      :journal
+      :attempt-id="attempt.id"
+      :until-seq="prompt.seq ? prompt.seq - 1 : until"
       :title="$t('activity.promptTitle', { agent: attempt.agent, n: prompt.number })"
       @close="prompt = undefined"
     />

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { JournalEvent } from "@/api/types";
-import { draftOf, promptAt, turnsOf } from "./turns";
+import { draftOf, turnsOf } from "./turns";
 
 const journal = (...all: object[]) =>
   all.map((data, index) => ({ seq: index + 1, data }) as JournalEvent);
@@ -31,19 +31,4 @@ test("a result goes to the turn that made its call", () => {
 test("a call that is being written reads as lines", () => {
   const json = JSON.stringify({ files: [{ path: "a.json", content: '{"a": 1}\nnext' }] });
   expect(draftOf(json.slice(0, -6))).toBe('files: \npath: a.json\ncontent: {"a": 1}\nne');
-});
-
-test("a prompt has the summary only in the turns after a compaction", () => {
-  const events = journal(
-    { type: "attempt.prompted", instructions: "rules", brief: "brief", tools: [] },
-    replied("one"),
-    result("r1"),
-    replied("two"),
-    result("r2"),
-    { type: "attempt.compacted", replies: 1, summary: "summary" },
-    replied("three"),
-  );
-  const texts = (seq: number) => promptAt(events, seq)?.messages.map(({ text }) => text);
-  expect(texts(4)).toEqual(["rules", "brief", "one", "r1"]);
-  expect(texts(7)).toEqual(["rules", "brief\n\nsummary", "two", "r2"]);
 });

@@ -26,7 +26,6 @@ export interface Turn {
 
 /** All that a transcript needs, but for streamed text, most of which has been superseded. */
 export const RECORDED: EventType[] = [
-  "attempt.prompted",
   "attempt.message",
   "attempt.compacted",
   "attempt.missing",
@@ -58,7 +57,7 @@ export function turnsOf(events: JournalEvent[]): Turn[] {
         reply?.parts.some((part) => part.kind === "tool_call" && part.id === data.callId),
       );
       if (turn) turn.results[data.callId] = data;
-    } else if (data.type !== "attempt.prompted" && RECORDED.includes(data.type)) {
+    } else if (RECORDED.includes(data.type)) {
       next.notes.push({ seq, data } as Note);
       if (data.type === "model.retried") next.streamed = [];
     }
@@ -73,35 +72,4 @@ export function draftOf(json: string) {
     .replace(/"?[\]}]*,? ?[[{]*"(\w+)": ?[[{]*(?:"(?!\w+":))?/g, "\n$1: ")
     .replace(/\\([n"\\])/g, (_, sign) => (sign === "n" ? "\n" : sign));
   return loose.trim().split("\n").slice(-10).join("\n").slice(-700);
-}
-
-export interface Sent {
-  role: "system" | "user" | "assistant" | "tool";
-  text: string;
-}
-
-/** What the model was sent for the reply at `seq`, or for the next one. As the agent loop has it. */
-export function promptAt(events: JournalEvent[], seq = Infinity) {
-  const before = events.filter((event) => event.seq < seq).map((event) => event.data);
-  const prompt = before.find((data) => data.type === "attempt.prompted");
-  const compacted = before.findLast((data) => data.type === "attempt.compacted");
-  if (!prompt) return undefined;
-  const messages: Sent[] = [
-    { role: "system", text: prompt.instructions },
-    { role: "user", text: [prompt.brief, compacted?.summary].filter(Boolean).join("\n\n") },
-  ];
-  let turn = 0;
-  for (const data of before) {
-    if (data.type === "model.replied") turn++;
-    if (turn > 0 && turn <= (compacted?.replies ?? 0)) continue;
-    if (data.type === "attempt.message") messages.push({ role: "user", text: data.text });
-    if (data.type === "tool.finished") messages.push({ role: "tool", text: data.text });
-    if (data.type === "model.replied") {
-      const parts = data.parts.map((part) =>
-        part.kind === "tool_call" ? `${part.name}(${part.arguments})` : part.text,
-      );
-      messages.push({ role: "assistant", text: parts.join("\n\n") });
-    }
-  }
-  return { messages, tools: prompt.tools };
 }

@@ -73,11 +73,20 @@ export function useJournal(kind: "goals" | "companies", id: string) {
     }
   }
 
+  /** What an attempt sent its model next, after the event `untilSeq`. */
+  function prompt(query: { attemptId: string; untilSeq?: number }) {
+    return data(
+      kind === "goals"
+        ? api.GET("/api/goals/{goal}/prompt", { params: { path: { goal: id }, query } })
+        : api.GET("/api/companies/{company}/prompt", { params: { path: { company: id }, query } }),
+    );
+  }
+
   onScopeDispose(() => {
     disposed = true;
     stream?.stop();
   });
-  return { seq, changes, connection, onEvents: arrived.on, saw, read };
+  return { seq, changes, connection, onEvents: arrived.on, saw, read, prompt };
 }
 
 export type Journal = ReturnType<typeof useJournal>;

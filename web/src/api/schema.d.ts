@@ -1628,6 +1628,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/goals/{goal}/prompt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Goal Prompt
+         * @description What an attempt, by default the last, sent its model next after the event `untilSeq`.
+         *
+         *     Null if no such attempt had begun.
+         */
+        get: operations["goal_prompt"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/goals/{goal}/stream": {
         parameters: {
             query?: never;
@@ -1657,6 +1679,28 @@ export interface paths {
         };
         /** Company Events */
         get: operations["company_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/companies/{company}/prompt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Company Prompt
+         * @description What an attempt, by default the last, sent its model next after the event `untilSeq`.
+         *
+         *     Null if no such attempt had begun.
+         */
+        get: operations["company_prompt"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1769,6 +1813,22 @@ export interface components {
             before: {
                 [key: string]: components["schemas"]["Before"];
             };
+        };
+        /**
+         * Adaptation
+         * @description How a request differed from the conversation, to suit its model.
+         */
+        Adaptation: {
+            /**
+             * Schemamode
+             * @default false
+             */
+            schemaMode: boolean;
+            /**
+             * Unseen
+             * @default []
+             */
+            unseen: number[];
         };
         /**
          * Agent
@@ -2260,7 +2320,7 @@ export interface components {
              * @default agent
              * @enum {string}
              */
-            owner: "agent" | "person";
+            owner: "agent" | "person" | "engine";
             /** Fromgoal */
             fromGoal: string | null;
             /**
@@ -3119,6 +3179,8 @@ export interface components {
             status: "queued" | "planning" | "running" | "paused" | "stopping" | "stopped" | "blocked" | "completed" | "failed";
             /** Reason */
             reason: string | null;
+            /** Onrequest */
+            onRequest: boolean | null;
         };
         /** GoalView */
         GoalView: {
@@ -3507,7 +3569,7 @@ export interface components {
              * @default agent
              * @enum {string}
              */
-            owner?: "agent" | "person";
+            owner?: "agent" | "person" | "engine";
         };
         /** Item */
         "Item-Output": {
@@ -3539,7 +3601,7 @@ export interface components {
              * @default agent
              * @enum {string}
              */
-            owner: "agent" | "person";
+            owner: "agent" | "person" | "engine";
         };
         /**
          * ItemAdvanced
@@ -3654,7 +3716,7 @@ export interface components {
              * @default agent
              * @enum {string}
              */
-            owner: "agent" | "person";
+            owner: "agent" | "person" | "engine";
             /**
              * Status
              * @enum {string}
@@ -3840,6 +3902,7 @@ export interface components {
              * @default false
              */
             cut: boolean;
+            adapted: components["schemas"]["Adaptation"] | null;
         };
         /** ModelRetried */
         ModelRetried: {
@@ -4512,6 +4575,28 @@ export interface components {
              * @default false
              */
             replace?: boolean;
+        };
+        /** PromptMessage */
+        PromptMessage: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "system" | "user" | "assistant" | "tool" | "picture";
+            /** Text */
+            text: string;
+        };
+        /**
+         * PromptView
+         * @description What a model was sent. For an outside agent: what it was told, and what it reported.
+         */
+        PromptView: {
+            /** Messages */
+            messages: components["schemas"]["PromptMessage"][];
+            /** Tools */
+            tools: components["schemas"]["ToolSpec"][];
+            /** Outside */
+            outside: boolean;
         };
         /** Prompted */
         Prompted: {
@@ -5256,6 +5341,11 @@ export interface components {
              * @enum {string}
              */
             kind: "change" | "question";
+            /**
+             * Repair
+             * @default false
+             */
+            repair: boolean;
             /**
              * Executionmode
              * @enum {string}
@@ -9273,6 +9363,40 @@ export interface operations {
             };
         };
     };
+    goal_prompt: {
+        parameters: {
+            query?: {
+                attemptId?: string | null;
+                untilSeq?: number;
+            };
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PromptView"] | null;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     goal_stream: {
         parameters: {
             query?: {
@@ -9332,6 +9456,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Event"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    company_prompt: {
+        parameters: {
+            query?: {
+                attemptId?: string | null;
+                untilSeq?: number;
+            };
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PromptView"] | null;
                 };
             };
             /** @description Client Error */

@@ -7,7 +7,7 @@ from fastapi.responses import Response
 from pydantic import Field
 
 from glassfirm.api.access import Me, SeenGoal
-from glassfirm.api.paging import MAX_SEQ, SinceSeq
+from glassfirm.api.paging import MAX_SEQ, SinceSeq, UntilSeq
 from glassfirm.api.routes.streams import as_list
 from glassfirm.records.events import Event
 from glassfirm.records.payload import Level
@@ -16,7 +16,6 @@ from glassfirm.records.views import ToolCount
 router = APIRouter(prefix="/goals/{goal}", tags=["events"])
 
 Seq = Annotated[int, Field(ge=0, le=MAX_SEQ)]
-UntilSeq = Annotated[int, Query(alias="untilSeq", ge=0, le=MAX_SEQ)]
 Phrase = Annotated[str, Query(max_length=1000)]
 
 

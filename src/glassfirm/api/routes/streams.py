@@ -16,10 +16,11 @@ from starlette.types import Receive, Scope, Send
 
 from glassfirm.api.access import Caller, Me, SeenCompany, SeenGoal, identify
 from glassfirm.api.leases import Lease
-from glassfirm.api.paging import DEFAULT_LIMIT, MAX_SEQ, Limit, SinceSeq
+from glassfirm.api.paging import DEFAULT_LIMIT, MAX_SEQ, Limit, SinceSeq, UntilSeq
 from glassfirm.base.errors import GlassfirmError
 from glassfirm.journal.writer import Stored
 from glassfirm.records.events import Event
+from glassfirm.records.views import PromptView
 from glassfirm.state.company import company_stream
 
 log = logging.getLogger(__name__)
@@ -88,6 +89,19 @@ def _route(noun: str, prefix: str, find: Callable[..., Awaitable[EventSource]]) 
             source.stream, since, limit, until=until, attempt_id=attempt, types=types or ()
         )
         return as_list(rows)
+
+    @router.get(f"{prefix}/prompt", name=f"{noun}_prompt")
+    async def prompt(
+        me: Me,
+        source: Annotated[EventSource, found],
+        attempt: Annotated[str | None, Query(alias="attemptId")] = None,
+        until: UntilSeq = MAX_SEQ,
+    ) -> PromptView | None:
+        """What an attempt, by default the last, sent its model next after the event `untilSeq`.
+
+        Null if no such attempt had begun.
+        """
+        return await me.engine.prompt(source.stream, attempt, until)
 
     @router.get(
         f"{prefix}/stream",

@@ -1,0 +1,41 @@
+"""Looking up what a model was sent."""
+
+import asyncio
+
+from glassfirm.agents import transcript
+from glassfirm.agents.prompt import prompt_view
+from glassfirm.journal import Journal
+from glassfirm.records.events import Event
+from glassfirm.records.transcript import ModelReplied
+from glassfirm.records.views import PromptView
+
+
+async def prompt_after(
+    journal: Journal, stream: str, attempt_id: str | None, until: int
+) -> PromptView | None:
+    """Return an attempt's first request after event number `until`, or None if it had not begun.
+
+    Without an id it is the attempt that began last.
+    """
+    state = (await journal.head(stream)).state
+    attempts = [*state.attempts.ended.values(), *state.attempts.open.values()] if state else []
+    begun = [each for each in attempts if attempt_id in (None, each.id) and each.first_seq <= until]
+    if not begun:
+        return None
+    attempt = max(begun, key=lambda each: each.first_seq)
+    before = await journal.read.stored(
+        stream, attempt.first_seq, until=until, attempt_id=attempt.id, types=transcript.TYPES
+    )
+    after = await journal.read.stored(
+        stream, until, 1, attempt_id=attempt.id, types=transcript.types_of(ModelReplied)
+    )
+
+    def show() -> PromptView | None:
+        so_far = transcript.Transcript(Event.model_validate_json(row.body).data for row in before)
+        if so_far.prompt is None:
+            return None
+        reply = Event.model_validate_json(after[0].body).data if after else None
+        assert reply is None or isinstance(reply, ModelReplied)
+        return prompt_view(so_far, reply, outside=attempt.start.outside is not None)
+
+    return await asyncio.to_thread(show)
