@@ -37,12 +37,14 @@ async def measure(root: Path) -> None:
     folder, data = root / "folder", root / "data"
     fill(folder)
     repository = Repository(data / "repository.git")
-    bench = ProjectSandbox(await find_sandbox("auto", [data]), Project(), folder, data / "cache")
+    project_sandbox = ProjectSandbox(
+        await find_sandbox("auto", [data]), Project(), folder, data / "cache"
+    )
 
     async def check(commit: str, command: str) -> float:
         async with repository.scratch(commit) as copy:
             began = time.monotonic()
-            ran = await bench.run(command, copy, consent=agree)
+            ran = await project_sandbox.run(command, copy, consent=agree)
             if ran.exit_code:
                 raise RuntimeError(ran.output)
             return time.monotonic() - began

@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 5
 
 
 def removal_lock(home: Path) -> Path:
-    """Held while files are removed, and by a backup, which needs them to stay."""
+    """Return the lock that is held to remove files, and by a backup, which needs them to stay."""
     return home / "locks" / "removal"
 
 

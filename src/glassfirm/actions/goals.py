@@ -87,7 +87,7 @@ class Goals:
         await self._begin(id, [*events, GoalFailed(reason=reason)], ENGINE)
 
     async def prepare(self, company_id: str, request: GoalRequest) -> GoalCreated:
-        """Whatever is wrong with the settings or the library is refused here, before any cost."""
+        """Make a goal's first event. Bad settings or agents are refused here, before any cost."""
         services, library = self.services, self.services.library(company_id)
         company = await services.journal.company(company_id)
         models = await services.models_of(request.model, request.agent_models)

@@ -23,7 +23,7 @@ class Results:
     services: Services
 
     async def files(self, goal: GoalState, task_id: str | None = None) -> list[FileView]:
-        """At the goal's commit, or at a task's."""
+        """List the files at the goal's commit, or at a task's."""
         if goal.snapshot is None:
             return []
         repository, commit = (await self.workspace(goal)).repository, _commit(goal, task_id)
@@ -106,7 +106,7 @@ class Results:
         unproven: bool = False,
         with_checks: str | None = None,
     ) -> Delivery:
-        """Into the folder, or as one commit on a branch. `with_checks` is a folder for those."""
+        """Deliver into the folder, or onto a branch. `with_checks` names a folder for checks."""
         if branch and not (await self.services.journal.company(goal.company_id)).dir:
             # It would go to whatever repository lies around the data folder.
             raise Refused("branch: the company has no folder (dir). Take the goal's diff instead.")

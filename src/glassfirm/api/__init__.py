@@ -1,4 +1,11 @@
-"""HTTP, SSE and WebSocket over the engine. It checks who may ask, and has no other rules."""
+"""HTTP, server-sent events and WebSockets over the engine.
+
+    async with serving(settings, port=8000) as server:
+        print(server.url, server.token)
+
+`server` runs the `app`. A request passes `request_guard`, `access` says who is asking and what they
+may do, and a function in `routes` asks `Engine`. Any error is answered by `problems`.
+"""
 
 import warnings
 

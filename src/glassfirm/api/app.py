@@ -1,4 +1,4 @@
-"""The application: every route behind the doorway, and their OpenAPI document."""
+"""The application: every route behind the request guard, and their OpenAPI document."""
 
 from collections.abc import Collection
 from importlib.metadata import version
@@ -53,7 +53,7 @@ _MODULES = (
 
 
 def create_app(engine: Engine | None, token: str, hosts: Collection[str] = ()) -> FastAPI:
-    """Without an engine it is good only for its document."""
+    """Make the application. Without an engine, it can only give its OpenAPI document."""
     app = FastAPI(openapi_url=None, generate_unique_id_function=lambda route: route.name)
     app.state.engine, app.state.token = engine, token
     for module in _MODULES:

@@ -12,7 +12,7 @@ LEASE_SECONDS = 30
 
 
 class Lease:
-    """Take it before the check, so that a revocation during the check ends it too."""
+    """Access for a while. Take it before the check, so that a revocation meanwhile ends it."""
 
     def __init__(self) -> None:
         self._until = asyncio.get_running_loop().time() + LEASE_SECONDS
@@ -20,7 +20,7 @@ class Lease:
         _leases.add(self)
 
     async def next(self, items: AsyncIterator[T]) -> T | None:
-        """None after the last item. Raises `TimeoutError` as soon as the lease is over."""
+        """Return the next item, or None at the end. Raises `TimeoutError` if the lease ends."""
         if asyncio.get_running_loop().time() >= self._until:
             raise TimeoutError
         try:

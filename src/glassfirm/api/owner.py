@@ -19,7 +19,7 @@ class Taken(Refused):
 
 @contextmanager
 def owning(home: Path, patience: float = 0.2) -> Iterator[None]:
-    """The lock goes with the process, however that ends."""
+    """Be the data folder's one server. The lock is released however the process ends."""
     lock = _lock(home)
     try:
         lock.acquire(timeout=patience)  # a client that is only looking holds it for a moment
@@ -43,7 +43,7 @@ def withdraw(home: Path) -> None:
 
 
 def server_url(home: Path) -> str | None:
-    """None unless its owner lives: an address left by a crash may be someone else's by now."""
+    """Return the address of a live server. One left by a crash may be someone else's by now."""
     if not (home / "server.url").exists():
         return None
     try:
@@ -57,7 +57,7 @@ def server_url(home: Path) -> str | None:
 
 
 def admin_token(settings: Settings) -> str:
-    """The one in the settings, else the data folder's own, which is made on first use."""
+    """Return the token in the settings, or else the data folder's, which is made on first use."""
     if settings.token:
         return settings.token.get_secret_value()
     path = data_folder(settings.home) / "token"
@@ -78,7 +78,7 @@ def _lock(home: Path) -> FileLock:
 
 
 def data_folder(home: Path) -> Path:
-    """Made if need be, and refused if it cannot be written."""
+    """Create the data folder if it is missing, and refuse one that cannot be written."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -69,7 +69,7 @@ class RequestGuard:
         await (refusal or self.app)(scope, receive, stamped)
 
     def _stranger(self, headers: Headers) -> Response | None:
-        """A page elsewhere can point its own name at this address, or simply send a request."""
+        """Refuse a request from another site's page, even if its name points at this address."""
         host, origin = headers.get("host", ""), headers.get("origin")
         name = _hostname(f"//{host}")
         if not (name in ("localhost", *self.hosts) or _is_address(name)):

@@ -32,7 +32,7 @@ class _Uvicorn(uvicorn.Server):
         self.ending = asyncio.Event()
 
     async def main_loop(self) -> None:
-        """Uvicorn's own wakes ten times a second. The Date header needs one."""
+        """Wake once a second, for the Date header. Uvicorn's own loop wakes ten times."""
         while not self.ending.is_set():
             await self.on_tick(0)
             with suppress(TimeoutError):
@@ -40,7 +40,7 @@ class _Uvicorn(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the command's business."""
+        """Leave signals to the command that runs the server."""
         yield
 
 
@@ -53,7 +53,7 @@ async def serving(
     work: bool = True,
     lasting: bool = True,
 ) -> AsyncIterator[Server]:
-    """On leaving, calls in flight get `engine.grace` seconds to finish.
+    """Run the engine and its API. At the end, calls in flight get `engine.grace` seconds.
 
     On SQLite a data folder has one server, and a second raises `owner.Taken`.
     """

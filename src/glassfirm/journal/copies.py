@@ -31,7 +31,7 @@ def is_empty(connection: sa.Connection) -> bool:
 
 
 def copy(source: sa.Connection, target: sa.Connection) -> None:
-    """Both have this version's tables, and the target's are empty."""
+    """Copy every row. Both databases have this version's tables, and the target's are empty."""
     take_time(target)
     for table in _TABLES:
         rows = source.execute(table.select().execution_options(yield_per=_ROWS))

@@ -31,7 +31,7 @@ _LIMIT_EXCEEDED = "54"
 
 
 def connect(settings: Settings, name: str = "command") -> sa.Engine:
-    """PostgreSQL lists the connections under `name`. Nothing is opened until it is used."""
+    """Return a pool, which connects on first use. PostgreSQL lists it under `name`."""
     if settings.database_url is None:
         return connect_file(settings.home / FILE)
     url = sa.make_url(settings.database_url.get_secret_value())
@@ -88,12 +88,12 @@ def is_outage(error: BaseException | None) -> bool:
 
 
 def cause(error: BaseException) -> str:
-    """The driver's own words, on one line."""
+    """Return the database driver's own message, on one line."""
     return " ".join(str(getattr(error, "orig", None) or error).split())
 
 
 def lock_key(name: str) -> int:
-    """For PostgreSQL's advisory locks."""
+    """Turn a name into the number of one of PostgreSQL's advisory locks."""
     return int.from_bytes(hashlib.sha256(f"glassfirm {name}".encode()).digest()[:8], signed=True)
 
 
@@ -104,7 +104,7 @@ def take_turn(connection: sa.Connection, name: str) -> None:
 
 
 def take_time(connection: sa.Connection) -> None:
-    """For a transaction that is slow by nature, and must not be taken for a frozen one."""
+    """Lift the idle limit from a transaction that is slow by nature, and not frozen."""
     if is_shared(connection):
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
@@ -160,7 +160,7 @@ def check(settings: Settings) -> None:
 
 
 def migrate(connection: sa.Connection) -> bool:
-    """True if anything changed. Of the processes that start together, one does it."""
+    """Migrate the tables, one process at a time. Returns whether anything changed."""
     take_time(connection)
     take_turn(connection, "migrate")
     if _format(connection) == ScriptDirectory.from_config(_config()).get_current_head():

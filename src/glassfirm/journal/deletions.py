@@ -16,18 +16,18 @@ _AT_WORK = ("planning", "running", "stopping")
 
 
 class Held(Refused):
-    """It has nothing more to run, but its driver has not let go of it yet."""
+    """The stream has nothing more to run, but its driver has not let go of it yet."""
 
 
 @dataclass(frozen=True)
 class Deletions:
-    """Every method blocks."""
+    """Deletes streams, and tracks whose files remain. Call its methods in a thread."""
 
     database: sa.Engine
     worker: str
 
     def delete(self, stream: str, by: str) -> list[str]:
-        """A goal, or a company with its goals: all or nothing. Returns the streams that went."""
+        """Delete a goal, or a company with its goals, in one go. Returns the streams' ids."""
         whole = is_company_stream(stream)
         with writing(self.database) as connection:
             take_time(connection)

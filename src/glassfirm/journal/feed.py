@@ -33,7 +33,7 @@ class Channel:
 
     @property
     def agenda(self) -> Agenda:
-        """Worked out once for each change, though agents look at it on every turn."""
+        """The head's agenda. It is kept until the next change, as every turn looks at it."""
         if self._agenda is None:
             self._agenda = agenda(self.head.state) if self.head.state else {}
         return self._agenda
@@ -84,7 +84,7 @@ class Feed:
                 self.drop(head.stream)
 
     def drop(self, stream: str) -> None:
-        """The stream was deleted. A new one with its id gets a new channel."""
+        """Close a deleted stream's channel. A new stream with its id gets a new one."""
         if channel := self.channels.pop(stream, None):
             channel.deleted = True
             channel.moved.set()

@@ -33,7 +33,7 @@ Observer = Callable[[State, Sequence[Event]], None]
 
 
 class Journal:
-    """Lives on one event loop. `projection.upgrade` has made the tables."""
+    """Appends to streams and folds them. Use it from one event loop, after `upgrade`."""
 
     def __init__(self, database: sa.Engine, worker: str) -> None:
         self.database, self.worker = database, worker
@@ -99,7 +99,7 @@ class Journal:
         return await asyncio.to_thread(raise_epoch)
 
     async def release(self, stream: str, epoch: int) -> None:
-        """The driver is done with the stream, and with its files."""
+        """Record that the driver is done with the stream, and with its files."""
 
         def clear() -> None:
             query = streams.update().filter_by(id=stream, epoch=epoch).values(worker=None)
@@ -127,7 +127,7 @@ class Journal:
         return _company(await self.head(company_stream(id)), id)
 
     async def monthly_budget_spent(self, company_id: str) -> str | None:
-        """Which of the company's limits has been reached, in words. Asked before every request."""
+        """Say which monthly limit the company has reached, if any. Each request asks first."""
 
         def look() -> str | None:
             with self.database.connect() as connection:

@@ -1,4 +1,4 @@
-"""A process's standing connection to PostgreSQL: its lock, its heartbeat and its ear.
+"""A process's standing connection to PostgreSQL, for its lock, its heartbeat and notices.
 
 It has a thread of its own, so no model call or command, however long, can delay a heartbeat.
 """
@@ -43,11 +43,11 @@ class Presence:
         self._thread = threading.Thread(target=self._run, name="presence", daemon=True)
 
     def start(self) -> None:
-        """Once the worker has its row."""
+        """Start the heartbeat. The worker must have its row by now."""
         self._thread.start()
 
     def close(self) -> None:
-        """Before the row goes. The thread ends with its next notice or heartbeat."""
+        """End the thread at its next notice or heartbeat. Call this before the row goes."""
         self._closing.set()
 
     def steady(self) -> bool:

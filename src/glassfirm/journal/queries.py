@@ -77,7 +77,7 @@ class Queries:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[GoalView]:
-        """The newest first."""
+        """Return goals, the newest first. With `asking`, only those that wait for a person."""
         query = _VIEWS.where(views.c.kind == "goal").order_by(views.c.created_at.desc())
         if companies is not None:
             query = query.where(streams.c.company_id.in_(companies))
@@ -93,17 +93,17 @@ class Queries:
         raise NotFound(f"There is no company {id}.")
 
     async def companies(self) -> list[CompanyView]:
-        """The oldest first."""
+        """Return every company, the oldest first."""
         query = _VIEWS.where(views.c.kind == "company").order_by(views.c.created_at)
         return [_company(row) for row in await self._rows(query)]
 
     async def has_company(self, id: str) -> bool:
-        """In any letter case."""
+        """Whether a company has this id, in any letter case."""
         named = sa.func.lower(streams.c.id) == company_stream(id).lower()
         return bool(await self._rows(sa.select(streams.c.id).where(named)))
 
     async def spend(self, company_id: str) -> Usage:
-        """Of all time: the company's planning and its goals, also the deleted ones."""
+        """Sum all that the company has ever spent, also on goals that were deleted."""
         query = sa.union_all(
             *(sa.select(t.c.usage).filter_by(company_id=company_id) for t in (streams, deletions))
         )

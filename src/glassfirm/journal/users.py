@@ -25,7 +25,7 @@ class UserTable:
         return next(iter(names), None)
 
     async def add(self, name: str) -> str:
-        """Returns the token, which cannot be read again."""
+        """Add a user and return their token, which cannot be read again."""
         token, now = _new_token(), datetime.now(UTC).isoformat()
         query = users.insert().values(name=name, token_hash=_hash(token), created_at=now)
         try:

@@ -49,13 +49,13 @@ def new_worker_id() -> str:
 
 
 def life_key(worker: str) -> int:
-    """Of the advisory lock that a worker holds for as long as it is connected."""
+    """Return the key of the advisory lock that a worker holds while it is connected."""
     return lock_key(f"{worker} lives")
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Every method blocks."""
+    """The table of workers. Call its methods in a thread."""
 
     database: sa.Engine
 
@@ -105,7 +105,7 @@ class Workers:
         return evicted
 
     def listed(self) -> list[WorkerView]:
-        """The oldest first."""
+        """Return every worker, the oldest first."""
         driven = sa.select(streams.c.worker, streams.c.id, streams.c.company_id, views.c.kind)
         driven = driven.join(views).where(streams.c.worker.in_(sa.select(workers.c.id)))
         with self.database.connect() as connection:

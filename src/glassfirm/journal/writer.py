@@ -73,7 +73,7 @@ class StreamChange:
     view: dict[str, Any] | None = None
 
     def add(self, append: Append) -> bool:
-        """All of the append, or none of it and an error. False if it had nothing to say."""
+        """Add all of an append's events, or none and raise. Returns whether there were any."""
         if append.epoch is not None and append.epoch != self.epoch:
             raise Fenced(append.stream)
         drafts, before, at = append.decide(self.head.state), self.head.state, datetime.now(UTC)
@@ -100,7 +100,7 @@ Outcomes = list[tuple[Append, Head | Exception]]
 
 
 class Writer:
-    """While the database is away or full, drivers' appends wait, and people's fail at once."""
+    """Commits appends. In an outage the drivers' appends wait, and people's fail at once."""
 
     def __init__(
         self,
@@ -139,7 +139,7 @@ class Writer:
                 return
 
     def _write(self, appends: list[Append], tries: int = _QUICK_TRIES) -> list[Append]:
-        """Returns those that must wait for the database."""
+        """Commit the appends, and return those that must wait for the database."""
         try:
             self._commit(appends)
         except Exception as error:
@@ -260,5 +260,5 @@ def _after(head: Head, drafts: Sequence[Draft], at: datetime) -> tuple[Head, lis
 
 
 def _moves(draft: Draft) -> bool:
-    """Whether it can change more than the usage."""
+    """Whether this event can change more of a view than its usage."""
     return draft.data.folded and not isinstance(draft.data, ModelReplied | ModelRetried)

@@ -7,7 +7,7 @@ from glassfirm.state.company import CompanyState
 
 def org_graph_plan(company: CompanyState) -> ArtifactView:
     graph = company.graph
-    edges = [f"- {edge}{', backward' * edge.backward}" for edge in graph.edges]
+    edges = [f"- {edge}, backward" if edge.backward else f"- {edge}" for edge in graph.edges]
     parts = [
         f"# The org graph of {company.name}",
         company.rationale or "It was given by hand.",

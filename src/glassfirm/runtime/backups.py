@@ -66,7 +66,7 @@ def _journal_file(path: Path) -> Iterator[sa.Connection]:
 
 
 def rebuild_tables(settings: Settings) -> int:
-    """Returns the number of goals and companies."""
+    """Make the views again from the events. Returns the number of goals and companies."""
     _require_data(settings)
     with _database(settings) as database, writing(database) as connection:
         return rebuild(connection)
@@ -98,7 +98,7 @@ def back_up(settings: Settings, file: Path) -> None:
 
 
 def restore(settings: Settings, file: Path) -> None:
-    """Only into an installation that holds nothing yet. Its own settings and token stay."""
+    """Restore a backup into an empty installation, whose own settings and token stay."""
     home = settings.home
     with _database(settings) as database:
         with database.connect() as connection:
@@ -151,7 +151,7 @@ def _write(tar: tarfile.TarFile, home: Path, database: sa.Engine, journal: Path)
 def _add(
     tar: tarfile.TarFile, name: str, entry: str, above: int | None, left_out: tuple[str, ...]
 ) -> None:
-    """By descriptor, so that a link which an agent swaps in meanwhile leads nowhere."""
+    """Add a file or folder. It is opened by descriptor, so a link swapped in is not followed."""
     if any(_matches(name, pattern) for pattern in left_out):
         return
     with suppress(FileNotFoundError):

@@ -39,7 +39,7 @@ Drive = Callable[[str], Coroutine[Any, Any, None]]
 
 
 class Dispatcher:
-    """DBOS is one for the whole process, and so is this."""
+    """Sees that each stream with work has one driver. Like DBOS, a process has only one."""
 
     current: ClassVar["Dispatcher"]
 

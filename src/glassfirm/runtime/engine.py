@@ -85,7 +85,7 @@ class Engine:
     async def running(
         cls, settings: Settings, *, work: bool = True, lasting: bool = True
     ) -> AsyncIterator["Engine"]:
-        """The caller makes sure that no other process runs an engine on the same SQLite file.
+        """Run an engine. The caller makes sure that no other runs on the same SQLite file.
 
         Without `work` it answers questions and records controls, but starts nothing.
         One that is not `lasting` serves a single command, so it runs no schedule.
@@ -140,7 +140,7 @@ class Engine:
         return [finding async for finding in examine(self.services)]
 
     async def _start(self, stack: AsyncExitStack, *, lasting: bool) -> None:
-        """`stack` ends each part, in the reverse order."""
+        """Start each part, and have `stack` end them in the reverse order."""
         services, dispatcher = self.services, self._dispatcher
         notifier, ticking = Notifier(services), lasting and dispatcher.taking
         self.journal.observers += [log_events, notifier.observe]
@@ -199,7 +199,7 @@ class Engine:
             await asyncio.to_thread(self._dispatcher.recover)
 
     async def _sweep(self) -> None:
-        """The first one picks up whatever the last process left."""
+        """Dispatch and tidy what is left over. At the start, that is the last process's work."""
         if self._dispatcher.taking:
             await self._dispatcher.sweep()
         await self.deleting.sweep()
@@ -216,7 +216,7 @@ class Engine:
 async def _repeat(
     chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None = None
 ) -> None:
-    """Now, and then after each pause or cue."""
+    """Do a chore now, and again every `seconds` or when `cue` is set."""
     cue = cue or asyncio.Event()
     while True:
         cue.clear()

@@ -58,7 +58,7 @@ class Format(logging.Formatter):
 
 
 def configure_logs(settings: Settings) -> None:
-    """To standard error. Libraries are heard only from warnings up."""
+    """Send the log to standard error. Of libraries, only warnings and errors are logged."""
     handler = logging.StreamHandler()
     handler.setFormatter(Format(settings))
     handler.setLevel(settings.log_level.upper())
@@ -68,14 +68,14 @@ def configure_logs(settings: Settings) -> None:
 
 
 def hide_in_logs(settings: Settings) -> None:
-    """For the keys that are given while the process runs."""
+    """Mask these settings' keys in the log too. They may be given while the process runs."""
     for handler in logging.getLogger().handlers:
         if isinstance(handler.formatter, Format):
             handler.formatter.hide(settings)
 
 
 def log_events(state: State, events: Sequence[Event]) -> None:
-    """What became of goals, and what people did. Prompts and replies stay in the journal."""
+    """Log what became of goals, and what people did. Prompts and replies are not logged."""
     if not log.isEnabledFor(logging.INFO):
         return
     ids = {"company": state.id}

@@ -74,7 +74,7 @@ class Traces:
         self._tracer = self._provider.get_tracer("glassfirm")
 
     def close(self) -> None:
-        """Send what is left. Blocks."""
+        """Send the remaining spans. This blocks, so call it in a thread."""
         self._provider.shutdown()
 
     def observe(self, state: State, events: Sequence[Event]) -> None:

@@ -44,7 +44,7 @@ class WorkerMembership:
     steady: Callable[[], bool]
 
     def evict(self) -> bool:
-        """Remove the workers that are dead or frozen. True if there were any. Blocks."""
+        """Remove dead or frozen workers, which blocks. Returns whether there were any."""
         if not self.steady():
             return False
         evicted = self.workers.evict(self.settings.worker_timeout, self.steady, self._end)
@@ -53,7 +53,7 @@ class WorkerMembership:
         return bool(evicted)
 
     def _end(self, worker: str) -> None:
-        """Have its warden kill it, and wait for that, unless its whole machine stands still."""
+        """Have its watchdog kill it, and wait for that, unless its whole machine stands still."""
         path = self.settings.home / BADGES / worker
         with suppress(FileNotFoundError), path.open("rb+") as badge:
             path.unlink()
@@ -110,7 +110,7 @@ async def joined(
 @asynccontextmanager
 async def _badge(path: Path) -> AsyncIterator[None]:
     def thawed(*_: object) -> None:
-        """For when the warden was frozen too. Python runs this before it goes on with any task."""
+        """Exit if evicted while the watchdog was frozen too. This runs before any task goes on."""
         if not path.exists():
             _exit()
 
@@ -147,6 +147,6 @@ def _require_same_folder(home: Path, workers: Workers) -> None:
 
 
 def _exit() -> NoReturn:
-    """At once: its goals are someone else's now, so even tidying up would do harm."""
+    """Exit at once. This worker's goals are another's now, so even tidying up would do harm."""
     log.error("This worker was taken for dead, and its goals have moved on. It exits.")
     os._exit(EVICTED)

@@ -17,7 +17,7 @@ from tests.agents.outside.hires import KEY
 from tests.model_server import Fault, ModelServer, Raw
 
 
-class Toll:
+class CountingHost:
     def __init__(self):
         self.admissions, self.usages, self.failures = 0, [], []
         self.spent, self.failed = self.usages.append, self.failures.append
@@ -49,7 +49,7 @@ def through(answer, path, header="Authorization", root="", body=None):
             except aiohttp.ClientError:
                 return None
 
-    host = Toll()
+    host = CountingHost()
     with ModelServer(lambda _: answer) as server:
         text = asyncio.run(ask(server.url.removesuffix("/v1") + root))
     return text, next(iter(server.requests), None), host

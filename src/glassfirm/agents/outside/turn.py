@@ -56,7 +56,7 @@ class OutsideTurn:
         self._quiet_seconds = 0.0
 
     async def run(self, words: Callable[[OutsideSession], str]) -> str:
-        """Returns why the agent ended the turn. `words` makes the prompt for the session."""
+        """Run the turn, and return why the agent ended it. `words` makes the prompt."""
         place = self._place
         try:
             async with started(self._gateway, place.sandbox, place.access, self.mask) as client:
@@ -190,7 +190,7 @@ class OutsideTurn:
         self._answered = True
 
     def failed(self, failure: ModelError) -> None:
-        """The agent does its own retries. They are on record, and have an end."""
+        """Record a failed request. The agent retries by itself, so this limits how often."""
         endpoint = self._program.endpoint
         self._failure, self._failures = failure, self._failures + 1
         final = failure.cause in FINAL and failure.cause != "overflow"

@@ -130,7 +130,7 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
 
 
 async def _events(engine: Engine, goal: GoalView, types: Collection[str]) -> AsyncIterator[Event]:
-    """In batches, since each may hold a megabyte of output."""
+    """Read the goal's events in batches, since each may hold a megabyte of output."""
     since = 0
     while batch := await engine.events.page(goal.id, since, _BATCH, until=goal.seq, types=types):
         since, bodies = batch[-1].seq, [stored.body for stored in batch]
@@ -156,7 +156,7 @@ def _sorted(runs: Sequence[CheckRun], command: str | None) -> Runs:
 
 
 def _pictures(all: Collection[Runs], evidence: Evidence) -> Iterator[tuple[int, list[str]]]:
-    """Of the runs that stand and then, while there is room, of those where the work failed."""
+    """Embed the screenshots of the runs that stand, then of failed runs while there is room."""
     room = limits.SCREENSHOTS
     standing = [run for runs in all for run in runs.standing]
     failed = [

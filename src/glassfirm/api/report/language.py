@@ -12,7 +12,7 @@ Language = Literal["en", "zh-CN"]
 
 
 def language_for(asked: str | None, text: str, accepted: str) -> Language:
-    """What was asked for; else Chinese for a goal in Chinese; else the reader's own."""
+    """Choose the language that was asked for, else Chinese for such a goal, else the reader's."""
     if not asked and _is_chinese(text[:2000]):
         return "zh-CN"
     # Browsers list their languages in the order of preference.

@@ -1,4 +1,4 @@
-"""From a dossier to HTML. Whatever a person, a model or a tool wrote stays text."""
+"""Rendering a report as HTML. Whatever a person, a model or a tool wrote stays text."""
 
 import re
 from base64 import b64encode
@@ -31,7 +31,7 @@ def render(report_data: ReportData, language: Language) -> bytes:
 
 @cache
 def policy() -> str:
-    """The file carries it too, since a saved file has no headers."""
+    """Return the content security policy. The file has it too, as a saved one has no headers."""
     style = b64encode(sha256(_style().encode()).digest()).decode()
     return (
         f"default-src 'none'; img-src data:; style-src 'sha256-{style}'; "

@@ -170,7 +170,7 @@ async def _send(websocket: WebSocket, source: EventSource, since: int) -> None:
 async def _follow(
     connection: HTTPConnection, source: EventSource, since: int
 ) -> AsyncGenerator[list[Stored]]:
-    """Ends with an error once the caller's token or membership is revoked."""
+    """Follow a stream, and raise once the caller's token or membership is revoked."""
     while True:
         lease, caller = Lease(), await identify(connection)
         if not caller.admin:
@@ -186,7 +186,7 @@ async def _follow(
 
 
 def _chunks(batch: list[Stored]) -> Iterator[list[Stored]]:
-    """Small writes: a stalled client's buffer stays small, and a slow one is seen to move."""
+    """Split a batch, so that a stalled client's buffer stays small and a slow one shows life."""
     chunk: list[Stored] = []
     size = 0
     for event in batch:
