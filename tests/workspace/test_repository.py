@@ -234,7 +234,12 @@ async def test_read_finds_only_files_of_the_commit(repo, folder, path):
 IN_ASCII = """
 import asyncio, sys
 from pathlib import Path
-from glassfirm.workspace import bench, delivery, files, project, repository, sandbox
+from glassfirm.delivery.folder import deliver
+from glassfirm.sandbox import find_sandbox
+from glassfirm.sandbox.project import Project
+from glassfirm.sandbox.project_sandbox import ProjectSandbox
+from glassfirm.tools import files
+from glassfirm.workspace import repository
 async def main(folder, data):
     assert sys.getfilesystemencoding() == "ascii"
     old, new = "\\u65e7", "\\u65b0"
@@ -243,10 +248,10 @@ async def main(folder, data):
     await repo.checkout(base, copy)
     files.write_file(copy, f"{new}/{new}", files.read_file(copy, old))
     assert files.search_files(copy, old, new) == f"{new}/{new}:1: {old}"
-    found = await sandbox.find_sandbox("auto", [data])
-    ran = await bench.Bench(found, project.Project(), folder, data).run(f"ls {new}", copy)
+    found = await find_sandbox("auto", [data])
+    ran = await ProjectSandbox(found, Project(), folder, data).run(f"ls {new}", copy)
     assert ran.output == new + "\\n", ascii(ran)
-    done = await delivery.deliver(repo, base, await repo.commit(copy, base, new), folder)
+    done = await deliver(repo, base, await repo.commit(copy, base, new), folder)
     assert done.paths == (f"{new}/{new}",)
 asyncio.run(main(*map(Path, sys.argv[1:])))
 """
