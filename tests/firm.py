@@ -26,6 +26,8 @@ def environment(home, model, **settings):
     """For any `glassfirm` process: nothing of the developer's own settings or keys."""
     inherited = {k: v for k, v in os.environ.items() if not re.search("^GLASSFIRM_|_API_KEY$", k)}
     defaults = {"home": home, "token": TOKEN, "model_retries": 0}
+    # Repeats and seeded faults would double the suite's time. Tests about them give them time.
+    defaults |= {"steady_seconds": 0, "fault_seconds": 0}
     defaults |= {"model": "test-model", "base_url": model.url} if model else {}
     own = {f"GLASSFIRM_{name.upper()}": str(value) for name, value in (defaults | settings).items()}
     return inherited | own | {"SOME_SECRET": SECRET}

@@ -1,18 +1,20 @@
 """Running checks: in the sandbox, each on a clean copy of one commit, with the evidence kept."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import os
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.doubt import beyond_a_new_project, suspects
 from glassfirm.acceptance.evidence import Evidence
 from glassfirm.acceptance.suites import Collector, SuiteReport
+from glassfirm.base.file_names import native
+from glassfirm.base.locks import in_thread, side_by_side
 from glassfirm.base.output import clip
-from glassfirm.library.reading import BRIEF
-from glassfirm.records.items import Acceptance, Check, CheckRan, Item, ItemChecked, Purpose
+from glassfirm.library.reading import folder_name
+from glassfirm.records.items import Acceptance, Check, CheckRan, Item, Purpose
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.consent import Consent, unasked
 from glassfirm.sandbox.programs import missing_program
@@ -26,8 +28,22 @@ INPUTS, SOURCES = "inputs", "sources"
 """Folders among a goal's evidence, which commands find by the same names in capitals."""
 MAX_AT_ONCE = 32
 """In one process. Beyond that, checks would only crowd each other into their time limits."""
+MAX_WIDTH = 4
+"""How many checks of one job run side by side, if the machine has the cores."""
 _TURNS: WeakKeyDictionary[Sandbox, asyncio.Semaphore] = WeakKeyDictionary()
 _SHOWN = 4000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of a check that is wanted."""
+
+    check: Check
+    commit: str
+    purpose: Purpose
+    edits: Mapping[str, bytes] = field(default_factory=dict)
+    """Other contents for files of the commit."""
+    timeout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,8 @@ class CheckOutcome:
     """Why the command could not even start."""
     missing: str | None = None
     """The program that is not installed, if that is why."""
+    report: SuiteReport | None = None
+    """What was observed inside the command."""
 
 
 @dataclass(frozen=True)
@@ -49,21 +67,52 @@ class Checker:
     """Where no sandbox works, a person has to allow each check."""
     consent: Consent = unasked
 
-    async def run(self, check: Check, commit: str, purpose: Purpose) -> CheckOutcome:
-        async with _TURNS.setdefault(self.project_sandbox.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
-            go_on = known.goes_on(check, on_base=purpose == "base")
-            outcome = await self._run(check, commit, purpose, go_on)
-            if purpose == "base" and not go_on and known.needs_second_run(check, outcome.evidence):
-                return await self._run(check, commit, purpose, go_on=True)
-            return outcome
+    @property
+    def width(self) -> int:
+        """Checks take turns where they could meet: in a service, or on the host's ports."""
+        if self.project_sandbox.project.services or not self.project_sandbox.sandbox.bridges:
+            return 1
+        return min(os.cpu_count() or 1, MAX_WIDTH)
 
-    async def _run(self, check: Check, commit: str, purpose: Purpose, go_on: bool) -> CheckOutcome:
+    async def run(self, check: Check, commit: str, purpose: Purpose) -> CheckOutcome:
+        [outcome] = await self.run_all([Trial(check, commit, purpose)])
+        return outcome
+
+    async def run_all(self, trials: Sequence[Trial]) -> list[CheckOutcome]:
+        """Run them side by side, and record their evidence in order."""
+        outcomes = []
+        async with side_by_side(self._runs, trials, self.width) as tasks:
+            for task in tasks:
+                runs = await task
+                for outcome in runs:
+                    await self.record(outcome.evidence)
+                outcomes.append(runs[-1])
+        return outcomes
+
+    async def unrecorded(self, trial: Trial) -> CheckOutcome:
+        """For runs that are only counted, such as repeats."""
+        return (await self._runs(trial))[-1]
+
+    async def _runs(self, trial: Trial) -> list[CheckOutcome]:
+        """One run. On the base, a second one if failed tests may have hidden the rest."""
+        check, on_base = trial.check, trial.purpose == "base"
+        async with _TURNS.setdefault(self.project_sandbox.sandbox, asyncio.Semaphore(MAX_AT_ONCE)):
+            go_on = known.goes_on(check, on_base=on_base)
+            first = await self._run(trial, go_on)
+            if on_base and not go_on and known.needs_second_run(check, first.evidence):
+                return [first, await self._run(trial, go_on=True)]
+            return [first]
+
+    async def _run(self, trial: Trial, go_on: bool) -> CheckOutcome:
+        check, commit, purpose = trial.check, trial.commit, trial.purpose
         await self.permit(check)
         files = await asyncio.to_thread(self.evidence.check_files, check.files)
         material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
-        timeout = PERSON_TIMEOUT if check.owner == "person" else AGENT_TIMEOUT
+        timeout = trial.timeout or (PERSON_TIMEOUT if check.owner == "person" else AGENT_TIMEOUT)
         seconds, broken = 0.0, None
         async with self.repository.scratch(commit) as copy:
+            for path, content in trial.edits.items():
+                await in_thread((copy / native(path)).write_bytes, content)
             with self.evidence.camera() as camera:
                 folders = material | {"CHECKS": files}, {"SCREENSHOTS": camera}
                 for step, command in enumerate((*check.setup, check.command)):
@@ -76,7 +125,9 @@ class Checker:
                     if ran.exit_code and is_setup:
                         broken = f"{SETUP_FAILED}: {command}"
                         break
-                screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
+                screenshots: tuple[str, ...] = ()
+                if not trial.edits and (purpose != "repeat" or ran.exit_code):
+                    screenshots = await asyncio.to_thread(self.evidence.keep_screenshots, camera)
         hint, missing = None, missing_program(ran)
         if not isinstance(access, Ran):
             hint = self.project_sandbox.hint(ran, access)
@@ -98,11 +149,11 @@ class Checker:
             seconds=round(seconds, 3),
             screenshots=screenshots,
             tests=tests,
+            sealed=check.sealed,
         )
         if report:
             evidence = known.weighed(check, evidence, report, went_on=go_on)
-        await self.record(evidence)
-        return CheckOutcome(evidence, broken, missing)
+        return CheckOutcome(evidence, broken, missing, report)
 
     async def _watched(
         self, command: str, access: SandboxAccess | Ran, timeout: float, go_on: bool
@@ -120,60 +171,16 @@ class Checker:
         return ran, report
 
     async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, CheckOutcome]:
-        return {
-            item.id: await self.run(as_check(item, acceptance), base, "base")
-            for item in acceptance.items
-            if item.command
-        }
+        """The outcome of each item's command, by the item's id."""
+        checks = [as_check(item, acceptance) for item in acceptance.items if item.command]
+        return await self.by_id(checks, base, "base")
 
-    async def prove(
-        self, item: Item, acceptance: Acceptance, commit: str, *, since: str, probe: bool
-    ) -> ItemChecked:
-        """With `probe`, also ask whether a pass is owed to the work done after `since`."""
-        check = as_check(item, acceptance)
-        ran = (await self.run(check, commit, "item")).evidence
-        doubt = None
-        if probe and ran.passed:
-            doubt = known.doubt(check, ran) or await self.depends_on_test_changes(check, ran, since)
-            if not (doubt or item.guard):
-                doubt = await self._weak(check, commit, since)
-        output = "" if ran.passed else shown(ran, check)
-        return ItemChecked(
-            item_id=item.id,
-            commit=commit,
-            passed=ran.passed,
-            output=output,
-            probed=probe,
-            doubt=doubt,
-        )
-
-    async def depends_on_test_changes(self, check: Check, ran: CheckRan, since: str) -> str | None:
-        """For a check that passes: whether it does so only thanks to changes in how it is run."""
-        commit = ran.commit
-        paths = suspects(await self.repository.changes(since, commit), check.command)
-        if paths:
-            earlier = [entry.path for entry in await self.repository.files(since)]
-            tested = any(test.status == "passed" for test in ran.tests)
-            paths = beyond_a_new_project(paths, earlier, check.command, tested=tested)
-        if paths:
-            reverted = await self.repository.variant(commit, since, restored=paths)
-            if not (await self.run(check, reverted, "reverted")).evidence.passed:
-                return f"It fails once the changes to {', '.join(paths[:10])} are undone."
-        return None
-
-    async def _weak(self, check: Check, commit: str, since: str) -> str | None:
-        changes = await self.repository.changes(since, commit)
-        emptied = await self.repository.variant(
-            commit,
-            since,
-            emptied=[change.path for change in changes if change.kind != "deleted"],
-            restored=[change.path for change in changes if change.kind == "deleted"],
-        )
-        if (await self.run(check, emptied, "emptied")).evidence.passed:
-            return (
-                "It still passes with the task's files emptied, so it tests only that they exist."
-            )
-        return None
+    async def by_id(
+        self, checks: Iterable[Check | None], commit: str, purpose: Purpose
+    ) -> dict[str, CheckOutcome]:
+        """Run those that are not None, such as the twins of some checks."""
+        trials = [Trial(check, commit, purpose) for check in checks if check]
+        return {outcome.evidence.item_id: outcome for outcome in await self.run_all(trials)}
 
 
 def material_of(evidence: Evidence, from_goal: str | None = None) -> dict[str, Path]:
@@ -189,10 +196,10 @@ def material_of(evidence: Evidence, from_goal: str | None = None) -> dict[str, P
     return {folder.name.upper(): folder for folder in folders if folder.exists()}
 
 
-def reading_of(evidence: Evidence) -> dict[str, Path]:
+def reading_of(evidence: Evidence, *, sealed: bool) -> dict[str, Path]:
     """`$BRIEF`, with whatever was too long for a brief. Agents have it, and checks do not."""
-    folder = evidence.folder / BRIEF
-    return {BRIEF.upper(): folder} if folder.exists() else {}
+    folder = evidence.folder / folder_name(sealed=sealed)
+    return {"BRIEF": folder} if folder.exists() else {}
 
 
 def as_check(item: Item, acceptance: Acceptance) -> Check:
@@ -206,6 +213,8 @@ def as_check(item: Item, acceptance: Acceptance) -> Check:
         owner=item.owner,
         guard=item.guard and item.owner == "agent",
         before=acceptance.before.get(item.id),
+        sealed_command=item.sealed_command,
+        sealed_files=acceptance.sealed_files if item.sealed_command else (),
     )
 
 

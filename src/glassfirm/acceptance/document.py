@@ -4,20 +4,24 @@ from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from textwrap import indent
 
-from glassfirm.records.items import Acceptance, Item
+from glassfirm.records.items import Acceptance, Item, ItemsSet
 from glassfirm.state.task import TaskState
 
 NAME = "acceptance.md"
 
 
-def artifacts(task: TaskState) -> Mapping[str, str]:
-    """All of a task's documents."""
+def artifacts(task: TaskState, *, sealed: bool = False) -> Mapping[str, str]:
+    """All of a task's documents. `sealed` is for people, and for agents who see sealed cases."""
     if task.acceptance is None:
         return task.artifacts
-    return {**task.artifacts, NAME: render(task.acceptance, task.on_base)}
+    text = render(task.acceptance, task.on_base)
+    if sealed and (cases := render_sealed(task.acceptance)):
+        text += f"\n{cases}"
+    return {**task.artifacts, NAME: text}
 
 
 def render(acceptance: Acceptance, on_base: Mapping[str, str] | None = None) -> str:
+    """All but what is sealed."""
     parts = ["# Acceptance"]
     for item in acceptance.items:
         parts += _item(item)
@@ -30,11 +34,30 @@ def render(acceptance: Acceptance, on_base: Mapping[str, str] | None = None) -> 
     return "\n\n".join(parts) + "\n"
 
 
-def revision_diff(before: Acceptance | None, after: Acceptance) -> str:
+def render_sealed(acceptance: Acceptance) -> str:
+    parts = []
+    for item in acceptance.items:
+        if item.sealed_command:
+            parts += [f"## The sealed command of item {item.id}", _code(item.sealed_command)]
+    for file in acceptance.sealed_files:
+        parts += [f"## $CHECKS/{file.path} (sealed)", _code(file.content)]
+    return "\n\n".join(["# Sealed cases", *parts]) + "\n" if parts else ""
+
+
+def revised(before: Acceptance | None, after: Acceptance) -> ItemsSet:
+    """The event for a revision, with how it differs."""
     if before is None:
-        return ""
-    old, new = (render(each).splitlines(keepends=True) for each in (before, after))
-    return "".join(unified_diff(old, new, f"a/{NAME}", f"b/{NAME}"))
+        return ItemsSet(acceptance=after)
+    return ItemsSet(
+        acceptance=after,
+        diff=_diff(render(before), render(after)),
+        sealed_diff=_diff(render_sealed(before), render_sealed(after)),
+    )
+
+
+def _diff(old: str, new: str) -> str:
+    lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    return "".join(unified_diff(*lines, f"a/{NAME}", f"b/{NAME}"))
 
 
 def _item(item: Item) -> Iterator[str]:

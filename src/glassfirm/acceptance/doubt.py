@@ -34,6 +34,10 @@ _MANIFESTS = (
     *("cargo.toml", "go.mod", "pom.xml"),
 )
 _RUNS_TESTS = re.compile(r"pytest|vitest|jest|mocha|--test|(npm|yarn|cargo|go|mvn) (\S+ )?test")
+_MAY_RUN_TESTS = re.compile(
+    rf"{_RUNS_TESTS.pattern}|(unit|doc|c)test|rspec|phpunit|\btox\b"
+    r"|(make|just|gradlew?|dotnet|bun|deno|pnpm|rake|mix|swift) (\S+ )?(test|check)"
+)
 _OWN_SCRIPT = re.compile(r"\s*(npm|pnpm|yarn)( [\w:=-]+)*\s*")
 _TOOL_FOLDERS = {"node_modules", ".venv", "venv", "site-packages", ".cargo", ".bin"}
 _TOOL_MODULES = sys.stdlib_module_names | {
@@ -46,6 +50,24 @@ _TOOL_MODULES = sys.stdlib_module_names | {
 def suspects(changes: Iterable[Change], command: str) -> list[str]:
     """Changes to earlier tests, to runner configuration and start-up hooks, and shadowed tools."""
     return [change.path for change in changes if _is_suspect(change, command)]
+
+
+def runs_tests(command: str) -> bool:
+    """Whether it looks as if it ran tests of the project, where no runner was observed."""
+    return bool(_MAY_RUN_TESTS.search(command))
+
+
+def is_test(path: str) -> bool:
+    """Whether a file is a test or a test's data, by its name."""
+    name = PurePosixPath(path.lower())
+    return bool(set(name.parts[:-1]) & _TEST_FOLDERS) or _matches(name.name, _TEST_FILES)
+
+
+def is_work(path: str) -> bool:
+    """Whether a file is what checks test, and no part of how they do it."""
+    name = PurePosixPath(path.lower())
+    is_tool = _matches(name.name, _RUNNER_FILES) or set(name.parts[:-1]) & _TOOL_FOLDERS
+    return not (is_tool or is_test(path))
 
 
 def beyond_a_new_project(
@@ -69,18 +91,18 @@ def _is_suspect(change: Change, command: str) -> bool:
     folders = set(path.parts[:-1])
     if _matches(path.name, _RUNNER_FILES) or folders & _TOOL_FOLDERS or _shadows(path):
         return True
-    is_test = bool(folders & _TEST_FOLDERS) or _matches(path.name, _TEST_FILES)
     if change.kind == "added":
         # A new package file runs before the earlier tests do.
-        return is_test and path.name == "__init__.py"
+        return is_test(change.path) and path.name == "__init__.py"
     is_checker = change.path in command and _matches(path.name, ("check*", "verify*", "validate*"))
-    return is_test or is_checker or _decides(change.path, command)
+    return is_test(change.path) or is_checker or _decides(change.path, command)
 
 
 def _decides(path: str, command: str) -> bool:
     """A script that is run with nothing to compare it with has the last word on the check."""
     script = rf"([\w./]+ +(-[\w-]+ +)*)?(\./)?{re.escape(path)}( +-[\w=-]+)*"
-    return any(re.fullmatch(script, part.strip()) for part in command.split("&&"))
+    parts = (part.strip() for part in command.split("&&") if not _RUNS_TESTS.search(part))
+    return any(re.fullmatch(script, part) for part in parts)
 
 
 def _shadows(path: PurePosixPath) -> bool:

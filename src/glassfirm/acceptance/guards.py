@@ -1,6 +1,6 @@
 """Revising the checks of earlier goals, where this goal sets out to change what they pin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
 from typing import Annotated
 
@@ -23,6 +23,7 @@ class GuardChange(Record):
     reason: Annotated[Words, Field(description="for the person: what the goal changes here")]
     title: Words | None = None
     command: Words | None = None
+    sealed_command: Words | None = None
     edits: Annotated[tuple[FileEdit, ...], Field(description="to its own files")] | None = None
     retire: Annotated[bool, Field(description="only if what it tests is removed")] | None = None
 
@@ -54,7 +55,7 @@ def described(changes: Sequence[GuardChange], earlier: Sequence[Check]) -> str:
 
 
 def _revised(check: Check, change: GuardChange) -> Check:
-    contents = {file.path: file.content for file in check.files}
+    contents = {file.path: file.content for file in (*check.files, *check.sealed_files)}
     for edit in change.edits or ():
         path = edit.path.removeprefix("$CHECKS/")
         if path not in contents:
@@ -63,18 +64,29 @@ def _revised(check: Check, change: GuardChange) -> Check:
         if (count := contents[path].count(edit.old)) != 1:
             raise Invalid(f"earlierChecks: {edit.old!r} occurs {count} times in {path}, not once.")
         contents[path] = contents[path].replace(edit.old, edit.new)
-    files = tuple(CheckFile(path=path, content=content) for path, content in contents.items())
-    command = change.command or check.command
-    if (command, files) == (check.command, check.files):
+    update: dict[str, object] = {
+        "command": (command := change.command or check.command),
+        "sealed_command": change.sealed_command or check.sealed_command,
+        "files": _with_contents(check.files, contents),
+        "sealed_files": _with_contents(check.sealed_files, contents),
+    }
+    if check.model_copy(update=update) == check:
         raise Invalid(f"earlierChecks: {check.id} would stay as it is. Give its command or edits.")
     title = change.title or (command if check.title == check.command else check.title)
-    update = {"title": title, "command": command, "files": files, "before": None}
-    return check.model_copy(update=update)
+    return check.model_copy(update={**update, "title": title, "before": None})
+
+
+def _with_contents(
+    files: Sequence[CheckFile], contents: Mapping[str, str]
+) -> tuple[CheckFile, ...]:
+    return tuple(CheckFile(path=file.path, content=contents[file.path]) for file in files)
 
 
 def _diff(old: Check, new: Check) -> Iterator[str]:
     pairs = [("command", old.command, new.command)]
-    pairs += [(a.path, a.content, b.content) for a, b in zip(old.files, new.files, strict=True)]
+    pairs.append(("sealed command", old.sealed_command or "", new.sealed_command or ""))
+    files = zip(old.files + old.sealed_files, new.files + new.sealed_files, strict=True)
+    pairs += [(a.path, a.content, b.content) for a, b in files]
     for name, before, after in pairs:
         lines = before.splitlines(), after.splitlines()
         yield from unified_diff(*lines, f"a/{name}", f"b/{name}", lineterm="", n=2)

@@ -21,7 +21,9 @@ _RUNNER_ALONE = re.compile(
 def before(ran: CheckRan, *, strict: bool = False) -> Before | None:
     """What a run on the base holds later runs to. Only its excused failures count as known."""
     passed = tuple(test.id for test in ran.tests if test.status == "passed")
-    return Before(passed=passed, known=ran.excused, strict=strict) if ran.tests else None
+    failures = tuple(test.id for test in failed(ran.tests) if test.id not in ran.excused)
+    found = Before(passed=passed, failed=failures, known=ran.excused, strict=strict)
+    return found if ran.tests else None
 
 
 def failed(tests: Sequence[TestResult]) -> tuple[TestResult, ...]:
@@ -67,8 +69,12 @@ def weighed(check: Check, ran: CheckRan, report: SuiteReport, *, went_on: bool) 
 def doubt(check: Check, ran: CheckRan) -> str | None:
     """Why a run that passed may show less than it did before."""
     passed = {test.id for test in ran.tests if test.status == "passed"}
-    if lost := [id for id in (check.before.passed if check.before else ()) if id not in passed]:
+    before = check.before or Before()
+    if lost := [id for id in before.passed if id not in passed]:
         return f"These tests passed before, and are now gone or skipped: {_named(lost)}."
+    owed = set(before.failed) - set(before.known)
+    if skipped := [test.id for test in ran.tests if test.status == "skipped" and test.id in owed]:
+        return f"These tests failed before, and are now skipped: {_named(skipped)}."
     return None
 
 

@@ -1,7 +1,8 @@
 """From what goal-benchmark submits to a set of items, and what a revision may change."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Annotated
@@ -18,6 +19,8 @@ MAX_ITEMS = 50
 MAX_FILES = 100
 _NEW_PROGRAMS = "programs that your commands call, which only this task's manifests will install"
 _EARLIER = "changes to the checks of earlier goals, where this goal changes what they pin"
+_SEALED = "the command's twin, with other inputs; builders never see it"
+_HARMLESS = "only where your brief lists survivors: those that need no case"
 
 # Models write an id of 1 as a number as often as not, and leave one out as an empty string.
 GivenId = Annotated[
@@ -30,19 +33,32 @@ class SubmittedItem(Record):
     method: Prose
     pass_condition: Prose
     command: Prose | None = None
+    sealed_command: Annotated[Prose, Field(description=_SEALED)] | None = None
     guard: bool | None = None
     id: GivenId = None
     node: str | None = None
 
 
+class SubmittedFile(Record):
+    path: str
+    content: str
+    sealed: Annotated[bool, Field(description="only sealed commands find it")] | None = None
+
+
+class Harmless(Record):
+    survivor: Annotated[int, Field(description="its number")]
+    why: Words
+
+
 class Submission(Record):
     items: Annotated[tuple[SubmittedItem, ...], Field(max_length=MAX_ITEMS)]
-    files: tuple[CheckFile, ...] | None = None
+    files: tuple[SubmittedFile, ...] | None = None
     setup: tuple[Prose, ...] | Prose | None = None
     assumptions: Assumptions | None = None
     new_programs: Annotated[tuple[str, ...], Field(description=_NEW_PROGRAMS)] | None = None
     earlier_checks: Annotated[tuple[GuardChange, ...], Field(description=_EARLIER)] | None = None
     question: Annotated[bool, Field(description="only where your brief offers it")] | None = None
+    harmless: Annotated[tuple[Harmless, ...], Field(description=_HARMLESS)] | None = None
 
 
 def take(
@@ -59,6 +75,7 @@ def take(
             method=given.method,
             pass_condition=given.pass_condition,
             command=(given.command or "").strip() or None,
+            sealed_command=(given.sealed_command or "").strip() or None,
             guard=bool(given.guard),
             node=given.node if len(builders) > 1 and given.node else None,
         )
@@ -66,9 +83,13 @@ def take(
     ]
     items += [item for item in own.values() if item not in items]
     setup = [submission.setup] if isinstance(submission.setup, str) else submission.setup or ()
+    files = _submitted_files(before) if before and submission.files is None else submission.files
     acceptance = Acceptance(
         items=tuple(items),
-        files=before.files if before and submission.files is None else submission.files or (),
+        files=tuple(CheckFile(path=f.path, content=f.content) for f in files or () if not f.sealed),
+        sealed_files=tuple(
+            CheckFile(path=f.path, content=f.content) for f in files or () if f.sealed
+        ),
         setup=before.setup if before and submission.setup is None else tuple(filter(None, setup)),
         before={id: tests for id, tests in before.before.items() if id in own} if before else {},
     )
@@ -77,10 +98,22 @@ def take(
     return well_formed(acceptance, builders)
 
 
+def amending(submission: Submission, before: Acceptance) -> Submission:
+    """A whole submission, from one that holds only the items and files that are new or changed."""
+    items = {item.id: SubmittedItem(**dict(item)) for item in before.items}
+    by_title = {item.title: item.id for item in before.items}
+    for place, given in enumerate(submission.items):
+        id = given.id or by_title.get(given.title)
+        items[id or f"new {place}"] = given
+    files = {_plain(f.path): f for f in (*_submitted_files(before), *(submission.files or ()))}
+    whole = {"items": tuple(items.values()), "files": tuple(files.values())}
+    return submission.model_copy(update=whole)
+
+
 def well_formed(acceptance: Acceptance, builders: Collection[str]) -> Acceptance:
     """Raises `Invalid` if the items break a rule. Returns them with plain paths for their files."""
     items = acceptance.items
-    if len(items) > MAX_ITEMS or len(acceptance.files) > MAX_FILES:
+    if len(items) > MAX_ITEMS or len(acceptance.files + acceptance.sealed_files) > MAX_FILES:
         raise Invalid(f"A task has at most {MAX_ITEMS} items and {MAX_FILES} check files.")
     if twice := [id for id, times in Counter(item.id for item in items).items() if times > 1]:
         raise Invalid(f"Two items have the id {twice[0]}. Give each its own.")
@@ -90,12 +123,13 @@ def well_formed(acceptance: Acceptance, builders: Collection[str]) -> Acceptance
         if item.node and item.node not in builders:
             known = ", ".join(builders)
             raise Invalid(f"Item {item.id} names the node {item.node}. The builders are: {known}.")
-    files = [CheckFile(path=_plain(file.path), content=file.content) for file in acceptance.files]
-    paths = Counter(file.path for file in files)
+    files, sealed = _with_plain_paths(acceptance.files), _with_plain_paths(acceptance.sealed_files)
+    paths = Counter(file.path for file in (*files, *sealed))
     for path, times in paths.items():
         if times > 1 or any(str(folder) in paths for folder in PurePosixPath(path).parents):
             raise Invalid(f"The path of the check file {path} is taken by another file.")
-    return acceptance.model_copy(update={"files": tuple(files)})
+    _require_true_twins(items, sealed)
+    return acceptance.model_copy(update={"files": files, "sealed_files": sealed})
 
 
 def weakenings(before: Acceptance, after: Acceptance) -> Iterator[str]:
@@ -107,8 +141,39 @@ def weakenings(before: Acceptance, after: Acceptance) -> Iterator[str]:
             yield f"drops item {old.id} ({old.title})"
         elif old.command and not new.command:
             yield f"drops the command of item {old.id} ({old.title})"
+        elif old.sealed_command and not new.sealed_command:
+            yield f"drops the sealed command of item {old.id} ({old.title})"
         elif new.guard and not old.guard:
             yield f"turns item {old.id} ({old.title}) into a guard"
+
+
+def _submitted_files(acceptance: Acceptance) -> tuple[SubmittedFile, ...]:
+    return (
+        *(SubmittedFile(**dict(file)) for file in acceptance.files),
+        *(SubmittedFile(**dict(file), sealed=True) for file in acceptance.sealed_files),
+    )
+
+
+def _with_plain_paths(files: Sequence[CheckFile]) -> tuple[CheckFile, ...]:
+    return tuple(CheckFile(path=_plain(file.path), content=file.content) for file in files)
+
+
+def _require_true_twins(items: Sequence[Item], sealed: Sequence[CheckFile]) -> None:
+    if sealed and not any(item.sealed_command for item in items):
+        raise Invalid(f"No item has a sealedCommand, so nothing would read {sealed[0].path}.")
+    for item in items:
+        if item.sealed_command and not item.command:
+            raise Invalid(f"Item {item.id} has a sealedCommand, so it needs a command too.")
+        if item.command and item.sealed_command == item.command and not sealed:
+            raise Invalid(
+                f"The sealedCommand of item {item.id} needs other inputs than its command."
+            )
+        for file in sealed:
+            if re.search(rf'CHECKS}}?"?/{re.escape(file.path)}(?![\w./-])', item.command or ""):
+                raise Invalid(
+                    f"The command of item {item.id} names {file.path}, which is sealed. Only a "
+                    "sealedCommand finds that file."
+                )
 
 
 def _ids(submission: Submission, old: tuple[Item, ...]) -> Iterator[str]:
@@ -123,9 +188,14 @@ def _ids(submission: Submission, old: tuple[Item, ...]) -> Iterator[str]:
 
 
 def _leave_the_persons_checks(before: Acceptance, after: Acceptance) -> None:
-    commands = [item.command for item in before.items if item.owner == "person" and item.command]
+    own = [item for item in before.items if item.owner == "person"]
+    commands = [
+        command for item in own for command in (item.command, item.sealed_command) if command
+    ]
     uses_files = any("CHECKS" in command for command in commands)
-    if (commands and after.setup != before.setup) or (uses_files and after.files != before.files):
+    # New files beside theirs change nothing for them.
+    kept = {*before.files} <= {*after.files} and {*before.sealed_files} <= {*after.sealed_files}
+    if (commands and after.setup != before.setup) or (uses_files and not kept):
         raise Invalid("The person's own items depend on the setup and files. Leave both out.")
 
 

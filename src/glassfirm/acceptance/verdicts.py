@@ -1,13 +1,16 @@
 """Which items bind where, and whether they are met. No model has a say in this."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from glassfirm.acceptance.checks import as_check
+from glassfirm.base.ids import key
 from glassfirm.graph.routing import Failure
-from glassfirm.records.items import Check
+from glassfirm.records.items import Check, ItemChecked, ItemJudged, SealedFailure
 from glassfirm.records.tasks import SUBTASKS_INCOMPLETE
 from glassfirm.state.items import ItemState
 from glassfirm.state.task import TaskState
+
+_LONGEST_ID = 60
 
 
 def binding(task: TaskState, nodes: Collection[str], builders: Collection[str]) -> list[str]:
@@ -35,8 +38,9 @@ def unjudged(task: TaskState, ids: Collection[str]) -> list[ItemState]:
 
 
 def failed_commands(task: TaskState, ids: Collection[str]) -> Failure | None:
+    """A sealed case counts only once a triager has put its failure into words."""
     states = [s for s in task.items_now if s.item.id in ids and s.check and not s.check.passed]
-    return shortfall(states)
+    return shortfall(state for state in states if not state.awaits_triage)
 
 
 def failed_items(task: TaskState, ids: Collection[str]) -> Failure | None:
@@ -68,6 +72,38 @@ def nothing_built(task: TaskState, ids: Collection[str]) -> Failure | None:
     )
 
 
+def broken_work(
+    results: Sequence[tuple[Check, ItemChecked]],
+) -> tuple[Failure | None, tuple[SealedFailure, ...]]:
+    """What a task does to the checks of finished ones, and the sealed cases to explain to it."""
+    failing = [(check, result) for check, result in results if not result.passed]
+    if not failing:
+        return None, ()
+    failure = Failure(
+        reason=SUBTASKS_INCOMPLETE,
+        detail=f"It breaks finished work: {'; '.join(check.title for check, _ in failing)}",
+        output="\n\n".join(f"$ {check.command}\n{result.output}" for check, result in failing),
+    )
+    sealed = tuple(filter(None, (sealed_failure(*each) for each in failing)))
+    # An open failure tells the builder more than a triager could.
+    return failure, sealed if len(sealed) == len(failing) else ()
+
+
+def sealed_failure(check: Check, result: ItemChecked | None) -> SealedFailure | None:
+    if check.twin and result and result.sealed_output is not None:
+        return SealedFailure(check=check.twin, output=result.sealed_output)
+    return None
+
+
+def as_judged(checked: ItemChecked, judged: ItemJudged | None) -> ItemChecked:
+    """A command's pass, with the last word of the judge that it was put to, if any."""
+    if judged is None:
+        return checked
+    output = "" if judged.passed else judged.evidence
+    doubt = checked.doubt or judged.doubt or "A judge has looked at it."
+    return checked.model_copy(update={"passed": judged.passed, "output": output, "doubt": doubt})
+
+
 def proven_checks(tasks: Iterable[TaskState]) -> Iterator[tuple[TaskState, Check]]:
     """The commands of the completed tasks, which whatever comes next must keep passing."""
     for task in tasks:
@@ -75,3 +111,15 @@ def proven_checks(tasks: Iterable[TaskState]) -> Iterator[tuple[TaskState, Check
             for state in task.items.values():
                 if state.item.command and state.waiver is None:
                     yield task, as_check(state.item, task.acceptance)
+
+
+def finished_checks(tasks: Iterable[TaskState]) -> list[Check]:
+    """The same, each under an id and a title that tell its task."""
+    checks = []
+    for task, check in proven_checks(tasks):
+        id = f"t{task.plan.seq}.{check.id}"
+        if len(id) > _LONGEST_ID:
+            id = f"{id[: _LONGEST_ID - 9]}-{key(id)[:8]}"
+        title = f"{check.title} (task {task.plan.seq})"
+        checks.append(check.model_copy(update={"id": id, "title": title}))
+    return checks

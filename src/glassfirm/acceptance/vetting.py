@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.checks import Checker, CheckOutcome, shown
+from glassfirm.acceptance.checks import Checker, CheckOutcome, as_check, shown
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.records.items import Acceptance, Item
@@ -14,7 +14,7 @@ from glassfirm.sandbox.programs import declarable
 @dataclass(frozen=True)
 class Vetted:
     acceptance: Acceptance
-    """With what each guard's tests did on the base."""
+    """With what each item's tests did on the base."""
     on_base: dict[str, str]
     """What each command printed on the base."""
 
@@ -32,12 +32,17 @@ async def vet(
 ) -> Vetted:
     """Raises `Invalid` with all that is wrong. `new_programs` are those that the task brings."""
     outcomes = await checker.on_base(acceptance, base)
+    written = [item for item in acceptance.items if item.command and item.owner == "agent"]
+    twins = await checker.by_id((as_check(i, acceptance).twin for i in written), base, "base")
     problems = [
-        f"Item {item.id} ({item.title}) {problem}\n$ {item.command}\n"
-        + shown(outcomes[item.id].evidence)
-        for item in acceptance.items
-        if item.command and item.owner == "agent"
-        if (problem := _unfit(item, outcomes[item.id], new_programs))
+        f"{name} {item.id} ({item.title}) {problem}\n$ {outcome.evidence.command}\n"
+        + shown(outcome.evidence)
+        for item in written
+        for name, outcome in (
+            ("Item", outcomes[item.id]),
+            ("The sealed command of item", twins.get(item.id)),
+        )
+        if outcome and (problem := _unfit(item, outcome, new_programs))
     ]
     if problems:
         raise UnfitItems("\n\n".join(problems))
@@ -48,7 +53,8 @@ def vetted(acceptance: Acceptance, outcomes: Mapping[str, CheckOutcome]) -> Vett
     before = dict(acceptance.before)
     for item in acceptance.items:
         outcome = outcomes.get(item.id)
-        if outcome and item.guard and (tests := known.before(outcome.evidence)):
+        tests = known.before(outcome.evidence) if outcome else None
+        if tests and (item.guard or item.id not in before):
             before[item.id] = tests
     printed = {id: clip(shown(outcome.evidence), 600) for id, outcome in outcomes.items()}
     return Vetted(acceptance.model_copy(update={"before": before}), printed)

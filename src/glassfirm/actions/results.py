@@ -63,7 +63,7 @@ class Results:
         return [
             ArtifactView(task_id=task.id, name=name, content=content)
             for task in goal.tasks.values()
-            for name, content in document.artifacts(task).items()
+            for name, content in document.artifacts(task, sealed=True).items()
         ]
 
     async def verify(
@@ -76,9 +76,10 @@ class Results:
         if task_id:
             _commit(goal, task_id)
         wanted = [
-            (owner, check, commit)
+            (owner, form, commit)
             for owner, check, commit in _checks(goal)
             if task_id in (None, owner) and item_id in (None, check.id)
+            for form in check.with_twin
         ]
         if item_id and not wanted:
             raise NotFound(f"There is no item {item_id} with a command.")

@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 P = ParamSpec("P")
 T = TypeVar("T")
+R = TypeVar("R")
 
 _QUEUES: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
@@ -68,3 +69,23 @@ async def to_the_end(work: Awaitable[T]) -> T:
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Like `asyncio.to_thread`, but the thread never outlives its caller's lock."""
     return await to_the_end(asyncio.to_thread(function, *args, **kwargs))
+
+
+@asynccontextmanager
+async def side_by_side(
+    work: Callable[[T], Awaitable[R]], inputs: Iterable[T], width: int
+) -> AsyncIterator[list[asyncio.Task[R]]]:
+    """Start the work for each input, in order and `width` at a time. None outlives the context."""
+    turns = asyncio.Semaphore(width)
+
+    async def in_turn(each: T) -> R:
+        async with turns:
+            return await work(each)
+
+    tasks = [asyncio.create_task(in_turn(each)) for each in inputs]
+    try:
+        yield tasks
+    finally:
+        for task in tasks:
+            task.cancel()
+        await to_the_end(asyncio.gather(*tasks, return_exceptions=True))

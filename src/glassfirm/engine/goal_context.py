@@ -122,7 +122,8 @@ class GoalContext(JobContext[GoalState]):
         )
 
         def is_open(state: GoalState) -> bool:
-            return id not in state.requests or state.requests[id].answer is None
+            earlier = state.requests.get(id)
+            return earlier is None or (earlier.answer is None and earlier.asked != asked)
 
         await self.append([Draft(asked, self.job.task_id, self.job.node, attempt_id)], is_open)
         raise Parked

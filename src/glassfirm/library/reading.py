@@ -11,12 +11,14 @@ from glassfirm.base.text import storable
 from glassfirm.records.items import CheckFile
 from glassfirm.workspace import confined
 
-BRIEF = "brief"
-"""The name of that folder, inside a goal's evidence folder."""
-
 _LINE = 1500
 """`read_file` cuts lines that are much longer."""
 _OPENING = 600
+
+
+def folder_name(*, sealed: bool) -> str:
+    """Its name in a goal's evidence folder. Agents who see sealed cases have one of their own."""
+    return "sealed-brief" if sealed else "brief"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Reading:
     """The goal's evidence folder. None for an agent that cannot read files."""
     room: int
     """The characters that one text may take in the brief."""
+    sealed: bool = False
+    """Whether the brief may hold sealed cases."""
 
     def whole(self, text: str, name: str) -> str:
         """The text, or else its beginning and where to read all of it."""
@@ -45,14 +49,15 @@ class Reading:
         )
 
     def folder_of(self, files: Sequence[CheckFile]) -> str:
-        """Where an earlier goal's check files can be read."""
+        """Where check files can be read that are not in `$CHECKS`."""
         folder = f"checks-{key(files)[:8]}"
         for file in files:
             self._keep(f"{folder}/{file.path}", file.content)
         return f"$BRIEF/{folder}"
 
     def _keep(self, name: str, text: str) -> str:
-        if self.evidence and not confined.status(self.evidence, f"{BRIEF}/{name}"):
+        path = f"{folder_name(sealed=self.sealed)}/{name}"
+        if self.evidence and not confined.status(self.evidence, path):
             self.evidence.mkdir(parents=True, exist_ok=True)
-            confined.write(self.evidence, f"{BRIEF}/{name}", storable(text).encode())
+            confined.write(self.evidence, path, storable(text).encode())
         return f"$BRIEF/{name}"

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from glassfirm.acceptance.document import render, revision_diff
+from glassfirm.acceptance.document import revised
 from glassfirm.acceptance.submission import well_formed
 from glassfirm.base.errors import Invalid, Refused
 from glassfirm.planning.tasks import check_split
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import PlannedTask
-from glassfirm.records.items import Acceptance, Item, ItemsSet
+from glassfirm.records.items import Acceptance, Item
 from glassfirm.records.tasks import TaskAdded, TaskPlan, TaskRemoved
 from glassfirm.records.views import Plan
 from glassfirm.state.goal import GoalState
@@ -51,9 +51,8 @@ def check_plan(tasks: Sequence[PlannedTask], builders: Collection[str] | None) -
         named = [item.node for item in task.items if item.node]
         try:
             if task.items:
-                given = Acceptance(items=task.items, files=task.files, setup=task.setup)
-                well_formed(given, named if builders is None else builders)
-            elif task.files or task.setup:
+                well_formed(task.acceptance, named if builders is None else builders)
+            elif task.files or task.sealed_files or task.setup:
                 raise Invalid("Files and setup belong to items. Give its items too.")
         except Invalid as error:
             raise Invalid(f"Task {task.seq}: {error}") from None
@@ -90,18 +89,17 @@ def _edit_task(goal: GoalState, edited: PlannedTask, builders: Collection[str]) 
         yield Draft(TaskAdded(plan=plan), id)
     if edited.items and plan.kind != "question":  # which gets its one item when it starts
         items = tuple(_owned(item, edited, before) for item in edited.items)
-        after = well_formed(
-            Acceptance(items=items, files=edited.files, setup=edited.setup), builders
-        )
-        if anew or before is None or render(after) != render(before):
-            diff = revision_diff(before, after)
-            yield Draft(ItemsSet(acceptance=after, diff=diff, vetted=False), id)
+        after = well_formed(edited.acceptance.model_copy(update={"items": items}), builders)
+        change = revised(before, after)
+        if anew or before is None or change.diff or change.sealed_diff:
+            yield Draft(change.model_copy(update={"vetted": False}), id)
 
 
 def _owned(item: Item, edited: PlannedTask, before: Acceptance | None) -> Item:
     """An item that was edited, or whose files or setup were, becomes the person's own."""
     if before and item in before.items:
         same_files = edited.files == before.files or "CHECKS" not in (item.command or "")
-        if same_files and (edited.setup == before.setup or not item.command):
+        same_cases = edited.sealed_files == before.sealed_files or not item.sealed_command
+        if same_files and same_cases and (edited.setup == before.setup or not item.command):
             return item
     return item.model_copy(update={"owner": "person"})

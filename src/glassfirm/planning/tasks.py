@@ -94,7 +94,7 @@ def repair_tasks(goal: GoalState, failing: Sequence[Check], library: Library) ->
     assert goal.guards_run
     groups: dict[object, list[Check]] = {}
     for check in failing:
-        groups.setdefault((check.files, check.setup), []).append(check)
+        groups.setdefault((check.files, check.sealed_files, check.setup), []).append(check)
     for place, checks in enumerate(groups.values()):
         seq = goal.last_task_seq + 1 + place
         outputs = (f"$ {c.command}\n{goal.guards_run.failing[c.id]}" for c in checks)
@@ -114,8 +114,22 @@ def _as_items(checks: Sequence[Check], guards: Sequence[Check] = ()) -> Acceptan
     """Checks that share their files and setup, as the person's own items."""
     numbered = {str(number): check for number, check in enumerate(checks, 1)}
     items = tuple(
-        Item(id=id, title=check.title, command=check.command, guard=check in guards, owner="person")
+        Item(
+            id=id,
+            title=check.title,
+            command=check.command,
+            sealed_command=check.sealed_command,
+            guard=check in guards,
+            owner="person",
+        )
         for id, check in numbered.items()
     )
     before = {id: check.before for id, check in numbered.items() if check.before}
-    return Acceptance(items=items, files=checks[0].files, setup=checks[0].setup, before=before)
+    first = checks[0]
+    return Acceptance(
+        items=items,
+        files=first.files,
+        sealed_files=first.sealed_files,
+        setup=first.setup,
+        before=before,
+    )

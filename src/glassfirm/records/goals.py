@@ -7,8 +7,9 @@ from pydantic import AfterValidator, Field
 from glassfirm.base.frozen import Input, Record
 from glassfirm.graph.routing import Limits
 from glassfirm.graph.shape import OrgGraph
-from glassfirm.records.items import Check, CheckFile, Item
+from glassfirm.records.items import Acceptance, Check, CheckFile, Item
 from glassfirm.records.payload import Payload
+from glassfirm.records.proof import Ground
 from glassfirm.records.suites import TestResult
 from glassfirm.records.tasks import TaskPlan
 from glassfirm.records.usage import Budget
@@ -67,6 +68,13 @@ class PlannedTask(TaskPlan):
     items: tuple[Item, ...] = ()
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
+    sealed_files: tuple[CheckFile, ...] = ()
+
+    @property
+    def acceptance(self) -> Acceptance:
+        return Acceptance(
+            items=self.items, files=self.files, setup=self.setup, sealed_files=self.sealed_files
+        )
 
 
 class GoalRequest(Input):
@@ -234,6 +242,9 @@ class GuardsRun(Payload):
     """The output of each guard that fails."""
     judged: tuple[str, ...] = ()
     """Those whose command was in doubt, and that passed by a judgement."""
+    grounds: dict[str, tuple[Ground, ...]] = Field(default_factory=dict)
+    sealed_outputs: dict[str, str] = Field(default_factory=dict)
+    """For those whose sealed command fails. `failing` has nothing of it."""
 
 
 class RoundOpened(Payload):

@@ -7,6 +7,7 @@ from pydantic import Field
 from glassfirm.base.frozen import Record
 from glassfirm.base.ids import Identified, stored_id
 from glassfirm.records.payload import Payload
+from glassfirm.records.proof import Ground
 from glassfirm.records.suites import Before, TestResult
 
 ItemId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
@@ -28,6 +29,8 @@ class Item(Identified):
     """The org node that builds it, where there are several builders."""
     owner: Owner = "agent"
     """No agent can change the item of a person, or the one that the engine gives a question."""
+    sealed_command: str | None = None
+    """The command's twin: the same test with other inputs, which no builder may see."""
 
 
 class CheckFile(Identified):
@@ -43,8 +46,13 @@ class Acceptance(Identified):
     items: tuple[Item, ...]
     files: tuple[CheckFile, ...] = ()
     setup: tuple[str, ...] = ()
+    sealed_files: tuple[CheckFile, ...] = ()
+    """Only a sealed command finds these in `$CHECKS`, beside the others."""
     before: dict[str, Before] = Field(default_factory=dict)
     """By item, for those whose tests are held to what they did on the base."""
+
+    def same_checks(self, other: "Acceptance") -> bool:
+        return self == other.model_copy(update={"before": self.before})
 
 
 class Check(Record):
@@ -61,6 +69,30 @@ class Check(Record):
     guard: bool = False
     """The person gave it as a guard."""
     before: Before | None = None
+    sealed_command: str | None = None
+    sealed_files: tuple[CheckFile, ...] = ()
+    sealed: bool = False
+    """It is the twin of another check. Nothing of it, or of its runs, may reach a builder."""
+
+    @property
+    def twin(self) -> "Check | None":
+        """Its sealed command, as a check that can be run."""
+        if self.sealed_command is None:
+            return None
+        return Check(
+            id=self.id,
+            title=self.title,
+            command=self.sealed_command,
+            files=(*self.files, *self.sealed_files),
+            setup=self.setup,
+            owner=self.owner,
+            from_goal=self.from_goal,
+            sealed=True,
+        )
+
+    @property
+    def with_twin(self) -> list["Check"]:
+        return [self, twin] if (twin := self.twin) else [self]
 
     def lasting(self, goal_id: str | None) -> "Check":
         """The check under an id that is the same wherever the same check turns up."""
@@ -86,7 +118,8 @@ class ItemsSet(Payload):
     type: Literal["items.set"] = "items.set"
     acceptance: Acceptance
     diff: str = ""
-    """How the items differ from their last revision."""
+    """How the items differ from their last revision, apart from what is sealed."""
+    sealed_diff: str = ""
     vetted: bool = True
     """False until a person's edits have been tried on the base."""
     on_base: dict[str, str] = Field(default_factory=dict)
@@ -95,7 +128,7 @@ class ItemsSet(Payload):
     """What goal-benchmark took for granted where the goal is silent."""
 
 
-Purpose = Literal["base", "item", "emptied", "reverted", "regression", "goal", "verify"]
+Purpose = Literal["base", "item", "emptied", "reverted", "repeat", "regression", "goal", "verify"]
 
 
 class CheckRan(Payload):
@@ -116,6 +149,8 @@ class CheckRan(Payload):
     """Each test's result, where the command ran a test runner that is known."""
     excused: tuple[str, ...] = ()
     """With these, it passed whatever its exit code: only tests that were known to fail did."""
+    sealed: bool = False
+    """It is the run of the item's sealed command."""
 
     @property
     def passed(self) -> bool:
@@ -132,9 +167,21 @@ class ItemChecked(Payload):
     output: str = ""
     """The end of a failing command's output."""
     probed: bool = False
-    """The command was also tried with the work emptied, and with its test set-up reverted."""
+    """A pass was also held against the grounds."""
     doubt: str | None = None
     """Why passing is not enough, so that the item needs a judgement as well."""
+    grounds: tuple[Ground, ...] = ()
+    sealed_output: str | None = None
+    """If it was the sealed command that failed, the end of its output. `output` has none of it."""
+    seconds: float = 0
+    """What one run of the command and one of its twin took."""
+
+
+class SealedFailure(Record):
+    """A sealed check that fails, with what it printed."""
+
+    check: Check
+    output: str
 
 
 class ItemJudged(Payload):

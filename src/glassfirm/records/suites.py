@@ -25,6 +25,8 @@ class Before(Record):
 
     passed: tuple[str, ...] = ()
     """The tests that passed. They have to pass again."""
+    failed: tuple[str, ...] = ()
+    """These failed. Skipping one is no way to make it pass."""
     known: tuple[str, ...] = ()
     """These failed, and may go on failing."""
     strict: bool = False

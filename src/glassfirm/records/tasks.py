@@ -7,7 +7,7 @@ from pydantic import Field
 from glassfirm.base.frozen import Record
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph, WorkGraph
-from glassfirm.records.items import Acceptance
+from glassfirm.records.items import Acceptance, SealedFailure
 from glassfirm.records.payload import Payload
 
 AcceptanceMode = Literal["itemized", "holistic"]
@@ -29,8 +29,17 @@ MISSING_OUTPUT = "missing_output"
 MERGE_CONFLICT = "merge_conflict"
 NO_RESULT = "no_result"
 REWORK = "rework_requested"
+SEALED_CASE_FAILED = "sealed_case_failed"
 ENGINE_REASONS = frozenset(
-    {SUBTASKS_INCOMPLETE, MISSING_REQUIRED_INPUT, MISSING_OUTPUT, MERGE_CONFLICT, NO_RESULT, REWORK}
+    {
+        SUBTASKS_INCOMPLETE,
+        MISSING_REQUIRED_INPUT,
+        MISSING_OUTPUT,
+        MERGE_CONFLICT,
+        NO_RESULT,
+        REWORK,
+        SEALED_CASE_FAILED,
+    }
 )
 """Reasons that no agent may claim."""
 
@@ -127,6 +136,8 @@ class GateFailed(Payload):
     level = "warning"
     type: Literal["gate.failed"] = "gate.failed"
     failure: Failure
+    sealed: tuple[SealedFailure, ...] = ()
+    """The sealed cases of finished tasks that it breaks, which a triager has yet to explain."""
 
 
 class TaskBlocked(Payload):

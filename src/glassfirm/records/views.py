@@ -20,6 +20,7 @@ from glassfirm.records.goals import (
     Review,
 )
 from glassfirm.records.items import CheckRan, Item, Proof
+from glassfirm.records.proof import Ground, Strength, Survivor
 from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskKind, TaskStatus
 from glassfirm.records.training import TrainingView, Work
 from glassfirm.records.transcript import ToolSpec
@@ -35,6 +36,10 @@ class ItemView(Item):
     note: str | None
     """The failing output, the judge's evidence or the waiver's note."""
     doubt: str | None
+    grounds: tuple[Ground, ...] = ()
+    """What the engine found out about a command that passed."""
+    sealed_output: str | None = None
+    """What its sealed command printed, if that is what failed."""
 
 
 class EdgeView(Edge):
@@ -83,6 +88,11 @@ class TaskView(Record):
     """The ids of the tasks that it waits for."""
     items: tuple[ItemView, ...]
     """The acceptance items. A subtask has just its own."""
+    strength: Strength | None = None
+    """How many of the faults that were seeded in its changes the checks caught."""
+    survivors: tuple[Survivor, ...] = ()
+    strength_note: str | None = None
+    """What was left out of the strength, or why there is none."""
     graph: GraphView | None = None
     gate: NodeStatus | None = None
     base: str | None = None
@@ -124,6 +134,8 @@ class GuardView(Record):
     """For one that was judged: why its command's pass was not enough."""
     note: str | None = None
     """For one that was judged: the judge's evidence."""
+    grounds: tuple[Ground, ...] = ()
+    sealed_command: str | None = None
 
 
 class GoalView(Record):

@@ -2,6 +2,7 @@
 
 from glassfirm.engine.driver import Jobs
 from glassfirm.engine.jobs import baseline, build, gate, items, plan, review, snapshot, staff, step
+from glassfirm.proving import faults, sealed
 from glassfirm.schedules import apply
 from glassfirm.training import jobs, survey
 
@@ -19,6 +20,10 @@ JOBS = Jobs(
         "items": items.supply,
         "vet": items.vet,
         "step": step.run_step,
+        "triage": sealed.triage,
+        "reseal": sealed.reseal,
+        "seed": faults.seed,
+        "survivors": faults.survivors,
         "gate": gate.gate,
         "close": build.close_attempt,
         "guards": review.run_guards,

@@ -114,6 +114,9 @@ class Settings(BaseSettings):
     model_retries: Annotated[int, Field(ge=0, le=100)] = 6
     max_model_calls: Count = 16
 
+    steady_seconds: Annotated[float, Field(ge=0, le=3600)] = 1
+    fault_seconds: Annotated[float, Field(ge=0, le=86400)] = 20
+
     @classmethod
     def settings_customise_sources(
         cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any

@@ -32,6 +32,10 @@ JobKind = Literal[
     "items",
     "vet",
     "step",
+    "triage",
+    "reseal",
+    "seed",
+    "survivors",
     "gate",
     "close",
     "guards",
@@ -198,6 +202,9 @@ def _task_jobs(goal: GoalState, task: TaskState) -> Iterator[Job]:
     if not task.vetted:
         yield Job("vet", task.id, about=task.fingerprint)
         return
+    if sealed := _sealed_job(goal, task):
+        yield sealed
+        return
     jobs = []
     for node, step in flow.ready:
         if step is None:
@@ -206,7 +213,10 @@ def _task_jobs(goal: GoalState, task: TaskState) -> Iterator[Job]:
             work = flow.work[node]
             builds = work.plan.kinds[step] == "builder"
             jobs.append(Job("step", task.id, node, step, work.run.nodes[step].opened, builds))
-    if flow.org.succeeded:
+    measuring = None if any(job.builds for job in jobs) else _strength_job(task)
+    if measuring:
+        jobs.append(measuring)  # beside the validators, and before the gate
+    elif flow.org.succeeded:
         jobs.append(
             Job("gate", task.id, about=f"{task.reached_gate}-{goal.commit[:8]}", builds=True)
         )
@@ -218,6 +228,31 @@ def _task_jobs(goal: GoalState, task: TaskState) -> Iterator[Job]:
         # Nodes that write files take turns, and one that has begun keeps its turn.
         begun = {attempt.start.job for attempt in goal.attempts.open.values()}
         yield next((job for job in builders if job.key in begun), builders[0])
+
+
+def _sealed_job(goal: GoalState, task: TaskState) -> Job | None:
+    """Once a sealed case fails, nothing else happens to the task until that is cleared up."""
+    if any(state.to_reseal and state.waiver is None for state in task.items.values()):
+        return Job("reseal", task.id, about=task.triages)
+    failing = any(s.awaits_triage and s.at(task.commit).check for s in task.items.values())
+    if not (failing or task.broken_cases):
+        return None
+    building = any(a.task_id == task.id and a.start.writes for a in goal.attempts.open.values())
+    return None if building else Job("triage", task.id, about=task.triages + 1)
+
+
+def _strength_job(task: TaskState) -> Job | None:
+    """Faults are seeded in work that passes all its commands."""
+    if task.standalone or task.defect or not task.last_writer:
+        return None
+    if task.seeding.measured and not task.owes_survivors:
+        return None
+    states = [state for state in task.items_now if state.item.command and state.waiver is None]
+    if all(s.item.guard for s in states) or not all(s.check and s.check.passed for s in states):
+        return None
+    if task.owes_survivors:
+        return Job("survivors", task.id)
+    return Job("seed", task.id, about=task.commit[:8])
 
 
 def _reruns_after_revision(task: TaskState, job: Job) -> bool:

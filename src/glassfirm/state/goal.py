@@ -16,6 +16,7 @@ from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.checks import GoalChecks
+from glassfirm.state.items import ItemState
 from glassfirm.state.notifications import Outbox
 from glassfirm.state.schedules import Fix
 from glassfirm.state.task import Switches, TaskState
@@ -144,13 +145,23 @@ class GoalState:
 
     def waived(self, check: Check) -> bool:
         """Whether a person has waived an item that runs this check."""
-        return any(
-            state.waiver is not None
-            and state.item.command == check.command
-            and (not check.files or (task.acceptance and task.acceptance.files == check.files))
+        return any(state.waiver is not None for state in self.items_running(check))
+
+    def items_running(self, check: Check) -> list[ItemState]:
+        return [
+            state
             for task in self.tasks.values()
+            if not check.files or (task.acceptance and task.acceptance.files == check.files)
             for state in task.items.values()
-        )
+            if state.item.command == check.command
+        ]
+
+    def judgement(self, check: Check, commit: str) -> ItemJudged | None:
+        """A command is judged once on one commit, be it as an item or as a check."""
+        states = (state.at(commit) for state in self.items_running(check))
+        as_items = (state.judgement for state in states if state.needs_judgement)
+        found = (self.judgements.get(check.id), *as_items)
+        return next((each for each in found if each and each.commit == commit), None)
 
     @property
     def plan_request(self) -> Request | None:

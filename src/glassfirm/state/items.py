@@ -12,9 +12,11 @@ from glassfirm.records.items import (
     Proof,
 )
 from glassfirm.records.payload import Payload
+from glassfirm.records.proof import Ground, SealedTriaged
 from glassfirm.records.tasks import ItemAdvanced
 
 Status = Literal["pending", "passed", "failed"]
+_REMEMBERED_FAILURES = 5
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,34 @@ class ItemState:
     objection: str | None = None
     """A person said that it was not met, so its command alone no longer settles it."""
     advanced: bool = False
+    failures: tuple[ItemChecked, ...] = ()
+    """The last verdicts against this command, by which a later pass may turn out to be luck."""
+    strong: Ground | None = None
+    """What the faults that were seeded in the task's changes showed."""
+    triage: SealedTriaged | None = None
+    """What a triager made of `check`, if its sealed command failed."""
+    to_reseal: SealedTriaged | None = None
+    """Why goal-benchmark has to look at the sealed command again."""
 
     @property
     def doubt(self) -> str | None:
-        return self.objection or (self.check.doubt if self.check else None)
+        weakness = self.strong.note if self.strong and self.strong.status == "doubt" else None
+        return self.objection or (self.check.doubt if self.check else None) or weakness
+
+    @property
+    def grounds(self) -> tuple[Ground, ...]:
+        if self.check is None:
+            return ()
+        if self.check.passed and self.strong:
+            return (*self.check.grounds, self.strong)
+        return self.check.grounds
+
+    @property
+    def awaits_triage(self) -> bool:
+        """Its sealed command fails, and nobody has yet told the builder why."""
+        if self.waiver is not None or self.check is None or self.check.sealed_output is None:
+            return False
+        return self.triage is None or self.triage.reason == "check_defect"
 
     @property
     def needs_judgement(self) -> bool:
@@ -61,6 +87,8 @@ class ItemState:
     def note(self) -> str | None:
         if self.waiver is not None:
             return self.waiver
+        if self.check and self.triage and self.triage.reason == "impl_bug":
+            return f"{self.check.output}\n{self.triage.summary}"
         if self.check and not self.check.passed:
             return self.check.output
         return self.judgement.evidence if self.judgement else None
@@ -78,10 +106,17 @@ class ItemState:
     def without_failed_check(self) -> "ItemState":
         return replace(self, check=None) if self.check and not self.check.passed else self
 
+    def after_triage(self, data: SealedTriaged) -> "ItemState":
+        again = data.shown or data.reason == "check_defect"
+        return replace(self, triage=data, to_reseal=data if again else None)
+
     def apply(self, data: Payload, commit: str) -> "ItemState":
         match data:
             case ItemChecked():
-                return replace(self, check=data)
+                failures = self.failures if data.passed else (*self.failures, data)
+                return replace(
+                    self, check=data, triage=None, failures=failures[-_REMEMBERED_FAILURES:]
+                )
             case ItemJudged():
                 return replace(self, judgement=data)
             case ItemAdvanced():

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from glassfirm.base.ids import stored_id
 from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, Failure, GraphRun, Limits
 from glassfirm.graph.shape import OrgGraph
-from glassfirm.records import controls, items, tasks
+from glassfirm.records import controls, items, proof, tasks
 from glassfirm.records.events import Event, user_source
-from glassfirm.records.items import Acceptance, Item, ItemsSet
-from glassfirm.records.tasks import REWORK, TaskPlan, TaskStatus
+from glassfirm.records.items import Acceptance, Item, ItemsSet, SealedFailure
+from glassfirm.records.tasks import REWORK, SEALED_CASE_FAILED, TaskPlan, TaskStatus
 from glassfirm.state.flow import Flow
 from glassfirm.state.items import ItemState
+from glassfirm.state.proof import Seeding
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,11 @@ class TaskState:
     """A complaint about a check, which goal-benchmark has yet to answer."""
     recheck_first: bool = False
     """The last failure may have gone without any more building."""
+    seeding: Seeding = field(default_factory=Seeding)
+    broken_cases: tuple[SealedFailure, ...] = ()
+    """Sealed cases of finished tasks that it breaks, until a triager has explained them."""
+    triages: int = 0
+    """How often its sealed cases have failed since a person last let it go on."""
 
     reached_gate: int = 0
     gate_failure: Failure | None = None
@@ -124,6 +130,12 @@ class TaskState:
         return [state.at(self.commit) for state in self.items.values()]
 
     @property
+    def owes_survivors(self) -> bool:
+        """Whether goal-benchmark has yet to see the faults that its checks let pass."""
+        unanswered = bool(self.seeding.survivors) and not self.seeding.answered
+        return unanswered and any(state.item.owner == "agent" for state in self.items.values())
+
+    @property
     def writer(self) -> str:
         """The node that gets the work back when it is found wanting."""
         assert self.flow
@@ -151,7 +163,12 @@ class TaskState:
             case tasks.LeftOut():
                 return replace(self, left_out=data.paths)
             case tasks.Committed():
-                return replace(self, commit=data.commit, last_writer=event.node or self.last_writer)
+                task = replace(self, commit=data.commit, last_writer=event.node or self.last_writer)
+                return task._with_seeding(self.seeding.outdated())
+            case proof.StrengthMeasured():
+                return self._with_seeding(replace(self.seeding, measured=data))
+            case proof.SurvivorsAnswered():
+                return self._with_seeding(self.seeding.after_answer(data))
             case tasks.Merged():
                 return replace(
                     self, commit=data.commit, merged=data.goal_commit, conflicts=data.conflicts
@@ -195,7 +212,12 @@ class TaskState:
                     task = replace(task, revision=None)
             case tasks.GateFailed():
                 flow = flow.reopen(self.writer, data.failure)
-                task = self._after_gate(data.failure)
+                task = replace(self._after_gate(data.failure), broken_cases=data.sealed)
+            case proof.SealedTriaged():
+                if data.reason == tasks.IMPL_BUG:
+                    advice = Failure(reason=SEALED_CASE_FAILED, detail=data.summary)
+                    flow = flow.reopen(self._builder_of(data.item_ids), advice)
+                task = self._after_triage(data, flow.org.limits)
             case controls.Retried():
                 flow, task = flow.retry(), self._freed()
             case controls.Skipped():
@@ -225,6 +247,33 @@ class TaskState:
             reworking=None,
             switches=self.switches.after_step(),
         )
+
+    def _builder_of(self, item_ids: tuple[str, ...]) -> str:
+        nodes = (state.item.node for id, state in self.items.items() if id in item_ids)
+        return next(filter(None, nodes), self.writer)
+
+    def _after_triage(self, data: proof.SealedTriaged, limits: Limits) -> "TaskState":
+        states = {
+            id: state.after_triage(data) if id in data.item_ids else state
+            for id, state in self.items.items()
+        }
+        task = replace(self, items=states, broken_cases=(), triages=self.triages + 1)
+        if task.triages <= limits.attempts:
+            return task
+        cause = f"its sealed cases have failed {task.triages} times ({data.reason}: {data.summary})"
+        return replace(task, blocked=cause)
+
+    def _with_seeding(self, seeding: Seeding) -> "TaskState":
+        """Weak checks put their items in doubt, once goal-benchmark has had its turn."""
+        task = replace(self, seeding=seeding)
+        strong = None if task.owes_survivors else seeding.ground
+        states = {
+            id: replace(
+                state, strong=strong if state.item.command and not state.item.guard else None
+            )
+            for id, state in self.items.items()
+        }
+        return replace(task, items=states)
 
     def _after_items(self, data: ItemsSet) -> "TaskState":
         revision = self.revision
@@ -256,21 +305,29 @@ class TaskState:
         )
 
     def _freed(self) -> "TaskState":
-        return replace(self._without_failed_checks(), blocked=None, gate_failure=None)
+        return replace(self._without_failed_checks(), blocked=None, gate_failure=None, triages=0)
 
     def _without_failed_checks(self) -> "TaskState":
         return replace(self, items={id: s.without_failed_check() for id, s in self.items.items()})
 
     def _with_items(self, acceptance: Acceptance) -> "TaskState":
         """Verdicts survive a revision only where the item and what it runs are unchanged."""
-        before = self.acceptance
-        same = before and (before.files, before.setup) == (acceptance.files, acceptance.setup)
+        before = self.acceptance or acceptance
+        same_open = (before.files, before.setup) == (acceptance.files, acceptance.setup)
         states = {}
         for item in acceptance.items:
             old = self.items.get(item.id, ItemState(item))
-            kept = same and old.item == item
-            states[item.id] = old if kept else replace(old, item=item, check=None, judgement=None)
-        return replace(self, acceptance=acceptance, items=states)
+            state = replace(old, item=item, to_reseal=None)
+            same_files = not item.sealed_command or before.sealed_files == acceptance.sealed_files
+            if not (same_open and same_files and old.item == item):
+                state = replace(state, check=None, triage=None, failures=())
+            # A judge sees nothing that is sealed.
+            as_judged = item.model_copy(update={"sealed_command": old.item.sealed_command})
+            if not (same_open and old.item == as_judged):
+                state = replace(state, judgement=None)
+            states[item.id] = state
+        seeding = self.seeding if before.same_checks(acceptance) else self.seeding.outdated()
+        return replace(self, acceptance=acceptance, items=states)._with_seeding(seeding)
 
     def _rebased(self, base: str, note: str) -> "TaskState":
         """Merged work starts again from the goal's commit, and what was proven has to stay so."""
@@ -300,4 +357,4 @@ class TaskState:
             reworks=self.reworks + 1,
             items=states,
             acceptance=self.acceptance.model_copy(update={"items": listed}),
-        )
+        )._with_seeding(Seeding())

@@ -8,6 +8,7 @@ from glassfirm.base.errors import Refused
 from glassfirm.graph.routing import GraphRun
 from glassfirm.records import views
 from glassfirm.records.items import Check, Proof
+from glassfirm.records.proof import Strength
 from glassfirm.records.tasks import NodeStatus, TaskStatus
 from glassfirm.state import account, controls
 from glassfirm.state.attempts import Attempts
@@ -172,6 +173,7 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
         "rework": partial(controls.rework, goal, task, (), ""),
         "steer": partial(controls.steer, goal, task, ""),
     }
+    measured = task.seeding.measured
     view = views.TaskView(
         id=task.id,
         goal_id=goal.id,
@@ -189,6 +191,11 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
         priority=goal.request.priority,
         depends_on=tuple(goal.task_id(seq) for seq in task.plan.depends_on),
         items=tuple(_item_view(state) for state in task.items.values()),
+        strength=Strength(seeded=measured.seeded, caught=measured.caught)
+        if measured and measured.seeded
+        else None,
+        survivors=task.seeding.survivors,
+        strength_note=(measured.note or None) if measured else None,
         graph=task.flow and _org_view(task.flow, node_statuses(goal, task, task.status)),
         gate=_gate_status(task),
         base=task.base or None,
@@ -208,9 +215,11 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
                     "status": _subtask_status(task, task.items[item.id]),
                     "items": (item,),
                     "depends_on": (),
+                    "survivors": (),
                     "controls": {},
                 }
                 | dict.fromkeys(("status_reason", "fail_reason", "graph", "gate"))
+                | dict.fromkeys(("strength", "strength_note"))
             )
 
 
@@ -240,6 +249,8 @@ def _item_view(state: ItemState) -> views.ItemView:
         evidence=state.proof,
         note=state.note,
         doubt=state.doubt,
+        grounds=state.grounds,
+        sealed_output=state.check.sealed_output if state.check else None,
     )
 
 
@@ -295,7 +306,7 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
         status = "failed"
     elif run and run.commit == goal.commit:
         status, evidence = "passed", "judged" if guard.id in run.judged else "checked"
-    judged = goal.judgements.get(guard.id) if evidence == "judged" else None
+    judged = goal.judgement(guard, goal.commit) if evidence == "judged" else None
     return views.GuardView(
         id=guard.id,
         title=guard.title,
@@ -308,6 +319,8 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
         revised=guard.id in goal.checks.revised,
         doubt=judged.doubt if judged else None,
         note=judged.evidence if judged else None,
+        grounds=run.grounds.get(guard.id, ()) if run and run.commit == goal.commit else (),
+        sealed_command=guard.sealed_command,
     )
 
 

@@ -3,10 +3,11 @@
 import itertools
 import re
 import secrets
-from collections.abc import AsyncIterator, Iterable, Sequence, Set
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence, Set
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Literal
 
 from glassfirm.base.errors import Invalid, NotFound
@@ -214,9 +215,15 @@ class Repository:
         return storable(text_of(patch))
 
     async def variant(
-        self, commit: str, base: str, *, emptied: Iterable[str] = (), restored: Iterable[str] = ()
+        self,
+        commit: str,
+        base: str,
+        *,
+        emptied: Iterable[str] = (),
+        restored: Iterable[str] = (),
+        rewritten: Mapping[str, bytes] = MappingProxyType({}),
     ) -> str:
-        """Like `commit`, with some files made empty and others as they are in `base`."""
+        """Like `commit`, with some files empty, some as they are in `base`, and some rewritten."""
         git, commit = await self.git(), await self.resolve(commit)
         now = await trees.tree_of(git, commit)
         before = await trees.tree_of(git, await self.resolve(base))
@@ -227,6 +234,8 @@ class Repository:
             for path in emptied
             if path in now
         }
+        for path, data in rewritten.items():
+            edits[path] = await trees.store(git, trees.Content(now[path].mode, data))
         edits |= {path: before.get(path) for path in restored}
         return await self._record(git, await trees.edited(git, commit, edits), [commit], "Variant")
 
@@ -245,6 +254,14 @@ class Repository:
         if code:
             raise NotFound(f"There is no file {path!r} in commit {commit[:12]}.")
         return data
+
+    async def read_all(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
+        """The bytes of those of the paths that the commit has."""
+        git = await self.git()
+        tree = await trees.tree_of(git, await self.resolve(commit))
+        blobs = {path: tree[path] for path in paths if path in tree}
+        contents = await trees.load(git, blobs.values())
+        return {path: found.data for path, blob in blobs.items() if (found := contents[blob])}
 
     async def set_branch(self, name: str, commit: str) -> None:
         git, commit, ref = await self.git(), await self.resolve(commit), f"refs/heads/{name}"

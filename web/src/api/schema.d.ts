@@ -1809,6 +1809,11 @@ export interface components {
              * @default []
              */
             setup: string[];
+            /**
+             * Sealedfiles
+             * @default []
+             */
+            sealedFiles: components["schemas"]["CheckFile"][];
             /** Before */
             before: {
                 [key: string]: components["schemas"]["Before"];
@@ -2120,6 +2125,11 @@ export interface components {
              */
             passed: string[];
             /**
+             * Failed
+             * @default []
+             */
+            failed: string[];
+            /**
              * Known
              * @default []
              */
@@ -2329,6 +2339,18 @@ export interface components {
              */
             guard: boolean;
             before: components["schemas"]["Before"] | null;
+            /** Sealedcommand */
+            sealedCommand: string | null;
+            /**
+             * Sealedfiles
+             * @default []
+             */
+            sealedFiles: components["schemas"]["CheckFile"][];
+            /**
+             * Sealed
+             * @default false
+             */
+            sealed: boolean;
         };
         /** CheckFile */
         CheckFile: {
@@ -2353,7 +2375,7 @@ export interface components {
              * Purpose
              * @enum {string}
              */
-            purpose: "base" | "item" | "emptied" | "reverted" | "regression" | "goal" | "verify";
+            purpose: "base" | "item" | "emptied" | "reverted" | "repeat" | "regression" | "goal" | "verify";
             /** Command */
             command: string;
             /** Commit */
@@ -2379,6 +2401,11 @@ export interface components {
              * @default []
              */
             excused: string[];
+            /**
+             * Sealed
+             * @default false
+             */
+            sealed: boolean;
         };
         /** CheckRequest */
         CheckRequest: {
@@ -2772,7 +2799,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["StrengthMeasured"] | components["schemas"]["SurvivorsAnswered"] | components["schemas"]["SealedTriaged"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
         };
         /** Failure */
         Failure: {
@@ -2903,6 +2930,11 @@ export interface components {
              */
             type: "gate.failed";
             failure: components["schemas"]["Failure"];
+            /**
+             * Sealed
+             * @default []
+             */
+            sealed: components["schemas"]["SealedFailure"][];
         };
         /** GatePassed */
         GatePassed: {
@@ -3364,6 +3396,24 @@ export interface components {
              */
             rationale: string;
         };
+        /**
+         * Ground
+         * @description One of the engine's own reasons to believe a command that passed.
+         */
+        Ground: {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "failed_before" | "finished" | "own_tests" | "sealed" | "steady" | "strong";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "holds" | "doubt" | "fails" | "absent";
+            /** Note */
+            note: string;
+        };
         /** GuardRetired */
         GuardRetired: {
             /**
@@ -3410,6 +3460,13 @@ export interface components {
             doubt: string | null;
             /** Note */
             note: string | null;
+            /**
+             * Grounds
+             * @default []
+             */
+            grounds: components["schemas"]["Ground"][];
+            /** Sealedcommand */
+            sealedCommand: string | null;
         };
         /**
          * GuardsChanged
@@ -3462,6 +3519,14 @@ export interface components {
              * @default []
              */
             judged: string[];
+            /** Grounds */
+            grounds: {
+                [key: string]: components["schemas"]["Ground"][];
+            };
+            /** Sealedoutputs */
+            sealedOutputs: {
+                [key: string]: string;
+            };
         };
         /**
          * HandedIn
@@ -3570,6 +3635,8 @@ export interface components {
              * @enum {string}
              */
             owner?: "agent" | "person" | "engine";
+            /** Sealedcommand */
+            sealedCommand?: string | null;
         };
         /** Item */
         "Item-Output": {
@@ -3602,6 +3669,8 @@ export interface components {
              * @enum {string}
              */
             owner: "agent" | "person" | "engine";
+            /** Sealedcommand */
+            sealedCommand: string | null;
         };
         /**
          * ItemAdvanced
@@ -3644,6 +3713,18 @@ export interface components {
             probed: boolean;
             /** Doubt */
             doubt: string | null;
+            /**
+             * Grounds
+             * @default []
+             */
+            grounds: components["schemas"]["Ground"][];
+            /** Sealedoutput */
+            sealedOutput: string | null;
+            /**
+             * Seconds
+             * @default 0
+             */
+            seconds: number;
         };
         /** ItemJudged */
         ItemJudged: {
@@ -3717,6 +3798,8 @@ export interface components {
              * @enum {string}
              */
             owner: "agent" | "person" | "engine";
+            /** Sealedcommand */
+            sealedCommand: string | null;
             /**
              * Status
              * @enum {string}
@@ -3728,6 +3811,13 @@ export interface components {
             note: string | null;
             /** Doubt */
             doubt: string | null;
+            /**
+             * Grounds
+             * @default []
+             */
+            grounds: components["schemas"]["Ground"][];
+            /** Sealedoutput */
+            sealedOutput: string | null;
         };
         /** ItemWaived */
         ItemWaived: {
@@ -3757,6 +3847,11 @@ export interface components {
              * @default
              */
             diff: string;
+            /**
+             * Sealeddiff
+             * @default
+             */
+            sealedDiff: string;
             /**
              * Vetted
              * @default true
@@ -4343,6 +4438,11 @@ export interface components {
              * @default []
              */
             setup?: string[];
+            /**
+             * Sealedfiles
+             * @default []
+             */
+            sealedFiles?: components["schemas"]["CheckFile"][];
         };
         /** PlannedTask */
         "PlannedTask-Output": {
@@ -4387,6 +4487,11 @@ export interface components {
              * @default []
              */
             setup: string[];
+            /**
+             * Sealedfiles
+             * @default []
+             */
+            sealedFiles: components["schemas"]["CheckFile"][];
         };
         /** PlanningFailed */
         PlanningFailed: {
@@ -5044,6 +5149,40 @@ export interface components {
             /** Content */
             content: string;
         };
+        /**
+         * SealedFailure
+         * @description A sealed check that fails, with what it printed.
+         */
+        SealedFailure: {
+            check: components["schemas"]["Check"];
+            /** Output */
+            output: string;
+        };
+        /**
+         * SealedTriaged
+         * @description A triager has seen the sealed cases that fail, and says whose fault that is.
+         */
+        SealedTriaged: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "task.sealed_triaged";
+            /** Itemids */
+            itemIds: string[];
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "impl_bug" | "check_defect";
+            /** Summary */
+            summary: string;
+            /**
+             * Shown
+             * @default false
+             */
+            shown: boolean;
+        };
         /** ServerView */
         ServerView: {
             /** Model */
@@ -5188,6 +5327,35 @@ export interface components {
              */
             type: "control.stop";
         };
+        /** Strength */
+        Strength: {
+            /** Seeded */
+            seeded: number;
+            /** Caught */
+            caught: number;
+        };
+        /** StrengthMeasured */
+        StrengthMeasured: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "task.strength";
+            /** Commit */
+            commit: string;
+            /** Seeded */
+            seeded: number;
+            /**
+             * Survivors
+             * @default []
+             */
+            survivors: components["schemas"]["Survivor"][];
+            /**
+             * Note
+             * @default
+             */
+            note: string;
+        };
         /**
          * Subscribed
          * @description Comes with the creation of a goal, if any webhook wants to hear of it.
@@ -5212,6 +5380,36 @@ export interface components {
              * @default
              */
             note?: string;
+        };
+        /**
+         * Survivor
+         * @description A fault that was seeded in the task's changes, and that every check let pass.
+         */
+        Survivor: {
+            /** Path */
+            path: string;
+            /** Line */
+            line: number;
+            /** Diff */
+            diff: string;
+            /** Harmless */
+            harmless: string | null;
+        };
+        /**
+         * SurvivorsAnswered
+         * @description goal-benchmark has seen the survivors. New cases of its come as a revision of the items.
+         */
+        SurvivorsAnswered: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "task.survivors_answered";
+            /**
+             * Harmless
+             * @default []
+             */
+            harmless: components["schemas"]["Survivor"][];
         };
         /**
          * TaskAdded
@@ -5357,6 +5555,14 @@ export interface components {
             dependsOn: string[];
             /** Items */
             items: components["schemas"]["ItemView"][];
+            strength: components["schemas"]["Strength"] | null;
+            /**
+             * Survivors
+             * @default []
+             */
+            survivors: components["schemas"]["Survivor"][];
+            /** Strengthnote */
+            strengthNote: string | null;
             graph: components["schemas"]["GraphView"] | null;
             /** Gate */
             gate: ("pending" | "ready" | "running" | "success" | "fail" | "blocked" | "bypassed" | "skipped") | null;

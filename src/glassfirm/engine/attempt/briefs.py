@@ -38,7 +38,7 @@ async def goal_brief(
     evidence = (await context.workspace()).evidence.folder if "read_file" in agent.tools else None
     variables = {
         **await _basics(attempt, evidence),
-        **await _about_the_goal(context, agent),
+        **await _about_the_goal(attempt),
         **await _extras(context, agent, extensions),
         **facts,
     }
@@ -52,7 +52,7 @@ async def _basics(attempt: AttemptContext[Any], evidence: Path | None) -> dict[s
         "tools": attempt.agent.tools,
         "room": min(1, max(attempt.window / DEFAULT_WINDOW * 2, 0.15)),
         # At three or four characters a token, that is about a tenth of the window.
-        "reading": Reading(evidence, attempt.window // 3),
+        "reading": Reading(evidence, attempt.window // 3, attempt.sees_sealed),
     }
 
 
@@ -68,7 +68,8 @@ async def _extras(context: GoalContext, agent: Agent, extensions: Extensions) ->
     }
 
 
-async def _about_the_goal(context: GoalContext, agent: Agent) -> dict[str, Any]:
+async def _about_the_goal(attempt: GoalAttempt) -> dict[str, Any]:
+    context, agent = attempt.context, attempt.agent
     goal, commit, workspace = context.goal, context.commit, await context.workspace()
     task = goal.tasks.get(context.job.task_id or "")
     paths = [entry.path for entry in await workspace.repository.files(commit)]
@@ -83,7 +84,7 @@ async def _about_the_goal(context: GoalContext, agent: Agent) -> dict[str, Any]:
         "aim": task.plan.title if task and task.standalone else goal.request.text,
         "task": task,
         "others": goal.siblings(task) if task else [],
-        "artifacts": document.artifacts(task) if task else {},
+        "artifacts": document.artifacts(task, sealed=attempt.sees_sealed) if task else {},
         "earlier": [] if context.standalone else await _earlier_goals(context),
         "decisions": list(decisions(goal, context.job.task_id)),
         "account": account(goal),

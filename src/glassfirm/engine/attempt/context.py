@@ -40,6 +40,11 @@ class AttemptContext(Generic[C]):
         """Whether it works in the task's working copy. Other agents' copies are thrown away."""
         return self.context.job.kind == "step" and self.context.job.builds
 
+    @property
+    def sees_sealed(self) -> bool:
+        """Only who writes sealed cases, and who triages one that fails."""
+        return self.agent.kind == "benchmark" or self.context.job.kind == "triage"
+
     async def load_model(self) -> None:
         try:
             await self.context.services.models.load(self.model)

@@ -139,4 +139,5 @@ async def material_for(attempt: GoalAttempt, extensions: Extensions) -> Material
     evidence = (await attempt.context.workspace()).evidence
     await attempt.context.lay_out_inputs()
     skills = {"SKILLS": extensions.skills_folder} if extensions.skills_folder else {}
-    return Material(lambda: material_of(evidence) | reading_of(evidence) | skills)
+    sealed = attempt.sees_sealed
+    return Material(lambda: material_of(evidence) | reading_of(evidence, sealed=sealed) | skills)

@@ -43,7 +43,7 @@ def toolbox(attempt: GoalAttempt, folder: Folder, material: Material) -> list[To
         return Result(answer.message or "The person gave no answer. Decide for yourself.")
 
     def artifacts() -> Mapping[str, str]:
-        return document.artifacts(context.task) if in_task else {}
+        return document.artifacts(context.task, sealed=attempt.sees_sealed) if in_task else {}
 
     async def warning(root: Path, path: str) -> str:
         return await keeping.warning_for(context, root, path) if attempt.builds else ""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.checks import Checker, CheckOutcome, shown
+from glassfirm.acceptance.checks import CheckOutcome, shown
+from glassfirm.acceptance.goal_checks import still_binding
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.engine.goal_context import GoalContext
@@ -35,7 +36,7 @@ async def baseline(context: GoalContext) -> list[Draft]:
     kept = [] if so_far else await _kept(context, own)
     if untried or kept:
         await context.record(BaselineStarted(commands=untried, earlier=len(kept)))
-    so_far = so_far or await _earlier(checker, kept, goal.base)
+    so_far = so_far or await still_binding(checker, kept, goal.base)
 
     ids = {check.id for check in own}
     guards = [check for check in so_far.guards if check.from_goal and check.id not in ids]
@@ -102,19 +103,6 @@ async def _kept(context: GoalContext, own: Sequence[Check]) -> list[Check]:
         return []  # what goes into a dated folder cannot break the work of earlier goals
     ids = {check.id for check in own}
     return [check for check in (await context.company()).guards.values() if check.id not in ids]
-
-
-async def _earlier(checker: Checker, kept: Sequence[Check], base: str) -> BaselineRun:
-    """Of an earlier goal's check, only what still passes binds this goal."""
-    guards, dropped = [], []
-    for check in kept:
-        check = check.model_copy(update={"guard": True, "before": None})
-        ran = (await checker.run(check, base, "base")).evidence
-        if ran.passed:
-            guards.append(check.model_copy(update={"before": known.before(ran)}))
-        else:
-            dropped.append(check.title)
-    return BaselineRun(guards=tuple(guards), failing=(), dropped=tuple(dropped))
 
 
 def _require_usable(check: Check, outcome: CheckOutcome, *, may_lack_tools: bool) -> None:

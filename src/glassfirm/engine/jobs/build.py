@@ -23,6 +23,7 @@ _LAST_ITEM = (
     "It is the last item, and the person reads only your last summary. So let that cover the "
     "whole task, with any warnings for them."
 )
+_SEALED_FAILS = "Handed in. A sealed case fails, so a triager will look at the work."
 
 
 async def build(attempt: GoalAttempt) -> StepReport:
@@ -38,6 +39,9 @@ async def build(attempt: GoalAttempt) -> StepReport:
         raise Parked
     builders = task_builders(context)
     ids = verdicts.binding(context.task, [context.job.node or ""], builders)
+    if not (begun or context.task.last_writer) and context.task.own_graph:
+        # A repair starts from checks that fail. If one is sealed, a triager goes first.
+        await prove(context, [id for id in ids if context.task.items[id].item.sealed_command])
     if not begun and await _nothing_to_do(context, ids):
         # With no summary, the last words of whoever built it stand.
         return StepReport(drafts=_advance(context, ids))
@@ -60,7 +64,8 @@ async def build(attempt: GoalAttempt) -> StepReport:
         if failure:
             raise Invalid(_refusal(failure, left_out, outside=outside))
         if following is None:
-            return Result("Accepted.", verdict=verdict)
+            sealed = any(state.awaits_triage for state in context.task.items_now)
+            return Result(_SEALED_FAILS if sealed else "Accepted.", verdict=verdict)
         words = f"Accepted. Now build item {following.item.id}: {following.item.title}"
         if not verdicts.next_item(task, set(ids) - {*handed, following.item.id}):
             words += f"\n\n{_LAST_ITEM}"

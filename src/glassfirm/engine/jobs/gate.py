@@ -1,27 +1,31 @@
 """The gate: the only way onto a goal's branch, whatever the graph was and whatever was skipped."""
 
 from glassfirm.acceptance import verdicts
+from glassfirm.acceptance.prover import Claim
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.judge import judge_items, keep_passing
 from glassfirm.engine.jobs.prove import conflict, prove, task_builders, unresolved
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
+from glassfirm.records.items import SealedFailure
 from glassfirm.records.tasks import ANSWER, SUBTASKS_INCOMPLETE, GateFailed, GatePassed, Merged
 
 
 async def gate(context: GoalContext) -> list[Draft]:
     asks = context.task.plan.kind == "question"
+    sealed: tuple[SealedFailure, ...] = ()
     if asks:
         failure = _unanswered(context)
     else:
         failure = await _merge(context) or await _own_commands(context)
-        failure = failure or await _other_tasks(context)
+        if failure is None:
+            failure, sealed = await _other_tasks(context)
     failure = failure or await _judgements(context)
     task = context.task
     if failure is None:
         return [context.draft(GatePassed(commit=context.goal.commit if asks else task.commit))]
     failure = failure.model_copy(update={"fingerprint": task.fingerprint})
-    return [context.draft(GateFailed(failure=failure))]
+    return [context.draft(GateFailed(failure=failure, sealed=sealed))]
 
 
 def _unanswered(context: GoalContext) -> Failure | None:
@@ -45,28 +49,17 @@ async def _merge(context: GoalContext) -> Failure | None:
 async def _own_commands(context: GoalContext) -> Failure | None:
     ids = _unwaived(context)
     await prove(context, ids)
+    context.checkpoint()  # those verdicts may have made another job due first
     unbuilt = verdicts.nothing_built(context.task, ids) if task_builders(context) else None
     return verdicts.failed_items(context.task, ids) or unbuilt
 
 
-async def _other_tasks(context: GoalContext) -> Failure | None:
+async def _other_tasks(context: GoalContext) -> tuple[Failure | None, tuple[SealedFailure, ...]]:
     task = context.task
-    checks = {
-        (id := f"t{other.plan.seq}.{check.id}"[:60]): check.model_copy(
-            update={"id": id, "title": f"{check.title} (task {other.plan.seq})"}
-        )
-        for other, check in verdicts.proven_checks(context.goal.siblings(task))
-    }
-    failing, _ = await keep_passing(
-        context, list(checks.values()), task.commit, task.merged, "regression"
-    )
-    if not failing:
-        return None
-    return Failure(
-        reason=SUBTASKS_INCOMPLETE,
-        detail=f"It breaks finished work: {'; '.join(checks[id].title for id in failing)}",
-        output="\n\n".join(f"$ {checks[id].command}\n{output}" for id, output in failing.items()),
-    )
+    checks = verdicts.finished_checks(context.goal.siblings(task))
+    claims = [Claim(check, guard=True, repeat=False) for check in checks]
+    results = await keep_passing(context, claims, task.commit, task.merged, "regression")
+    return verdicts.broken_work(list(zip(checks, results, strict=True)))
 
 
 async def _judgements(context: GoalContext) -> Failure | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from glassfirm.acceptance import guards, vetting
 from glassfirm.acceptance.checks import shown
-from glassfirm.acceptance.document import revision_diff
+from glassfirm.acceptance.document import revised
 from glassfirm.acceptance.guards import GuardChange
 from glassfirm.acceptance.submission import Submission, take, weakenings
 from glassfirm.base.errors import Invalid
@@ -16,7 +16,7 @@ from glassfirm.engine.jobs.report import StepReport, claimed, feedback, work_run
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GuardsChanged
-from glassfirm.records.items import Item, ItemsSet
+from glassfirm.records.items import Item
 from glassfirm.records.tasks import TaskAdded, TaskBlocked, TaskRemoved
 from glassfirm.tools.reporting import SUBMIT_TRIES
 from glassfirm.tools.tool import Result, Tool, Verdict
@@ -62,15 +62,21 @@ async def vet(context: GoalContext) -> list[Draft]:
         id = next(id for id in (f"task-{n}" for n in range(1, 99)) if id not in task.items)
         items.append(Item(id=id, title=task.plan.title, pass_condition=task.plan.description))
     tried = vetting.vetted(given.model_copy(update={"items": tuple(items)}), outcomes)
-    diff = revision_diff(task.acceptance, tried.acceptance)
-    return [context.draft(ItemsSet(acceptance=tried.acceptance, diff=diff, on_base=tried.on_base))]
+    change = revised(task.acceptance, tried.acceptance)
+    return [context.draft(change.model_copy(update={"on_base": tried.on_base}))]
 
 
 async def _write(attempt: GoalAttempt, complaints: list[Failure]) -> AttemptOutcome:
     context = attempt.context
-    builders = task_builders(context)
     # With no planner, nobody has said yet whether the goal is a question.
     may_be_question = context.goal.request.quick and context.task.acceptance is None
+    facts = {"builders": task_builders(context), "may_be_question": may_be_question}
+    tool = submit_tool(attempt, may_be_question=may_be_question)
+    return await run_attempt(attempt, "items", [tool], feedback=complaints, **facts)
+
+
+def submit_tool(attempt: GoalAttempt, *, may_be_question: bool = False) -> Tool[Submission]:
+    context = attempt.context
     warned: set[str] = set()
 
     async def submit(call: Submission) -> Result:
@@ -79,8 +85,9 @@ async def _write(attempt: GoalAttempt, complaints: list[Failure]) -> AttemptOutc
             asked = TaskAdded(plan=task.plan.model_copy(update={"kind": "question"}))
             anew = (Draft(TaskRemoved(), task.id), Draft(asked, task.id))
             return Result("Accepted.", drafts=anew, verdict=Verdict("It is a question."))
-        acceptance = take(call, task.acceptance, builders)
-        diff = revision_diff(task.acceptance, acceptance)
+        acceptance = take(call, task.acceptance, task_builders(context))
+        change = revised(task.acceptance, acceptance)
+        diff = change.diff + change.sealed_diff
         weaker = ", and ".join(weakenings(task.acceptance, acceptance)) if task.acceptance else ""
         about = (task.id, diff)
         insisted = (
@@ -94,12 +101,8 @@ async def _write(attempt: GoalAttempt, complaints: list[Failure]) -> AttemptOutc
         if weaker:
             title = f"Accept a revision that {weaker}"
             await context.require("revision", about, title, diff, attempt_id=attempt.id)
-        items = ItemsSet(
-            acceptance=tried.acceptance,
-            diff=diff,
-            on_base=tried.on_base,
-            assumptions=call.assumptions or (),
-        )
+        found = {"acceptance": tried.acceptance, "on_base": tried.on_base}
+        items = change.model_copy(update={**found, "assumptions": call.assumptions or ()})
         drafts = [attempt.draft(items)]
         if call.earlier_checks:
             drafts.append(
@@ -109,9 +112,7 @@ async def _write(attempt: GoalAttempt, complaints: list[Failure]) -> AttemptOutc
         return Result("Accepted.", diff=diff or None, drafts=tuple(drafts), verdict=Verdict(titles))
 
     described = "Submit all the items. The engine tries each command on the project as it is now."
-    tool = Tool("submit_acceptance", described, Submission, submit, tries=SUBMIT_TRIES)
-    facts = {"feedback": complaints, "builders": builders, "may_be_question": may_be_question}
-    return await run_attempt(attempt, "items", [tool], **facts)
+    return Tool("submit_acceptance", described, Submission, submit, tries=SUBMIT_TRIES)
 
 
 async def _change_guards(
@@ -121,7 +122,7 @@ async def _change_guards(
     context = attempt.context
     earlier, checker = context.goal.checks.earlier, await context.checker()
     changed = guards.changed(changes, earlier)
-    for check in changed.revised:
+    for check in (form for each in changed.revised for form in each.with_twin):
         outcome = await checker.run(
             check.model_copy(update={"guard": False}), context.task.base, "base"
         )

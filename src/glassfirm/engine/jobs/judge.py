@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glassfirm.acceptance import known, verdicts
+from glassfirm.acceptance import verdicts
 from glassfirm.acceptance.changes import changes_to_read
-from glassfirm.acceptance.checks import shown
+from glassfirm.acceptance.prover import Claim
 from glassfirm.acceptance.submission import GivenId
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
@@ -15,12 +15,12 @@ from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attemp
 from glassfirm.engine.attempt.toolbox import finish_tool
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.answer import quotations
-from glassfirm.engine.jobs.prove import prove, task_builders
+from glassfirm.engine.jobs.prove import prove, prover, task_builders
 from glassfirm.engine.jobs.report import StepReport, claimed, work_run
 from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, SKILL_DEFECT, Failure
 from glassfirm.graph.shape import forward, reach
 from glassfirm.records.goals import Words
-from glassfirm.records.items import Check, Item, ItemJudged, Purpose
+from glassfirm.records.items import Item, ItemChecked, ItemJudged, Purpose
 from glassfirm.records.tasks import IMPL_BUG
 from glassfirm.state.items import ItemState
 from glassfirm.tools.reporting import Finish, failing_with
@@ -127,32 +127,26 @@ async def judge_items(context: GoalContext, ids: Collection[str]) -> None:
 
 
 async def keep_passing(
-    context: GoalContext, checks: Sequence[Check], commit: str, since: str, purpose: Purpose
-) -> tuple[dict[str, str], list[str]]:
-    """Run checks that are not the task's own. Returns the failures, and which needed a judge."""
-    checker, failing, doubts = await context.checker(), {}, []
+    context: GoalContext, claims: Sequence[Claim], commit: str, since: str, purpose: Purpose
+) -> list[ItemChecked]:
+    """Prove checks that are not the task's own. A doubt that is left has been judged."""
+    results = await (await prover(context, since, commit, purpose)).prove(claims)
+    if not all(result.passed for result in results):
+        return results
+    checks = {claim.check.id: claim.check for claim in claims}
 
-    def verdict(id: str) -> ItemJudged | None:
-        judged = context.goal.judgements.get(id)
-        return judged if judged and judged.commit == commit else None
+    def cases() -> list[ItemState]:
+        doubted = [(checks[each.item_id], each.doubt) for each in results if each.doubt]
+        return [
+            ItemState(Item(id=c.id, title=c.title, command=c.command, guard=True), objection=doubt)
+            for c, doubt in doubted
+            if not context.goal.judgement(c, commit)
+        ]
 
-    for check in checks:
-        ran = (await checker.run(check, commit, purpose)).evidence
-        if not ran.passed:
-            failing[check.id] = shown(ran, check)
-            continue
-        # What a finished task did to its own tests was judged at its own gate.
-        doubt = known.doubt(check, ran) if purpose == "goal" else None
-        if doubt := doubt or await checker.depends_on_test_changes(check, ran, since):
-            item = Item(id=check.id, title=check.title, command=check.command, guard=True)
-            doubts.append(ItemState(item, objection=doubt))
-    if failing:
-        return failing, []
-    await _judge(
-        context, lambda: [s for s in doubts if not verdict(s.item.id)], commit, since, own=False
-    )
-    judged = [each for state in doubts if (each := verdict(state.item.id))]
-    return {j.item_id: j.evidence for j in judged if not j.passed}, [j.item_id for j in judged]
+    await _judge(context, cases, commit, since, own=False)
+    return [
+        verdicts.as_judged(r, context.goal.judgement(checks[r.item_id], commit)) for r in results
+    ]
 
 
 async def _judge(context: GoalContext, cases: Cases, commit: str, since: str, *, own: bool) -> None:
@@ -196,8 +190,10 @@ async def _hear(
         return Result("Recorded.", drafts=(draft if own else replace(draft, task_id=None),))
 
     async def succeed(verdict: Verdict) -> Result:
-        if open := [state.item.id for state in cases()]:
-            raise Invalid(f"First call report_item for: {', '.join(open)}.")
+        if open := cases():
+            ids = ", ".join(state.item.id for state in open)
+            doubts = dict.fromkeys(state.doubt for state in open if state.doubt)
+            raise Invalid(" ".join([f"First call report_item for: {ids}.", *doubts]))
         return Result("Recorded.", verdict=verdict)
 
     tools: list[Tool[Any]] = [

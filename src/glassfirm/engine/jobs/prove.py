@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 
+from glassfirm.acceptance.checks import as_check
+from glassfirm.acceptance.prover import Claim, Prover
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning.tasks import builders
+from glassfirm.records.items import Purpose
 from glassfirm.records.tasks import MERGE_CONFLICT
 from glassfirm.state.goal import GoalState
 
@@ -15,27 +18,34 @@ async def prove(
 ) -> None:
     """Check these items at the task's commit, unless that commit has their verdict already.
 
-    `probed` (by default all) are also tried for doubt. The others keep the doubt that they had.
+    `probed` (by default all) are also held against the grounds. The others keep those they had.
     """
-    task, checker = context.task, await context.checker()
+    task, claims = context.task, []
+    for state in task.items_now:
+        item, known = state.item, state.check
+        probe = item.id in (ids if probed is None else probed)
+        settled = known and (known.probed or not known.passed or not probe)
+        if item.id in ids and item.command and task.acceptance and not settled:
+            check = as_check(item, task.acceptance)
+            claims.append(Claim(check, item.guard, probe, failures=state.failures))
+    if not claims:
+        return
+    drafts = []
+    for checked in await (await prover(context, task.merged, task.commit, "item")).prove(claims):
+        if checked.passed and not checked.probed and (last := task.items[checked.item_id].check):
+            checked = checked.model_copy(update={"doubt": last.doubt, "grounds": last.grounds})
+        drafts.append(context.draft(checked))
 
     def unrevised(goal: GoalState) -> bool:
         now = goal.tasks.get(task.id)
         return now is not None and now.acceptance == task.acceptance
 
-    for state in task.items_now:
-        item, known = state.item, state.check
-        probe = item.id in (ids if probed is None else probed)
-        settled = known and (known.probed or not known.passed or not probe)
-        if item.id not in ids or not item.command or settled:
-            continue
-        assert task.acceptance
-        checked = await checker.prove(
-            item, task.acceptance, task.commit, since=task.merged, probe=probe
-        )
-        if not probe and (earlier := task.items[item.id].check):
-            checked = checked.model_copy(update={"doubt": earlier.doubt})
-        await context.append([context.draft(checked)], unrevised)
+    await context.append(drafts, unrevised)
+
+
+async def prover(context: GoalContext, since: str, commit: str, purpose: Purpose) -> Prover:
+    seconds = context.services.settings.steady_seconds
+    return Prover(await context.checker(), since, commit, purpose, seconds)
 
 
 async def unresolved(context: GoalContext) -> Failure | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from glassfirm.acceptance import verdicts
 from glassfirm.acceptance.changes import changes_to_read
+from glassfirm.acceptance.goal_checks import goal_claim, guards_run, told_to_person
 from glassfirm.base.errors import Invalid
 from glassfirm.delivery.deliver import deliver_accepted
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
@@ -21,7 +22,6 @@ from glassfirm.records.goals import (
     GoalBlocked,
     GoalFailed,
     GuardsChanged,
-    GuardsRun,
     Review,
     Reviewed,
     RoundOpened,
@@ -36,9 +36,9 @@ from glassfirm.tools.tool import Result, Tool, Verdict
 
 async def run_guards(context: GoalContext) -> list[Draft]:
     goal = context.goal
-    guards = await _in_force(context)
-    failing, judged = await keep_passing(context, guards, goal.commit, goal.base, "goal")
-    return [Draft(GuardsRun(commit=goal.commit, failing=failing, judged=tuple(judged)))]
+    claims = [goal_claim(goal, check) for check in await _in_force(context)]
+    results = await keep_passing(context, claims, goal.commit, goal.base, "goal")
+    return [Draft(guards_run(goal.commit, results))]
 
 
 async def review(context: GoalContext) -> list[Draft]:
@@ -103,8 +103,8 @@ async def _in_force(context: GoalContext) -> list[Check]:
 async def _binding_failures(context: GoalContext) -> list[Check]:
     """Breaking an earlier goal's check may be right though nobody foresaw it: a person decides."""
     goal = context.goal
-    outputs = goal.guards_run.failing if goal.guards_run else {}
-    failing = [check for check in await _in_force(context) if check.id in outputs]
+    run = goal.guards_run or guards_run(goal.commit, ())
+    failing = [check for check in await _in_force(context) if check.id in run.failing]
     broken = [c for c in failing if c.from_goal and c.id not in goal.checks.revised]
     if not broken:
         return failing
@@ -112,7 +112,7 @@ async def _binding_failures(context: GoalContext) -> list[Check]:
     title = f"Retire a check of an earlier goal, which this goal breaks: {broken[0].title}"
     if len(broken) > 1:
         title = f"Retire {len(broken)} checks of earlier goals, which this goal breaks"
-    parts = [f"{c.title}\n$ {c.command}\n{outputs[c.id]}" for c in broken]
+    parts = [told_to_person(check, run) for check in broken]
     detail = "\n\n".join(["Reject, to have the work repaired.", *parts])
     if not (await context.ask("guard", goal.again(" ".join(ids)), title, detail)).approve:
         return failing

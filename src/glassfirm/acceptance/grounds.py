@@ -1,0 +1,132 @@
+"""What the engine's observations of a passing command amount to. Each function is one ground."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from glassfirm.acceptance import known
+from glassfirm.acceptance.changes import Source
+from glassfirm.acceptance.checks import CheckOutcome
+from glassfirm.records.items import Check
+from glassfirm.records.proof import Ground
+
+SEALED_FAILS = "Its command passes, but its sealed case, which has other inputs, does not."
+
+_READS_CHECKS = re.compile(r"""\$\{?CHECKS\b|(?i:env)[\w.\[("' ]{1,12}\bCHECKS\b""")
+_VALUE = re.compile(r"""(?<![\w.])(-?\d+(?:\.\d+)?)(?!\w)|"([^"$\n]*)"|'([^'$\n]*)'""")
+_FEWEST_ENTRIES = 3
+_NAMED = 10
+
+
+def failed_before(*, guard: bool, emptied: CheckOutcome | None) -> Ground:
+    """`emptied` is its run with the task's files emptied."""
+    if guard:
+        return Ground(name="failed_before", status="absent", note="It guards what passed before.")
+    if emptied and emptied.evidence.passed and not cut_short(emptied):
+        note = "It still passes with the task's files emptied, so it tests only that they exist."
+        return Ground(name="failed_before", status="doubt", note=note)
+    return Ground(name="failed_before", status="holds", note="It failed before the work.")
+
+
+def finished(check: Check, ran: CheckOutcome, twin: CheckOutcome | None, *, anew: bool) -> Ground:
+    """`anew` is False where a gate has already held its tests to what they did on the base."""
+    doubt = cut_short(ran) or (known.doubt(check, ran.evidence) if anew else None)
+    if not doubt and twin and cut_short(twin):
+        doubt = "Its sealed command exits with 0, but did not run to its end."
+    if doubt:
+        return Ground(name="finished", status="doubt", note=doubt)
+    count = sum(test.status == "passed" for test in ran.evidence.tests)
+    tests = "1 test" if count == 1 else f"{count} tests"
+    note = f"It ran to its end, and {tests} passed." if count else "It ran to its end."
+    return Ground(name="finished", status="holds", note=note)
+
+
+def cut_short(outcome: CheckOutcome) -> str | None:
+    """Why an exit status of 0 does not show that the command did its work."""
+    report, tests = outcome.report, outcome.evidence.tests
+    if report is None:
+        return None
+    if report.ended_by:
+        return f"It did not run to its end: {report.ended_by}."
+    if report.began and not report.complete:
+        return "A test runner started, and did not reach its end."
+    if report.began and not any(test.status == "passed" for test in tests):
+        return "A test runner started, but no test passed."
+    if failures := [t.id for t in known.failed(tests) if t.id not in outcome.evidence.excused]:
+        return f"It exits with 0 although these tests fail: {', '.join(failures[:_NAMED])}."
+    if skipped := [t.id for t in tests if t.status == "skipped" and t.id.startswith("$CHECKS")]:
+        return f"It skips tests of its own: {', '.join(skipped[:_NAMED])}."
+    return None
+
+
+def own_tests(undone: Sequence[str], ran: CheckOutcome, reverted: CheckOutcome | None) -> Ground:
+    """`reverted` is its run with the tests and test set-up in the files `undone` as they were."""
+    if reverted is None:
+        note = "The task changed nothing that decides it."
+        return Ground(name="own_tests", status="holds", note=note)
+    paths = ", ".join(undone[:_NAMED])
+    if not reverted.evidence.passed:
+        note = f"It fails once the changes to {paths} are undone."
+        return Ground(name="own_tests", status="doubt", note=note)
+    if cut_short(reverted) and not cut_short(ran):
+        note = f"It tests nothing once the changes to {paths} are undone."
+        return Ground(name="own_tests", status="doubt", note=note)
+    note = f"It also passes without the task's own tests and test set-up in {paths}."
+    return Ground(name="own_tests", status="holds", note=note)
+
+
+def sealed(
+    check: Check,
+    ran: CheckOutcome,
+    twin: CheckOutcome | None,
+    code: Sequence[Source],
+    *,
+    guard: bool,
+) -> Ground:
+    """`code` is the source code among the task's changes, without its tests."""
+    if twin and not twin.evidence.passed:
+        return Ground(name="sealed", status="fails", note=SEALED_FAILS)
+    if doubt := _looks_at_checks(ran, twin, code):
+        return Ground(name="sealed", status="doubt", note=doubt)
+    if twin:
+        note = "A sealed case with other inputs, which no builder saw, passes too."
+        return Ground(name="sealed", status="holds", note=note)
+    if not guard and (path := _table_of_answers(check, code)):
+        note = f"It has no sealed case, and {path} lists the values that it tries."
+        return Ground(name="sealed", status="doubt", note=note)
+    return Ground(name="sealed", status="absent", note="It has no sealed case.")
+
+
+def _looks_at_checks(
+    ran: CheckOutcome, twin: CheckOutcome | None, code: Sequence[Source]
+) -> str | None:
+    if ran.report and ran.report.peeked:
+        return f"The code under test reads the checks: {ran.report.peeked}."
+    if twin and twin.report and twin.report.peeked:
+        return "The code under test reads the checks while the sealed command runs."
+    for source in code:
+        if _READS_CHECKS.search(source.added_text):
+            return f"{source.path} looks for $CHECKS, which exists only while a check runs."
+    return None
+
+
+def _table_of_answers(check: Check, code: Sequence[Source]) -> str | None:
+    """The file that has most of the check's inputs, each followed by what is expected of it."""
+    texts = [check.command, *(file.content for file in check.files)]
+    cases = {pair for text in texts for line in text.splitlines() for pair in _neighbours(line)}
+    if len(cases) < _FEWEST_ENTRIES:
+        return None
+    for source in code:
+        entries = len(cases.intersection(_neighbours(source.added_text)))
+        if entries >= _FEWEST_ENTRIES and 2 * entries >= len(cases):
+            return source.path
+    return None
+
+
+def _neighbours(text: str) -> Iterator[tuple[str, str]]:
+    return pairwise(values_in(text))
+
+
+def values_in(text: str) -> list[str]:
+    """The numbers and quoted strings of a program, in any language."""
+    return [found[found.lastindex or 0] for found in _VALUE.finditer(text)]

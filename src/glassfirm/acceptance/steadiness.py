@@ -1,0 +1,114 @@
+"""Telling a pass from luck: by repeating it, and by what the same code did earlier."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from glassfirm.acceptance import known
+from glassfirm.acceptance.changes import Source, Work
+from glassfirm.acceptance.checks import Checker, Trial
+from glassfirm.acceptance.syntax.comments import same_code
+from glassfirm.base.locks import in_thread, side_by_side
+from glassfirm.records.items import Check, CheckRan, ItemChecked
+from glassfirm.records.proof import Ground
+
+MOST_REPEATS = 16
+CHANCE_FACTOR = 10
+"""The time for repeats is this many times as long where the changes draw on chance or a clock."""
+
+_CHANCE = re.compile(r"rand(om|\b)|uuid|secrets\.|\btime[.(]|\bnow\(|getpid|\b(hash|id)\(", re.I)
+_PROSE = (".md", ".txt", ".rst")
+_RERUNS = 3
+
+
+@dataclass
+class Repeats:
+    """A check that has passed, and how its further runs went."""
+
+    check: Check
+    seconds: float
+    """What one run takes."""
+    passes: int = 0
+    failure: CheckRan | None = None
+
+
+def time_for_repeats(seconds: float, code: Sequence[Source]) -> float:
+    chancy = any(_CHANCE.search(source.added_text) for source in code)
+    return seconds * CHANCE_FACTOR if chancy else seconds
+
+
+async def repeat(checker: Checker, passed: Sequence[Repeats], commit: str, seconds: float) -> None:
+    """Run them in turns, each as often as fits into the time. Only a failure is recorded."""
+    deadline = time.monotonic() + seconds
+
+    def turns() -> Iterator[tuple[Repeats, Check]]:
+        for number in range(MOST_REPEATS):
+            for each in passed:
+                forms = each.check.with_twin
+                yield each, forms[number % len(forms)]
+
+    async def run(turn: tuple[Repeats, Check]) -> None:
+        each, check = turn
+        if each.failure or time.monotonic() + each.seconds >= deadline:
+            return
+        ran = (await checker.unrecorded(Trial(check, commit, "repeat"))).evidence
+        if ran.passed:
+            each.passes += 1
+        elif each.failure is None:
+            each.failure = ran
+            await checker.record(ran)
+
+    async with side_by_side(run, turns(), checker.width) as tasks:
+        for task in tasks:
+            await task
+
+
+async def failed_on_same_code(
+    checker: Checker, check: Check, failures: Sequence[ItemChecked], commit: str
+) -> str | None:
+    """An earlier commit with the same code as this one, on which the check has been flaky."""
+    for failure in reversed(failures):
+        if failure.commit == commit:
+            return commit
+        work = await Work.between(checker.repository, failure.commit, commit)
+        if not await in_thread(_changes_no_code, work):
+            continue
+        if any(ground.name == "steady" for ground in failure.grounds):
+            return failure.commit
+        # The check may be about those very comments or documents. Then it keeps failing there.
+        form = check if failure.sealed_output is None else check.twin
+        for _ in range(_RERUNS):
+            if form and (await checker.run(form, failure.commit, "repeat")).evidence.passed:
+                return failure.commit
+        return None
+    return None
+
+
+def steady(repeats: Repeats, flaky_on: str | None, *, guard: bool) -> Ground:
+    if failure := repeats.failure:
+        note = "It passed, and then failed on the same code, so it is flaky."
+        # A test that was there before is no fault of the builder's, who could do nothing about it.
+        tests = {test.id for test in known.failed(failure.tests)} - set(failure.excused)
+        before = repeats.check.before
+        old = bool(tests and before and tests <= {*before.passed, *before.known})
+        return Ground(name="steady", status="doubt" if guard or old else "fails", note=note)
+    if flaky_on:
+        note = f"It has failed on the same code, at commit {flaky_on[:8]}, so it is flaky."
+        return Ground(name="steady", status="doubt", note=note)
+    if not repeats.passes:
+        note = "It was not repeated: no further run fitted into steady_seconds."
+        return Ground(name="steady", status="absent", note=note)
+    runs = repeats.passes + len(repeats.check.with_twin)
+    return Ground(name="steady", status="holds", note=f"It passed all of {runs} runs.")
+
+
+def _changes_no_code(work: Work) -> bool:
+    sources = {source.path: source for source in work.sources}
+    for change in work.changes:
+        source = sources.get(change.path)
+        if change.path.endswith(_PROSE):
+            continue
+        if not (source and source.old and same_code(source.path, source.old, source.new)):
+            return False
+    return True

@@ -1,0 +1,158 @@
+"""How strong a task's checks are: faults are seeded in its changed lines, one at a time."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from glassfirm.acceptance import doubt, known
+from glassfirm.acceptance.changes import Source, Work
+from glassfirm.acceptance.checks import Checker, Trial, as_check
+from glassfirm.acceptance.syntax.faults import Fault, faults_in, pick
+from glassfirm.acceptance.syntax.grammars import grammar_of
+from glassfirm.base.locks import in_thread, side_by_side
+from glassfirm.records.items import Acceptance, Check, CheckRan
+from glassfirm.records.proof import StrengthMeasured, Survivor
+from glassfirm.state.items import ItemState
+
+MOST_FAULTS = 20
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Catcher:
+    """A check that passes on the work, and so can catch a fault in it."""
+
+    check: Check
+    seconds: float
+    """What it and its twin take together."""
+    guard: bool = False
+
+    @property
+    def timeout(self) -> float:
+        """A fault that makes it run this long has made it hang."""
+        return 3 * self.seconds + 1
+
+
+def catchers_of(states: Sequence[ItemState], acceptance: Acceptance) -> list[Catcher]:
+    """An item that rests on the builder's own tests is left out: those prove nothing."""
+    return [
+        Catcher(as_check(state.item, acceptance), state.check.seconds, state.item.guard)
+        for state in states
+        if state.check and state.waiver is None
+        if not any(g.name == "own_tests" and g.status == "doubt" for g in state.check.grounds)
+    ]
+
+
+def code_in(work: Work) -> list[Source]:
+    """The changed files that have a grammar, apart from tests and their set-up."""
+    sources = (source for source in work.sources if doubt.is_work(source.path))
+    return [source for source in sources if grammar_of(source.path)]
+
+
+async def measure(
+    checker: Checker, catchers: Sequence[Catcher], since: str, commit: str, seconds: float
+) -> StrengthMeasured:
+    """Seed as many faults as can be tried in `seconds`."""
+
+    def none(why: str) -> StrengthMeasured:
+        return StrengthMeasured(commit=commit, seeded=0, note=f"No fault was seeded: {why}.")
+
+    needed = [each for each in catchers if not each.guard]
+    if not seconds:
+        return none("fault_seconds is 0")
+    if not needed:
+        return none("the checks rest on the task's own tests")
+    if sum(each.seconds for each in needed) >= seconds:
+        return none(f"one run of the checks takes longer than fault_seconds ({seconds:g})")
+    work = await Work.between(checker.repository, since, commit)
+    code = await in_thread(code_in, work)
+    faults = await in_thread(_faults, code)
+    unread = _named(
+        {s.path for s in work.sources if doubt.is_work(s.path)} - {s.path for s in code}
+    )
+    if not faults:
+        return none(
+            "the changed lines hold no logic"
+            if code
+            else f"no grammar reads {unread or 'the changes'}"
+        )
+    guards = [each for each in catchers if each.guard and each.seconds < seconds / 4]
+    in_order = [*sorted(needed, key=lambda each: each.seconds), *guards]
+    survived = await _try(checker, in_order, faults, work, seconds)
+    if not survived:
+        return none(f"none could be tried within fault_seconds ({seconds:g})")
+    notes = []
+    if len(survived) < len(faults):
+        notes.append(
+            f"{len(faults) - len(survived)} more did not fit into fault_seconds ({seconds:g})."
+        )
+    if slow := {each.check.title for each in catchers if each not in in_order}:
+        notes.append(f"Too slow to take part: {_named(slow)}.")
+    if unread:
+        notes.append(f"No grammar reads {unread}.")
+    survivors = [
+        Survivor(path=fault.path, line=fault.line, diff=fault.diff)
+        for number, fault in enumerate(faults)
+        if survived.get(number)
+    ]
+    return StrengthMeasured(
+        commit=commit,
+        seeded=len(survived),
+        survivors=tuple(sorted(survivors, key=lambda each: (each.path, each.line))),
+        note=" ".join(notes),
+    )
+
+
+def _faults(code: Sequence[Source]) -> list[Fault]:
+    found = (faults_in(source.path, source.new, source.changed_lines) for source in code)
+    return pick([fault for faults in found for fault in faults or ()], MOST_FAULTS)
+
+
+async def _try(
+    checker: Checker,
+    catchers: Sequence[Catcher],
+    faults: Sequence[Fault],
+    work: Work,
+    seconds: float,
+) -> dict[int, bool]:
+    """Whether each fault survived, by its place, for those that were decided in time."""
+    added = tuple(change.path for change in work.changes if change.kind == "added")
+    survived: dict[int, bool] = {}
+
+    async def is_caught(fault: Fault) -> bool:
+        edits = {fault.path: fault.source}
+        for catcher in catchers:
+            for check in catcher.check.with_twin:
+                trial = Trial(check, work.commit, "item", edits, catcher.timeout)
+                ran = (await checker.unrecorded(trial)).evidence
+                if not (ran.passed or _only_own_tests_fail(ran, check, catcher.guard, added)):
+                    return True
+        return False
+
+    async def decide(number: int) -> None:
+        survived[number] = not await is_caught(faults[number])
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            async with side_by_side(decide, range(len(faults)), checker.width) as tasks:
+                for task in tasks:
+                    await task
+    return survived
+
+
+def _only_own_tests_fail(ran: CheckRan, check: Check, guard: bool, added: tuple[str, ...]) -> bool:
+    """A suite also runs the tests that the builder has added, which are not to count."""
+    before = check.before
+    failures = {test.id for test in known.failed(ran.tests)} - set(before.known if before else ())
+    if not failures:
+        return False
+    if guard and before and before.passed:
+        still_pass = {test.id for test in ran.tests if test.status == "passed"}
+        return still_pass.issuperset(before.passed)
+    return all(id.startswith(added) for id in failures)
+
+
+def _named(names: set[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(sorted(names)[:_NAMED]) + more

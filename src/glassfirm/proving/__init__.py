@@ -1,0 +1,5 @@
+"""The jobs that take a task's proof beyond its open checks.
+
+`sealed` clears up a sealed case that fails. `faults` measures the strength of the checks, and puts
+the survivors to goal-benchmark. `state/agenda.py` says when each is due.
+"""
