@@ -168,6 +168,8 @@ class Checker:
                 command, watching, timeout, self.project_sandbox.secrets
             )
             report = await asyncio.to_thread(collector.read, access.cwd)
+        sandbox = self.project_sandbox
+        report = await asyncio.to_thread(report.masked, sandbox.mask, sandbox.secrets)
         return ran, report
 
     async def on_base(self, acceptance: Acceptance, base: str) -> dict[str, CheckOutcome]:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 from glassfirm.acceptance.guards import GuardChange
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
+from glassfirm.base.secrets import MASK
 from glassfirm.records.goals import Assumptions, Prose, Words
 from glassfirm.records.items import Acceptance, CheckFile, Item, ItemId
 
@@ -117,6 +118,9 @@ def well_formed(acceptance: Acceptance, builders: Collection[str]) -> Acceptance
         raise Invalid(f"A task has at most {MAX_ITEMS} items and {MAX_FILES} check files.")
     if twice := [id for id, times in Counter(item.id for item in items).items() if times > 1]:
         raise Invalid(f"Two items have the id {twice[0]}. Give each its own.")
+    run = [*acceptance.setup, *(item.command or "" for item in items)]
+    if any(MASK in text for text in (*run, *(file.content for file in acceptance.files))):
+        raise Invalid(f"A check holds {MASK} in place of a secret. Have it read the real value.")
     if all(item.guard for item in items):
         raise Invalid("At least one item must not be a guard: say what the task has to add.")
     for item in items:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.services import Services
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning import staffing
@@ -31,6 +32,7 @@ from glassfirm.state.agenda import State
 from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.controls import answer, pending_requests
 from glassfirm.state.goal import GoalState
+from glassfirm.workspace.identity import is_replaced
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,21 @@ class Companies:
         """Return every company, the oldest first."""
         return await self.services.journal.read.companies()
 
+    async def in_folder(self, folder: str, views: Sequence[CompanyView]) -> list[CompanyView]:
+        """Return those tied to this path, and mark the ones whose project is there no more."""
+        found: list[CompanyView] = []
+        succeeded: set[str] = set()
+        for view in (view for view in reversed(views) if view.dir == folder):
+            company, repository = await self.state(view.id), repository_of(self.services, view.id)
+            # A new project may come to look like the one before it, and stays with its own company.
+            replaced = view.id in succeeded or await is_replaced(
+                company, repository, self.services.journal
+            )
+            if not replaced:
+                succeeded.update(company.succeeds)
+            found.insert(0, view.model_copy(update={"dir_replaced": replaced}))
+        return found
+
     async def state(self, id: str) -> CompanyState:
         return await self.services.journal.company(id)
 
@@ -57,11 +74,14 @@ class Companies:
         """Create a company and return its id at once. Its planning goes on in the background."""
         slug = "-".join(re.findall(r"[a-z0-9]+", request.name.lower()))[:40].strip("-")
         id = request.id or f"{slug or 'company'}-{secrets.token_hex(3)}"
+        folder = str(await asyncio.to_thread(self._folder, request.dir)) if request.dir else None
+        earlier = await self.in_folder(folder, await self.views()) if folder else []
         created = CompanyCreated(
             name=request.name,
             goal=request.goal,
             description=request.description,
-            dir=str(await asyncio.to_thread(self._folder, request.dir)) if request.dir else None,
+            dir=folder,
+            succeeds=tuple(view.id for view in earlier if view.dir_replaced),
             owner=owner,
             auto_train=request.auto_train,
         )

@@ -9,13 +9,14 @@ from glassfirm.base.errors import NotFound, Refused
 from glassfirm.base.locks import in_thread
 from glassfirm.delivery.changes import NO_FILES
 from glassfirm.delivery.deliver import deliver_to_branch, deliver_to_folder
-from glassfirm.engine.goal_workspace import GoalWorkspace
+from glassfirm.engine.goal_workspace import GoalWorkspace, repository_of
 from glassfirm.engine.services import Services
 from glassfirm.records.events import Draft, user_source
 from glassfirm.records.goals import Delivered, Delivery
 from glassfirm.records.items import Check
 from glassfirm.records.views import ArtifactView, FileView, Verification
 from glassfirm.state.goal import GoalState
+from glassfirm.workspace.secrets import written_masks
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Results:
         """List the files at the goal's commit, or at a task's."""
         if goal.snapshot is None:
             return []
-        repository, commit = (await self.workspace(goal)).repository, _commit(goal, task_id)
+        repository, commit = repository_of(self.services, goal.company_id), _commit(goal, task_id)
         changes = {c.path: c.kind for c in await repository.changes(goal.base, commit)}
         entries = await repository.files(commit)
         if "deleted" in changes.values():  # such a file has the size that it had
@@ -40,7 +41,9 @@ class Results:
     async def file(self, goal: GoalState, path: str, task_id: str | None = None) -> bytes:
         if goal.snapshot is None:
             raise NotFound(f"There is no file {path}.")
-        return await (await self.workspace(goal)).repository.read(_commit(goal, task_id), path)
+        return await repository_of(self.services, goal.company_id).read(
+            _commit(goal, task_id), path
+        )
 
     async def diff(
         self,
@@ -122,6 +125,12 @@ class Results:
             raise Refused("The goal was not accepted. To take its work as it is, ask for unproven.")
         workspace = await self.workspace(goal)
         commit = goal.commit if goal.accepted else await _with_unproven(goal, workspace)
+        mask = workspace.project_sandbox.secrets
+        if masked := await written_masks(workspace.repository, goal.base, commit, mask):
+            raise Refused(
+                f"The work has a mask in place of a secret, in {', '.join(masked[:10])}. Let the "
+                "goal go on, so that its builder mends that, or take the rest from its diff."
+            )
         checks = NO_FILES
         if checks_folder:
             checks = await in_thread(standalone.files_of, goal, workspace.evidence, checks_folder)

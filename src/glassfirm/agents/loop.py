@@ -16,6 +16,7 @@ from glassfirm.agents.progress import LOOKS_BACK, stall
 from glassfirm.agents.transcript import Transcript, Turn, arguments_of
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import Secrets
 from glassfirm.base.text import storable
 from glassfirm.models import ContextOverflow, Conversation
 from glassfirm.models.types import Picture
@@ -28,6 +29,7 @@ from glassfirm.records.transcript import (
     ToolFinished,
     ToolStarted,
 )
+from glassfirm.tools.masks import refuse_masks
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 CUT_OFF = (
@@ -67,6 +69,8 @@ class Loop:
     transcript: Transcript
     tools: Sequence[Tool[Any]]
     picture: Callable[[str], Awaitable[Picture]]
+    mask: Secrets
+    """Applied to every result, before it is cut, recorded or read by the model."""
 
     async def run(self) -> Ending:
         tries = {tool.name: tool.tries for tool in self.tools if tool.tries}
@@ -115,7 +119,7 @@ class Loop:
             result = await self._call(turn, call)
         except Invalid as refusal:
             result = Result(str(refusal), error=True)
-        result = replace(result, text=storable(result.text))
+        result = replace(result, text=self.mask(result.text))
         text = clip(result.text, result_limit(self.host.window))
         return result, ToolFinished(
             call_id=call.id,
@@ -124,7 +128,7 @@ class Loop:
             error=result.error,
             seconds=round(time.monotonic() - began, 3),
             output=result.text if text != result.text else None,
-            diff=result.diff,
+            diff=result.diff and self.mask(result.diff),
             picture=result.picture,
         )
 
@@ -142,6 +146,7 @@ class Loop:
             if turn.reply.cut:
                 problem += " Your reply was cut off at the length limit: send less at once."
             raise Invalid(problem) from None
+        refuse_masks(tool.name, arguments_of(call) or {})
         if tool.permit:
             await tool.permit(arguments, call.id)
         if tool.writes:
@@ -151,6 +156,8 @@ class Loop:
     async def _record(self, data: Payload, *also: Draft) -> None:
         await self.host.record(data, *also)
         self.transcript.add(data)
+        if isinstance(data, ModelReplied):
+            self.mask.allow("\n".join(call.arguments for call in data.calls))
 
 
 def _last_summary(turns: Sequence[Turn], handing_in: Collection[str]) -> str:

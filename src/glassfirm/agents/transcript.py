@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from glassfirm.base.secrets import Mask
 from glassfirm.base.text import storable
 from glassfirm.models.types import Conversation, Picture
 from glassfirm.records.payload import Payload
@@ -159,6 +160,11 @@ class Transcript:
         assert self.prompt
         instructions, tools = self.prompt.instructions, self.prompt.tools
         return Conversation(instructions, self.brief, self.messages, tools, pictures=pictures)
+
+
+def masked(prompt: Prompted, mask: Mask) -> Prompted:
+    texts = {"instructions": mask(prompt.instructions), "brief": mask(prompt.brief)}
+    return prompt.model_copy(update=texts)
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any] | None:

@@ -1,6 +1,7 @@
 """Keeping long output within bounds."""
 
 from glassfirm.base.secrets import Mask
+from glassfirm.base.secrets.shapes import LONGEST
 from glassfirm.base.text import storable
 
 OUTPUT_LIMIT = 1_000_000
@@ -23,25 +24,48 @@ def _note(count: int, unit: str) -> str:
 
 
 class Capture:
-    """Keeps a stream's head and tail in bounded memory. It masks secrets before it cuts."""
+    """Keeps a stream's head and tail in bounded memory.
+
+    It keeps a margin beyond each cut, so that a secret which lies across one is masked as well.
+    """
 
     def __init__(self, mask: Mask | None = None, limit: int = OUTPUT_LIMIT) -> None:
         self._mask = mask or Mask()
         self._head_size, self._tail_size = limit // 4, limit - limit // 4
-        self._head, self._tail = bytearray(), bytearray()
-        self._held = b""
+        self._before, self._head, self._tail = b"", bytearray(), bytearray()
         self._dropped = 0
 
     def add(self, chunk: bytes) -> None:
-        data, self._held = self._mask.split(self._held + chunk)
-        room = self._head_size - len(self._head)
-        self._head += data[:room]
-        self._tail += data[room:]
-        if (excess := len(self._tail) - self._tail_size) > 0:
+        room = self._head_size + LONGEST - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        if (excess := len(self._tail) - self._tail_size - LONGEST) > 0:
             del self._tail[:excess]
             self._dropped += excess
 
     def text(self) -> str:
-        gap = _note(self._dropped, "bytes").encode() if self._dropped else b""
-        kept = self._head + gap + self._tail + self._mask.in_bytes(self._held)
+        data = self._data()
+        return self._text(data, len(data))
+
+    def take(self, *, last: bool) -> str:
+        """What has come since the last call. An end that may begin a secret waits for the next."""
+        data = self._data()
+        end = len(data) if last else max(self._mask.undecided(data, least=4), len(self._before))
+        text = self._text(data, end)
+        self._before, self._head, self._tail = data[:end][-LONGEST:], bytearray(), bytearray()
+        self._dropped = 0
+        self.add(data[end:])
+        return text
+
+    def _data(self) -> bytes:
+        return b"".join([self._before, self._head, self._tail])
+
+    def _text(self, data: bytes, end: int) -> str:
+        start, masked = len(self._before), self._mask.in_bytes
+        head_end, tail_start = start + self._head_size, end - self._tail_size
+        if tail_start <= head_end:
+            kept = masked(data, start, end)
+        else:
+            gap = _note(tail_start - head_end + self._dropped, "bytes").encode()
+            kept = masked(data, start, head_end) + gap + masked(data, tail_start, end)
         return storable(kept.decode(errors="replace"))

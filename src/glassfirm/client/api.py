@@ -114,8 +114,7 @@ class Api:
 
         The current folder's come first, so that stopping "the goal" stays within one project.
         """
-        here = await self.every(CompanyView, "/companies", dir=str(resolved(Path())))
-        for owner in (*(f"/companies/{company.id}" for company in here), ""):
+        for owner in (*(f"/companies/{company.id}" for company in await self._here()), ""):
             goals = await self.every(GoalView, f"{owner}/goals", limit=1000 if wanted else 1)
             if found := next(filter(wanted, goals), None):
                 return await self.goal(found.id)
@@ -131,11 +130,17 @@ class Api:
         """The company with this id. `.` is the current folder's, as is None, or the only one."""
         if id not in (None, "."):
             return await self.get(CompanyView, f"/companies/{segment(id or '')}")
-        companies, here = await self.every(CompanyView, "/companies"), str(resolved(Path()))
-        for company in companies:
-            if company.dir == here or (id is None and len(companies) == 1):
-                return company
+        if here := await self._here():
+            return here[0]
+        companies = await self.every(CompanyView, "/companies")
+        if id is None and len(companies) == 1 and companies[0].dir != str(resolved(Path())):
+            return companies[0]
         raise NotFound("This folder has no company. Name one; `glassfirm company list` has them.")
+
+    async def _here(self) -> list[CompanyView]:
+        """The companies of the project in the current folder."""
+        tied = await self.every(CompanyView, "/companies", dir=str(resolved(Path())))
+        return [company for company in tied if not company.dir_replaced]
 
 
 @asynccontextmanager

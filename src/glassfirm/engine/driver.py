@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar, cast
 
 from glassfirm.base.errors import GlassfirmError
+from glassfirm.base.secrets import Secrets
 from glassfirm.engine.context import CompanyContext, Parked
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import GoalWorkspace
@@ -237,4 +238,4 @@ def _explained(error: Exception, job: Job, owner: str) -> tuple[Obstacle, str]:
     if not isinstance(error, GlassfirmError):
         log.error("The job %s of %s failed", job.key, owner, exc_info=error)
         obstacle, reason = "error", f"{job.kind} failed: {type(error).__name__}: {error}"
-    return obstacle, reason.encode(errors="replace").decode()
+    return obstacle, Secrets()(reason)

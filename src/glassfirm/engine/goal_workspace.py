@@ -11,6 +11,7 @@ from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.repository import Repository
+from glassfirm.workspace.secrets import secrets_of
 
 
 def folder_of(services: Services, company: CompanyState) -> Path:
@@ -38,10 +39,13 @@ class GoalWorkspace:
         company = await services.journal.company(goal.company_id)
         home, folder = services.company_home(company.id), folder_of(services, company)
         project = Project.model_validate(goal.snapshot.project if goal.snapshot else {})
+        repository, inputs = repository_of(services, company.id), services.inputs(company.id)
+        sources = (repository, folder, project.mounted(folder), inputs.original)
+        mask = await secrets_of(goal, services.settings, services.journal, *sources)
         return cls(
             folder,
-            repository_of(services, company.id),
-            ProjectSandbox(services.sandbox, project, folder, home / "cache", on_install),
+            repository,
+            ProjectSandbox(services.sandbox, project, folder, home / "cache", on_install, mask),
             Evidence(home / "evidence" / goal.id),
             home / "work",
             home / "cache",
@@ -49,11 +53,7 @@ class GoalWorkspace:
 
     def without_project(self) -> "GoalWorkspace":
         """The same, but deaf to the folder's `glassfirm.toml`, which is for its own files."""
-        if self.project_sandbox.project == Project():
-            return self
-        own = self.project_sandbox
-        plain = ProjectSandbox(own.sandbox, Project(), self.folder, self.cache, own.on_install)
-        return replace(self, project_sandbox=plain)
+        return replace(self, project_sandbox=self.project_sandbox.without_project())
 
     def working_copy(self, task_id: str) -> Path:
         return self.copies / task_id

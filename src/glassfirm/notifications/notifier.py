@@ -11,6 +11,7 @@ from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.ids import key
 from glassfirm.base.locks import locked
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import Secrets
 from glassfirm.engine.services import Services
 from glassfirm.journal.database import is_outage
 from glassfirm.notifications.send import Message, SendFailure, Subject, post
@@ -18,6 +19,7 @@ from glassfirm.notifications.webhooks import FILE, Webhooks
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.payload import Payload
+from glassfirm.settings.secrets import server_secrets
 from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
 from glassfirm.state.notifications import Notification
@@ -114,11 +116,12 @@ class Notifier:
             return SendFailure(f"{FILE} has a mistake in it.")
         if owed.webhook not in known.of(goal.company_id):
             return SendFailure(f"It was taken out of {FILE}.", final=True)
+        mask = Secrets(server_secrets(self._services.settings))
         subject = Subject(
             goal_id=goal.id,
             company_id=goal.company_id,
-            title=clip(goal.request.title, 300),
-            reason=clip(owed.reason, 1000),
+            title=clip(mask(goal.request.title), 300),
+            reason=clip(mask(owed.reason), 1000),
             request_id=owed.request_id,
             schedule=goal.origin.schedule if goal.origin else None,
             scripted=goal.scripted,

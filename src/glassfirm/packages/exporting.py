@@ -7,6 +7,7 @@ from typing import Any
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import portable
+from glassfirm.base.secrets import MASK, Mask, is_private, secrets_in
 from glassfirm.graph.rules import role_name_problem
 from glassfirm.graph.shape import OrgGraph, WorkGraph
 from glassfirm.library.lookup import SHIPPED, Agent, Library
@@ -54,6 +55,9 @@ class _Exporter:
         times = self._tasks(texts)
         skills = self._skills(agents)
         self._note_the_rest()
+        files = self._without_secrets(
+            {path: text.encode() for path, text in texts.items()} | skills
+        )
         budget = company.monthly_budget
         sidecar = Sidecar(
             network="deny" if company.network == "deny" else "ask",
@@ -66,9 +70,18 @@ class _Exporter:
             left_out=self.left_out.notes(),
         )
         ours = {"schema": sidecar.format} | sidecar.model_dump(mode="json", exclude_defaults=True)
-        texts[OUR_SIDECAR] = dumped(ours)
-        files = {path: text.encode() for path, text in texts.items()}
-        return Export(self.origin.view.slug, files | skills)
+        return Export(self.origin.view.slug, files | {OUR_SIDECAR: dumped(ours).encode()})
+
+    def _without_secrets(self, files: Files) -> Files:
+        kept = {}
+        for path, content in files.items():
+            if is_private(path, content):
+                self.left_out(path, "It holds credentials.")
+                continue
+            kept[path] = Mask(secrets_in(path, content).values, MASK).in_bytes(content)
+            if kept[path] != content:
+                self.left_out(path, f"A key or password in it is replaced by {MASK}.")
+        return kept
 
     def _templates(self) -> dict[str, WorkGraph]:
         pinned = (node.work_graph for node in self._nodes().nodes)

@@ -59,6 +59,8 @@ class CompanyCreated(Payload):
     dir: str | None
     owner: str
     auto_train: bool = False
+    succeeds: tuple[str, ...] = ()
+    """The companies of the projects that were in `dir` before this one's."""
 
 
 class CompanyUpdated(Payload):

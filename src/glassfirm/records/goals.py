@@ -144,6 +144,8 @@ class Snapshotted(Payload):
     """The folder's `glassfirm.toml`."""
     sandbox: str | None
     """The back end; None where none works, and each command needs approval."""
+    withheld: tuple[str, ...] = ()
+    """The folder's untracked files that hold credentials, and that are therefore not in `base`."""
 
 
 class ProjectRead(Payload):

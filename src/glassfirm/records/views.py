@@ -170,6 +170,8 @@ class GoalView(Record):
     delivery: Delivery | None
     branch: str | None = None
     """The branch that it was asked to deliver to."""
+    withheld: tuple[str, ...] = ()
+    """The folder's untracked files of credentials, which the agents do not get."""
     base: str | None
     commit: str | None
     scripted: bool
@@ -266,6 +268,8 @@ class CompanyView(Record):
     goal: str
     description: str
     dir: str | None
+    dir_replaced: bool = False
+    """The folder now holds another project. This is looked into only in a listing by `dir`."""
     org_graph_status: OrgGraphStatus
     status_reason: str | None
     agents: tuple[str, ...]

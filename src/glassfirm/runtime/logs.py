@@ -6,18 +6,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from urllib.parse import parse_qs, unquote, urlsplit
 
+from glassfirm.base.secrets import Mask, Secrets
 from glassfirm.journal.database import cause, is_outage
 from glassfirm.records.events import Event
 from glassfirm.records.goals import DriverStarted, GoalStatusChanged
 from glassfirm.records.transcript import ModelFailed, ModelRetried
 from glassfirm.settings import Settings
+from glassfirm.settings.secrets import configured_secrets, server_secrets
 from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
 
 log = logging.getLogger("glassfirm.events")
 
+_HIDDEN = "[hidden]"
 _OWN_TOKEN = r"gf_[\w-]{20,}"
 _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|PASSWORD|SECRET")
 _SHORTEST_SECRET = 6
@@ -33,9 +35,9 @@ class Format(logging.Formatter):
         self.hide(settings)
 
     def hide(self, settings: Settings) -> None:
-        self._secrets |= {each for each in _secrets(settings) if len(each) >= _SHORTEST_SECRET}
-        longest_first = sorted(self._secrets, key=len, reverse=True)
-        self._hidden = re.compile("|".join([*map(re.escape, longest_first), _OWN_TOKEN]))
+        self._secrets.update(configured_secrets(settings), server_secrets(settings), _variables())
+        own = Mask(self._secrets, _HIDDEN, shortest=_SHORTEST_SECRET, patterns=[_OWN_TOKEN])
+        self._mask = own | Secrets(placeholder=_HIDDEN)
 
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -46,7 +48,7 @@ class Format(logging.Formatter):
             line["error"] = (
                 cause(error) if is_outage(error) else self.formatException(record.exc_info)
             )
-        line = {name: self._hidden.sub("[hidden]", text) for name, text in line.items()}
+        line = {name: self._mask(text) for name, text in line.items()}
         if self._json:
             return json.dumps(line)
         words = f"{at} {record.levelname:7} {line['message']}"
@@ -97,15 +99,8 @@ def log_events(state: State, events: Sequence[Event]) -> None:
         log.log(level, "%s %s", state.id, told, extra={"fields": fields})
 
 
-def _secrets(settings: Settings) -> Iterator[str]:
-    models = settings.models.values()
-    keys = [settings.token, settings.api_key, *(model.api_key for model in models)]
-    yield from (key.get_secret_value() for key in keys if key)
-    named = {model.api_key_env for model in models}
+def _variables() -> Iterator[str]:
+    """A log has no code to garble, so any value under a telling name is hidden."""
     for name, value in os.environ.items():
-        if name in named or (_SECRET_VARIABLE.search(name) and not value.strip().isdigit()):
+        if _SECRET_VARIABLE.search(name) and not value.strip().isdigit():
             yield value.strip()
-    if settings.database_url:
-        url = urlsplit(settings.database_url.get_secret_value().replace("#", "%23"))
-        yield from (url.password or "", unquote(url.password or ""))
-        yield from parse_qs(url.query).get("password", ())

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from glassfirm.base.file_names import portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread
+from glassfirm.base.secrets import Mask, Secrets
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess, mounts, programs
 from glassfirm.sandbox.access import AccessBuilder
 from glassfirm.sandbox.browser import USAGE, browser_problem
@@ -56,12 +57,15 @@ class ProjectSandbox:
         folder: Path,
         cache: Path,
         on_install: OnInstall = untold,
+        mask: Secrets | None = None,
     ) -> None:
         self.sandbox, self.project, self.on_install = sandbox, project, on_install
         self.folder, self.cache = folder.resolve(), cache.resolve()
         variables = {name: os.environ[name] for name in project.env if name in os.environ}
-        self.secrets = list(variables.values())
-        """The values of the variables that the project asks for."""
+        self.mask = mask or Secrets()
+        """For whatever is shown of the project."""
+        self.secrets = Mask(variables.values()) | self.mask
+        """For commands' output. It also hides the variables that the project asks for."""
         self._builder = AccessBuilder(sandbox, project, self.folder, self.cache, variables)
         self._registries = Registries(sandbox, variables, self._builder.may_show)
         self._installs = Installs(
@@ -78,6 +82,14 @@ class ProjectSandbox:
             self._run_setup,
         )
         self._survey = programs.Survey()
+
+    def without_project(self) -> "ProjectSandbox":
+        """The same, as if the folder had no `glassfirm.toml`."""
+        if self.project == Project():
+            return self
+        return ProjectSandbox(
+            self.sandbox, Project(), self.folder, self.cache, self.on_install, self.mask
+        )
 
     async def run(
         self,

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -95,11 +95,11 @@ class Sandbox:
         return self.loopback
 
     async def run(
-        self, command: str, access: SandboxAccess, timeout: float, secrets: Iterable[str] = ()
+        self, command: str, access: SandboxAccess, timeout: float, secrets: Mask | None = None
     ) -> Ran:
         """Run a command. When this returns or is cancelled, nothing that it started is left."""
         order = await in_thread(self.order, command, access)
-        capture = Capture(Mask(secrets))
+        capture = Capture(secrets)
         started = time.monotonic()
         supervisor = await supervise(stderr=asyncio.subprocess.STDOUT)
         lifeline, output = supervisor.stdin, supervisor.stdout

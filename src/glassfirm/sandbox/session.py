@@ -25,10 +25,10 @@ _PATIENCE = 5.0
 class Output:
     """A pipe that is read all the time, so that no writer has to wait."""
 
-    def __init__(self, mask: Mask) -> None:
+    def __init__(self, mask: Mask | None = None) -> None:
         self._reading, self.writing = os.pipe()
         os.set_blocking(self._reading, False)
-        self._mask, self._capture, self._open = mask, Capture(mask), True
+        self._capture, self._open = Capture(mask), True
         self.size = 0
         """How many bytes have been written so far."""
         asyncio.get_running_loop().add_reader(self._reading, self._read)
@@ -36,8 +36,7 @@ class Output:
     def take(self) -> str:
         """What has been written since the last call."""
         self._read()
-        capture, self._capture = self._capture, Capture(self._mask)
-        return capture.text()
+        return self._capture.take(last=not self._open)
 
     def close(self) -> None:
         self._read()
@@ -120,7 +119,7 @@ class SandboxSession:
         command = shlex.join(["exec", portable(python), "-I", "-S", "-B", portable(_KEEPER)])
         with ExitStack() as always, ExitStack() as on_failure:
             ours, theirs = socket.socketpair()
-            noise = Output(Mask())
+            noise = Output()
             always.enter_context(theirs)
             always.callback(os.close, noise.writing)
             on_failure.enter_context(ours)
@@ -138,13 +137,13 @@ class SandboxSession:
         return self._supervisor.returncode is None and self._reach == _reach(access)
 
     async def start(
-        self, command: str, access: SandboxAccess, secrets: Sequence[str] = ()
+        self, command: str, access: SandboxAccess, secrets: Mask | None = None
     ) -> Process:
         """Start a command with the variables of `access`. `open` settled what it can reach."""
         sandbox = self._sandbox
         order = (sandbox.shell(command), sandbox.variables(access), bytes(access.cwd))
         ours, theirs = socket.socketpair()
-        output = Output(Mask(secrets))
+        output = Output(secrets)
         # If the session has died, the channel is closed unread, and the process counts as killed.
         with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"."], [theirs.fileno(), output.writing])

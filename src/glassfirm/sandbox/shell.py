@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import Mask
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.running import timed_out
 from glassfirm.sandbox.session import Process, SandboxSession
@@ -44,9 +44,7 @@ class Shell:
         self._background: list[_Background] = []
         self._notes: list[str] = []
 
-    async def run(
-        self, command: str, access: SandboxAccess, timeout: float, secrets: Sequence[str]
-    ) -> Ran:
+    async def run(self, command: str, access: SandboxAccess, timeout: float, secrets: Mask) -> Ran:
         """Wait for the command. What it leaves running goes on in the background."""
         session, started = await self._session(access), time.monotonic()
         process = await session.start(command, access, secrets)
@@ -61,7 +59,7 @@ class Shell:
             return timed_out(output, seconds, timeout)
         return Ran(process.exit.result(), output, seconds)
 
-    async def start(self, command: str, access: SandboxAccess, secrets: Sequence[str]) -> Ran | str:
+    async def start(self, command: str, access: SandboxAccess, secrets: Mask) -> Ran | str:
         """Wait only for the first output, and return it; or the result, if it ends that soon."""
         session, started = await self._session(access), time.monotonic()
         if self._is_full():

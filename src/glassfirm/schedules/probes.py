@@ -12,10 +12,11 @@ from tempfile import TemporaryDirectory
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread
 from glassfirm.base.output import clip
-from glassfirm.base.secrets import SHORTEST_SECRET
+from glassfirm.base.secrets import SHORTEST_SECRET, Mask, Secrets
 from glassfirm.engine.services import Services
 from glassfirm.records.schedules import CommandRun, Probe
 from glassfirm.sandbox import SandboxAccess, back_ends
+from glassfirm.settings.secrets import server_secrets
 
 CANNOT_START = (126, 127)
 """The shell's exit codes for a program that is not there, or cannot be run."""
@@ -57,7 +58,8 @@ async def run_unsandboxed(
 
     with TemporaryDirectory(prefix="glassfirm-probe-", ignore_cleanup_errors=True) as start:
         access = await in_thread(prepare, Path(start))
-        ran = await bare.run(command, access, timeout, secrets.values())
+        mask = Mask(secrets.values()) | Secrets(server_secrets(services.settings))
+        ran = await bare.run(command, access, timeout, mask)
     output = clip(ran.output.rstrip(), _KEPT_OUTPUT)
     return CommandRun(exit_code=ran.exit_code, output=output, seconds=round(ran.seconds, 3))
 

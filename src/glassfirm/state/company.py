@@ -42,6 +42,7 @@ class CompanyState:
     own_cost_limit: bool = False
     """A person gave its monthly limit in money, so its goals need models with prices."""
     auto_train: bool = False
+    succeeds: tuple[str, ...] = ()
     role_records: RoleRecords = field(default_factory=RoleRecords)
     grants: tuple[Granted, ...] = ()
     guards: Mapping[str, Check] = field(default_factory=dict)
@@ -67,7 +68,8 @@ class CompanyState:
         assert isinstance(data, companies.CompanyCreated)
         about = (data.name, data.goal, data.description, data.dir, event.at)
         id = stream.removeprefix(_PREFIX)
-        return cls(id, *about, {data.owner: "owner"}, auto_train=data.auto_train)
+        members: dict[str, Role] = {data.owner: "owner"}
+        return cls(id, *about, members, auto_train=data.auto_train, succeeds=data.succeeds)
 
     @cached_property
     def graph(self) -> OrgGraph:

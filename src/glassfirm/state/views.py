@@ -53,6 +53,7 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         requests=tuple(request_view(goal, r) for r in controls.pending_requests(goal)),
         delivery=goal.delivery,
         branch=goal.branch,
+        withheld=goal.snapshot.withheld if goal.snapshot else (),
         base=goal.base or None,
         commit=goal.commit or None,
         scripted=goal.scripted,

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from glassfirm.base.errors import Invalid
+from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import in_git, native, parents, portable
+from glassfirm.base.secrets import is_env_file
+from glassfirm.base.text import text_of
 from glassfirm.workspace import confined, copies
-from glassfirm.workspace.listing import BY_PRODUCTS, is_env_file
+from glassfirm.workspace.listing import BY_PRODUCTS, rule_against
+from glassfirm.workspace.repository import Repository
 
 Ignored = Mapping[str, Sequence[str]]
 """Files that are in no commit, under the topmost file or folder that is in none."""
@@ -113,6 +116,25 @@ def is_asked_for(name: str, request: str, *, by_hand: bool) -> bool:
     if name in request and re.search(_PATH_BEGINS + re.escape(name) + _PATH_ENDS, request):
         return by_hand or not generated
     return by_hand and not generated and any(_names_folder(request, f) for f in parents(name))
+
+
+async def may_keep_unasked(
+    repository: Repository, base: str, folder: Path, copy: Path, name: str
+) -> bool:
+    """Not if the person's `folder` has such a file, nor if the work since `base` has it ignored.
+
+    In the first case the builder's is a stand-in for settings or data that it could not see. In
+    the second it is something that the new program saves when it runs.
+    """
+    if confined.status(folder, name):
+        return False
+    if not (rule := await rule_against((await repository.git()).at(copy), name)):
+        return False
+    source, pattern = rule
+    try:
+        return pattern in map(str.strip, text_of(await repository.read(base, source)).splitlines())
+    except NotFound:
+        return False
 
 
 def looks_generated(name: str) -> bool:

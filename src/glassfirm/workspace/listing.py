@@ -1,7 +1,9 @@
 """Which of a folder's files belong in a commit."""
 
+import codecs
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Set
 from pathlib import Path
@@ -14,21 +16,13 @@ from glassfirm.workspace.git import Git, join, split
 
 _ENV_SAMPLES = (".env.example", ".env.sample", ".env.template")
 BY_PRODUCTS = ("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp")
-LEFT_OUT = (
-    *sorted(confined.CACHES),
-    *BY_PRODUCTS,
-    *(".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES)),
-)
+NEVER_WANTED = (*sorted(confined.CACHES), *BY_PRODUCTS)
 """Files that match are ignored unless they are tracked, or unless a `.gitignore` says otherwise."""
+LEFT_OUT = (*NEVER_WANTED, ".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES))
+"""The same for a copy. In a person's folder, `withholding` sees to `.env`, and tells of it."""
 
 
-def is_env_file(name: str) -> bool:
-    """Whether the name is that of a file in which a project keeps its secrets."""
-    last = name.rpartition("/")[2].lower()
-    return (last == ".env" or last.startswith(".env.")) and last not in _ENV_SAMPLES
-
-
-async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) -> list[str]:
+async def files_in(git: Git, tracked: Set[str]) -> list[str]:
     """The files of git's work tree that are tracked or not ignored.
 
     Git's own walk stops at a nested repository, so the walk is ours, a level at a time, and git
@@ -38,7 +32,7 @@ async def files_in(git: Git, tracked: Set[str], barred: Set[str] = frozenset()) 
     files: list[str] = []
     level = [""]
     while level:
-        found = await in_thread(_scan, folder, level, known, barred)
+        found = await in_thread(_scan, folder, level, known)
         new = [f"./{name}" for name in found if name not in known]
         if new:
             answer = await git.run(
@@ -62,20 +56,17 @@ async def rule_against(git: Git, name: str) -> tuple[str, str] | None:
     return None if pattern.startswith("!") else (source, pattern)
 
 
-def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> dict[str, bool]:
+def _scan(root: Path, level: list[str], known: Set[str]) -> dict[str, bool]:
     """The names in these folders, each with whether it is a folder itself."""
     found = {}
     for above in level:
         try:
             entries = list(os.scandir(root / native(above)))
         except OSError as error:
-            raise Invalid(
-                f"{root / native(above)} cannot be read: {error.strerror}. "
-                "Make it readable, or add it to .gitignore."
-            ) from None
+            raise _closed(root / native(above), error.strerror) from None
         for entry in entries:
             name = posixpath.join(above, portable(entry.name))
-            if entry.name.lower() == ".git" or name in barred:
+            if entry.name.lower() == ".git":
                 continue
             if entry.is_dir(follow_symlinks=False):
                 if name in known or not confined.is_cache(Path(entry)):
@@ -87,24 +78,90 @@ def _scan(root: Path, level: list[str], known: Set[str], barred: Set[str]) -> di
     return found
 
 
-async def persons_files(ours: Git, defaults: Path, barred: Set[str]) -> list[str]:
-    """A folder's files as the person's own git sees them. Nested repositories are plain folders."""
+async def persons_files(ours: Git, by_products: Path, barred: Set[str]) -> dict[str, bool]:
+    """A folder's files as the person's own git sees them, each with whether it tracks the file.
+
+    Nested repositories are plain folders. Raises `Invalid` if any ignore rules cannot be read,
+    since they may be all that keeps a file private.
+    """
     folder = ours.cwd
     theirs = Git.theirs(folder)
-    listed = await theirs.ask("ls-files", "-z", "--cached")
-    tracked = set(listed.split("\0")[:-1]) if listed else set()
-    # A folder that an outer repository ignores as a whole is not part of it.
-    if listed is None or (not tracked and await theirs.ask("check-ignore", ".") is not None):
-        return await files_in(ours, frozenset(), barred)
-    others = await theirs.run(
-        "ls-files", "-z", "--others", "--exclude-standard", "--exclude-from", defaults
-    )
-    files, nested = await in_thread(_sort_out, folder, tracked, split(others), barred)
+    tracked = await _tracked(theirs)
+    options = [f"--exclude-from={portable(by_products)}"]
+    options += ("--exclude=/" + re.sub(r"([*?\[\\ ])", r"\\\1", name) for name in barred)
+    global_rules = await _global_rules(theirs)
+    if tracked is None:
+        git = ours.using(GIT_INDEX_FILE=by_products.with_name("no-index"))
+        rules = ["--exclude-per-directory=.gitignore", *global_rules]
+    else:
+        git, rules = theirs, ["--exclude-standard"]
+    code, others, complaint = await git.attempt("ls-files", "-z", "--others", *rules, *options)
+    if code or "unable to access" in complaint:
+        raise _unreadable(folder, complaint)
+    if tracked is None and (
+        closed := re.search(r"could not open directory '(.*)': (.*)", complaint)
+    ):
+        raise _closed(folder / closed[1], closed[2])
+    tracked = tracked or set()
+    names, nested = await in_thread(_sort_out, folder, tracked, split(others), barred)
+    for name in (name for name in names if posixpath.basename(name) == ".gitignore"):
+        await in_thread(_has_rules, folder / native(name))
+    files = {name: name in tracked for name in names}
     for name in nested:
         inner = {path.removeprefix(f"{name}/") for path in barred if path.startswith(f"{name}/")}
-        found = await persons_files(ours.at(folder / native(name)), defaults, inner)
-        files += (f"{name}/{path}" for path in found)
+        found = await persons_files(ours.at(folder / native(name)), by_products, inner)
+        files |= {f"{name}/{path}": is_tracked for path, is_tracked in found.items()}
     return files
+
+
+async def _tracked(theirs: Git) -> set[str] | None:
+    """None if the folder is no part of a repository."""
+    code, listed, complaint = await theirs.attempt("ls-files", "-z", "--cached")
+    if code and "not a git repository" in complaint:
+        return None
+    if code:
+        raise _unreadable(theirs.cwd, complaint)
+    # A folder that an outer repository ignores as a whole is not part of it.
+    if not listed and await theirs.ask("check-ignore", ".") is not None:
+        return None
+    return set(split(listed))
+
+
+async def _global_rules(theirs: Git) -> list[str]:
+    """The option that applies the person's global ignore file, if they have one."""
+    code, named, complaint = await theirs.attempt("config", "--path", "core.excludesFile")
+    if code not in (0, 1):
+        raise _unreadable(theirs.cwd, complaint)
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
+    name = os.fsdecode(named.removesuffix(b"\n"))
+    path = usual if code else theirs.cwd / (name or os.devnull)
+    has_rules = await in_thread(_has_rules, path)
+    return [f"--exclude-from={portable(path)}"] if has_rules else []
+
+
+def _has_rules(path: Path) -> bool:
+    """Whether there is such a file. Raises `Invalid` if git could make nothing of it."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(2)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise _unreadable(path, error.strerror or "") from None
+    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # as PowerShell writes files
+        raise _unreadable(path, "it is saved as UTF-16, and git reads only UTF-8")
+    return True
+
+
+def _unreadable(place: Path, why: str) -> Invalid:
+    return Invalid(
+        f"Git's ignore rules cannot be read, so private files might reach the agents: "
+        f"{portable(place)}: {why[-1000:].rstrip('.')}. Put that right, then resume."
+    )
+
+
+def _closed(folder: Path, why: str | None) -> Invalid:
+    return Invalid(f"{folder} cannot be read: {why}. Make it readable, or add it to .gitignore.")
 
 
 def _sort_out(

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import native, portable
@@ -17,6 +17,7 @@ from glassfirm.base.locks import if_free, in_thread, locked
 from glassfirm.base.text import storable, text_of
 from glassfirm.workspace import confined, copies, listing, merging, trees
 from glassfirm.workspace.git import Git, join, split
+from glassfirm.workspace.withholding import withheld_among
 
 # This file outranks every .gitattributes, so bytes go in and come out unchanged.
 _ATTRIBUTES = (
@@ -26,6 +27,12 @@ _MANY_FILES = 200
 _PLAIN_BRANCH = re.compile(r"[a-z]+/[a-z0-9-]+")
 _IN_USE: set[tuple[Path, int]] = set()
 """This process's scratch copies, so that it need not try their locks."""
+
+
+class Snapshot(NamedTuple):
+    commit: str
+    withheld: tuple[str, ...]
+    """The untracked files that are not in it, because they hold credentials."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,11 @@ class Repository:
         raise NotFound(f"There is no commit {commit!r} in {self.path}.")
 
     async def snapshot(self, folder: Path, exclude: Sequence[Path] = ()) -> str:
-        """A commit of a person's folder as it is now, without its ignored files."""
+        """A commit of a person's folder as it is now, without ignored files and credentials."""
+        return (await self.take_snapshot(folder, exclude)).commit
+
+    async def take_snapshot(self, folder: Path, exclude: Sequence[Path] = ()) -> Snapshot:
+        """The same, with the names of the credentials."""
         folder = folder.resolve()
         if not folder.is_dir():
             raise Invalid(f"There is no folder {folder}. Create it, or name another.")
@@ -91,8 +102,19 @@ class Repository:
             raise Invalid(f"{folder} is Glassfirm's data folder. Work in another one.")
         barred = {portable(p.relative_to(folder)) for p in private if p.is_relative_to(folder)}
         async with self._indexed(folder) as git:
-            names = await listing.persons_files(git, self.path / "info" / "exclude", barred)
-            return await self._record(git, await _write_tree(git, names), (), "Snapshot")
+            files = await listing.persons_files(git, await self._never_wanted(), barred)
+            withheld = await withheld_among(git, (n for n, tracked in files.items() if not tracked))
+            tree = await _write_tree(git, [name for name in files if name not in withheld])
+            return Snapshot(await self._record(git, tree, (), "Snapshot"), tuple(sorted(withheld)))
+
+    async def _never_wanted(self) -> Path:
+        """A file with the patterns of caches and by-products."""
+        patterns = "\n".join(listing.NEVER_WANTED) + "\n"
+        path = self.path / "info" / f"by-products-{key(patterns)}"
+        if not path.exists():
+            async with locked(self.path / "locks" / "init"):
+                await in_thread(confined.write, path.parent, path.name, patterns.encode())
+        return path
 
     async def checkout(self, commit: str, folder: Path) -> None:
         """Make the folder exactly this commit; ignored files stay."""

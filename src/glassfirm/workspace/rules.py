@@ -17,9 +17,9 @@ from tempfile import TemporaryDirectory
 from markdown_it import MarkdownIt
 
 from glassfirm.base.file_names import in_git, native, portable
+from glassfirm.base.secrets import is_private, is_secret_file
 from glassfirm.workspace import confined
 from glassfirm.workspace.git import Git
-from glassfirm.workspace.listing import is_env_file
 
 MAX_CHARACTERS = 400_000
 """The limit for all the files together. The text says where it was cut."""
@@ -126,6 +126,9 @@ class _Reader:
         except OSError as error:
             self._leave_out(name, f"it cannot be read ({error.strerror})")
             return ""
+        if is_private(portable(real.name), data):
+            self._leave_out(name, "it may hold secrets")
+            return ""
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
         if "\0" in text:
@@ -141,7 +144,7 @@ class _Reader:
         if not real.is_relative_to(self._root):
             return "it leads outside the project"
         name = portable(real.relative_to(self._root))
-        if in_git(name) or is_env_file(name):
+        if in_git(name) or is_secret_file(name):
             return "it may hold secrets"
         if real.suffix.lower() in _MARKDOWN or not os.path.isfile(real):
             return None

@@ -86,3 +86,14 @@ async def record(git: Git, tree: str, parents: Iterable[str], message: str) -> s
     text = storable(message).strip().encode() + b"\n"
     lineage = (word for parent in parents for word in ("-p", parent))
     return await git.line("commit-tree", "--no-gpg-sign", *lineage, tree, stdin=text)
+
+
+async def sized(git: Git, commit: str) -> dict[str, tuple[Blob, int]]:
+    """Each file with its size in bytes."""
+
+    def parse(output: bytes) -> dict[str, tuple[Blob, int]]:
+        rows = (row.split("\t", 1) for row in split(output))
+        fields = ((path, about.split()) for about, path in rows)
+        return {path: (Blob(mode, id), int(size)) for path, (mode, _, id, size) in fields}
+
+    return await in_thread(parse, await git.run("ls-tree", "-rlz", commit))

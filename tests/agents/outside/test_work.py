@@ -44,10 +44,10 @@ def test_it_reaches_its_copy_and_its_model_and_nothing_else(firm):
     assert parts(goal, "thinking")[0]["text"] == "Look first"
     assert [call["id"] for call in parts(goal, "tool_call")] == [r["callId"] for r in results(goal)]
 
-    # The model was shown all that the agent found, with nothing masked.
+    # The model was shown what the agent found, but no key.
     asked = firm.calls("org-coder")
     found = json.dumps(asked[-1].body)
-    assert GIVEN in found and not any(secret in found for secret in (KEY, SECRET, TOKEN))
+    assert "GIVEN_TOKEN=" in found and not any(s in found for s in (GIVEN, KEY, SECRET, TOKEN))
     assert {(r.body["model"], r.headers["Authorization"], r.goal) for r in asked} == {
         ("the-chosen-one", f"Bearer {KEY}", goal.id)
     }

@@ -62,6 +62,13 @@ const told = computed((): [Tone, IconName, string, string?] | undefined => {
       if (!changes.length) return undefined;
       return ["accent", "edit", t("activity.guardsChanged"), few(changes)];
     }
+    case "goal.snapshotted":
+      return [
+        "warn",
+        "alert",
+        t("activity.withheld"),
+        `${few(data.withheld, 20)}\n${t("activity.toInclude")}`,
+      ];
     case "task.left_out":
       if (!data.paths.length) return undefined;
       return ["warn", "alert", t("activity.leftOut", facts), few(data.paths)];

@@ -12,6 +12,7 @@ export const MILESTONES: EventType[] = [
   "goal.delivered",
   "goal.failures_settled",
   "goal.guards_changed",
+  "goal.snapshotted",
   "task.left_out",
   "control.checks",
   "control.project",
@@ -47,7 +48,10 @@ export function feedOf(attempts: Attempt[], milestones: JournalEvent[]): Entry[]
     counts.set(place, (counts.get(place) ?? 0) + 1);
     return { seq: attempt.firstSeq, taskId, node, attempt, number: counts.get(place) };
   });
-  const told = milestones.map((event) => ({
+  const worthTelling = milestones.filter(
+    ({ data }) => data.type !== "goal.snapshotted" || data.withheld?.length,
+  );
+  const told = worthTelling.map((event) => ({
     seq: event.seq,
     taskId: event.taskId,
     node: event.node,

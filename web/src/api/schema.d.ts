@@ -411,7 +411,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Companies */
+        /**
+         * List Companies
+         * @description With `dir`, those tied to that path. `dirReplaced` marks the ones of an earlier project.
+         */
         get: operations["list_companies"];
         put?: never;
         /** Create Company */
@@ -2503,6 +2506,11 @@ export interface components {
              * @default false
              */
             autoTrain: boolean;
+            /**
+             * Succeeds
+             * @default []
+             */
+            succeeds: string[];
         };
         /** CompanyRequest */
         CompanyRequest: {
@@ -2590,6 +2598,11 @@ export interface components {
             description: string;
             /** Dir */
             dir: string | null;
+            /**
+             * Dirreplaced
+             * @default false
+             */
+            dirReplaced: boolean;
             /**
              * Orggraphstatus
              * @enum {string}
@@ -3272,6 +3285,11 @@ export interface components {
             delivery: components["schemas"]["Delivery"] | null;
             /** Branch */
             branch: string | null;
+            /**
+             * Withheld
+             * @default []
+             */
+            withheld: string[];
             /** Base */
             base: string | null;
             /** Commit */
@@ -5250,6 +5268,11 @@ export interface components {
             };
             /** Sandbox */
             sandbox: string | null;
+            /**
+             * Withheld
+             * @default []
+             */
+            withheld: string[];
         };
         /** Source */
         Source: {

@@ -47,6 +47,9 @@ function show(file: string, lines?: string) {
       <Markdown v-if="goal.answer" :text="goal.answer" :files @cited="show" />
       <Markdown v-if="goal.account" :text="goal.account" />
       <Assumptions />
+      <p v-if="goal.withheld?.length" class="muted prewrap">
+        {{ $t("result.withheld", { names: goal.withheld.join(", ") }) }}
+      </p>
       <FileChanges v-if="delivery?.changes.length" :changes="delivery.changes" @open="show" />
       <p v-if="delivery && !delivery.problem" class="row tight wrap muted">
         <Icon name="deliver" :size="14" />

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from glassfirm.acceptance.suites.hooks.runs import RESULTS
 from glassfirm.base.frozen import Record
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import Mask
 from glassfirm.records.suites import Runner, TestResult
 from glassfirm.workspace import confined
 
@@ -37,6 +38,16 @@ class SuiteReport:
     """A runner was seen, though it may have ended before its first result."""
     complete: bool
     """A runner was seen, each one ran to its end, and none failed but for the failed tests."""
+
+    def masked(self, ids: Mask, messages: Mask) -> "SuiteReport":
+        """A test's id may hold its parameters, and its message whatever it compared."""
+        tests = []
+        for test in self.tests:
+            id, message = ids(test.id), test.message and messages(test.message)
+            same = (id, message) == (test.id, test.message)
+            tests.append(test if same else test.model_copy(update={"id": id, "message": message}))
+        return replace(self, tests=tuple(tests))
+
     empty: bool = False
     """A runner was seen that ran no test: it found none, or skipped them all."""
     ended_by: str = ""

@@ -23,6 +23,7 @@ from yarl import URL
 
 from glassfirm.agents.outside.meter import Meter
 from glassfirm.agents.outside.program import OutsideProgram
+from glassfirm.base.secrets import MASK, Mask, Secrets
 from glassfirm.base.text import storable, text_of
 from glassfirm.models.compatible import proxy_for
 from glassfirm.models.failures import ModelError, refusal
@@ -68,6 +69,8 @@ class Gateway:
     """Without a host, every request is refused."""
     labels: Mapping[str, str] = field(default_factory=dict)
     idle_seconds: float | None = None
+    mask: Secrets = field(default_factory=Secrets)
+    """The agent reads the real files, so this is where their secrets are kept from the model."""
     key: str = field(default_factory=lambda: f"sk-glassfirm-{secrets.token_hex(16)}")
     """The stand-in key, which works for this gateway alone."""
 
@@ -117,7 +120,7 @@ class Gateway:
         if not route or request.method != "POST" or self.host is None:
             return _error(404, "Glassfirm passes on nothing but requests for a model's reply.")
         try:
-            body = dict(json.loads(await request.read()))
+            body = await asyncio.to_thread(self._masked, await request.read())
         except (ValueError, TypeError, RecursionError):
             return _error(400, "The body should be a JSON object.")
         if body.get("background"):
@@ -149,9 +152,16 @@ class Gateway:
                 if charged:
                     meter.end()
                     sent, written = Conversation("", text), "".join(meter.written)
+                    self.mask.allow(written)
                     self.host.spent(usage_of(self.program.endpoint, sent, meter.tokens, written))
             self.host.answered()
             return response
+
+    def _masked(self, body: bytes) -> dict[str, Any]:
+        # A short value in the agent's table is a word such as `none`, which any file may have.
+        given = Mask([self.key, *self.program.secrets], MASK, shortest=16)
+        masked: dict[str, Any] = (given | self.mask).in_json(dict(json.loads(body)))
+        return masked
 
     async def _relay(
         self,

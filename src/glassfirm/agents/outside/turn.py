@@ -42,8 +42,9 @@ class SteeredMidTurn(Exception):
 class OutsideTurn:
     def __init__(self, place: OutsidePlace, host: OutsideHost, history: History) -> None:
         self._place, self._program, self._host, self._history = place, place.program, host, history
-        self._gateway = Gateway(place.program, self, host.labels, place.settings.model_idle_timeout)
-        self.mask = Mask([self._gateway.key, *place.secrets, *place.program.secrets])
+        idle_seconds = place.settings.model_idle_timeout
+        self._gateway = Gateway(place.program, self, host.labels, idle_seconds, place.mask)
+        self.mask = Mask([self._gateway.key, *place.program.secrets]) | place.secrets
         self._recorder = Recorder(
             place.program.name, place.access.cwd, self.mask, self._emit, history.calls
         )

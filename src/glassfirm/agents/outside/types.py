@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from glassfirm.agents.outside.program import OutsideProgram
+from glassfirm.base.secrets import Mask, Secrets
 from glassfirm.records.controls import Answered, Asked
 from glassfirm.records.events import Draft
 from glassfirm.records.payload import Payload
@@ -21,8 +22,10 @@ class OutsidePlace:
     settings: Settings
     sandbox: Sandbox
     access: SandboxAccess
-    secrets: Sequence[str]
-    """The values in `access.env` that must be masked."""
+    secrets: Mask = field(default_factory=Mask)
+    """For what the agent reports. It also hides the values in `access.env`."""
+    mask: Secrets = field(default_factory=Secrets)
+    """For what the agent sends to its model."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from glassfirm.api.report import limits, transcripts
 from glassfirm.api.report.suites import Suite, suite_of
 from glassfirm.base.errors import NotFound
 from glassfirm.base.output import clip
+from glassfirm.base.secrets import MASK, Mask, secrets_in
 from glassfirm.records.events import FOLDED_TYPES, Event
 from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
 from glassfirm.records.schedules import ApplyEnded, ProbeRan
@@ -70,6 +71,8 @@ class ReportData:
     """The diff of each task that has not passed the gate."""
     attempts: Sequence[AttemptView]
     transcripts: transcripts.Transcripts
+    mask: Mask
+    """For the whole page. A report is passed on, so it also hides what the person typed."""
 
 
 async def gather(engine: Engine, goal: GoalView) -> ReportData:
@@ -104,7 +107,12 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
     commands: dict[Subject, str | None] = {(None, c.id): c.command for c in goal.checks}
     commands |= {(task.id, item.id): item.command for task in tasks for item in task.items}
     runs = {subject: _sorted(each, commands.get(subject)) for subject, each in ran.items()}
-    evidence = (await results.workspace(state)).evidence
+    workspace = await results.workspace(state)
+    evidence, mask = workspace.evidence, _typed(goal, decisions) | workspace.project_sandbox.mask
+
+    async def diff(task_id: str | None = None) -> str:
+        return clip(await asyncio.to_thread(mask, await results.diff(state, task_id)), limits.DIFF)
+
     documents = await results.artifacts(state)
     return ReportData(
         goal=goal,
@@ -118,15 +126,25 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
         sources=list(sources.values()),
         repair=repair,
         documents=sorted(documents, key=lambda document: document.name == NAME),
-        diff=clip(await results.diff(state), limits.DIFF),
+        diff=await diff(),
         unproven={
-            task.id: clip(await results.diff(state, task.id), limits.DIFF)
+            task.id: await diff(task.id)
             for task in state.tasks.values()
             if task.commit and not task.completed
         },
         attempts=attempt_views(state.attempts),
         transcripts=await transcripts.read(_events(engine, goal, transcripts.TYPES)),
+        mask=mask,
     )
+
+
+def _typed(goal: GoalView, decisions: Sequence[Event]) -> Mask:
+    """For the secrets in a person's own words and commands, which the journal keeps whole."""
+    commands = [check.command for check in goal.checks]
+    commands += (i.command or "" for task in goal.tasks for i in task.items if i.owner == "person")
+    said = [event.data.model_dump_json() for event in decisions if event.source.startswith("user:")]
+    text = "\n".join([goal.title, goal.description, *commands, *said])
+    return Mask(secrets_in("goal.txt", text.encode()).values, MASK)
 
 
 async def _events(engine: Engine, goal: GoalView, types: Collection[str]) -> AsyncIterator[Event]:

@@ -26,7 +26,8 @@ def render(report_data: ReportData, language: Language) -> bytes:
     template = _templates().get_template("report.html")
     own = {"t": words(language), "language": language, "now": datetime.now(UTC)}
     page = template.render(vars(report_data) | own, policy=policy(), style=Markup(_style()))
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], page).encode()
+    shown = _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], page)
+    return report_data.mask(shown).encode()
 
 
 @cache

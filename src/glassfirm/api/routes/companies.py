@@ -37,7 +37,9 @@ async def create_company(request: CompanyRequest, me: Me) -> CompanyView:
 
 @router.get("")
 async def list_companies(me: Me, page: Paged, dir: str | None = None) -> list[CompanyView]:
-    return page.of(company for company in await me.companies() if dir in (None, company.dir))
+    """With `dir`, those tied to that path. `dirReplaced` marks the ones of an earlier project."""
+    views = list(await me.companies())
+    return page.of(views if dir is None else await me.engine.companies.in_folder(dir, views))
 
 
 @router.get("/{company}")

@@ -11,6 +11,11 @@ from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
 _MOST_NAMES = 5
+_MOST_WITHHELD = 20
+_TO_INCLUDE = (
+    "To let commands read one, name it in `mounts` in glassfirm.toml. "
+    "To let agents change it too, add the line !NAME to .gitignore."
+)
 _GATE = "the engine's last look at a task: every item is met or waived"
 
 
@@ -115,6 +120,10 @@ def _made(event: Event) -> list[Part] | None:
             return [(f"{event.node or event.source} wrote the document {brief(name)}", "dim")]
         case tasks.Committed(paths=paths) if paths and event.node:
             return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
+        case goals.Snapshotted(withheld=paths) if paths:
+            names = words.some([brief(path) for path in paths], _MOST_WITHHELD)
+            told = ("! kept from the agents, as they hold credentials", "yellow")
+            return [told, f"  {names}", (f"\n{_TO_INCLUDE}", "dim")]
         case tasks.LeftOut(paths=paths) if paths:
             return [("! ignored by git, and so not delivered", "yellow"), f"  {_some(paths)}"]
     return None

@@ -144,8 +144,11 @@ async def check_branch(screen: Screen, folder: str, name: str | None) -> None:
 
 
 async def company_of(api: Api, folder: str | None) -> CompanyView | None:
-    found = await api.every(CompanyView, "/companies", dir=folder) if folder else []
-    return found[0] if found else None
+    return next((each for each in await _tied_to(api, folder) if not each.dir_replaced), None)
+
+
+async def _tied_to(api: Api, folder: str | None) -> list[CompanyView]:
+    return await api.every(CompanyView, "/companies", dir=folder) if folder else []
 
 
 async def found_company(api: Api, folder: str | None, request: GoalRequest) -> CompanyView:
@@ -154,7 +157,15 @@ async def found_company(api: Api, folder: str | None, request: GoalRequest) -> C
     id = None
     if folder:  # two runs that start together in one folder must not found two companies
         slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:40].strip("-") or "company"
-        id = f"{slug}-{hashlib.sha256(folder.encode()).hexdigest()[:6]}"
+        earlier = [each.id for each in await _tied_to(api, folder) if each.dir_replaced]
+        digest = hashlib.sha256("\n".join([folder, *earlier]).encode()).hexdigest()
+        id = f"{slug}-{digest[:6]}"
+        if earlier:
+            told = (
+                f"This seems to be another project than the one that {earlier[-1]} worked on here, "
+                f"so it gets a new company. If it is the same, use --company {earlier[-1]}."
+            )
+            err.say((told, "yellow"))
     new = checked(
         CompanyRequest,
         id=id,

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from glassfirm.agents.compaction import DEFAULT_WINDOW
 from glassfirm.base.errors import Invalid
+from glassfirm.base.secrets import Secrets
 from glassfirm.engine.context import JobContext
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.library.lookup import Agent
@@ -58,6 +59,11 @@ class AttemptContext(Generic[C]):
     @property
     def steering(self) -> Sequence[str]:
         return self.context.steering
+
+    async def mask(self) -> Secrets:
+        if isinstance(self.context, GoalContext):
+            return (await self.context.workspace()).project_sandbox.mask
+        return Secrets()
 
     def checkpoint(self) -> None:
         self.context.checkpoint()

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
-from glassfirm.base.errors import NotFound
 from glassfirm.base.file_names import portable
+from glassfirm.base.secrets import is_env_file
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.goal_workspace import GoalWorkspace
 from glassfirm.records.tasks import Committed, LeftOut
@@ -14,7 +14,7 @@ from glassfirm.sandbox import Ran
 from glassfirm.tools import edits
 from glassfirm.workspace import confined, ignored, trees
 from glassfirm.workspace.ignored import Ignored
-from glassfirm.workspace.listing import is_env_file, rule_against
+from glassfirm.workspace.listing import rule_against
 
 
 async def commit_work(
@@ -96,22 +96,8 @@ async def _asked_for(
 
 
 async def _may_keep_unasked(context: GoalContext, workspace: GoalWorkspace, name: str) -> bool:
-    """Not if the person has such a file, nor if this goal's own work has it ignored.
-
-    In the first case the builder's is a stand-in for settings or data that it could not see. In
-    the second it is something that the new program saves when it runs.
-    """
-    if confined.status(workspace.folder, name):
-        return False
-    git = (await workspace.repository.git()).at(workspace.working_copy(context.task.id))
-    if not (rule := await rule_against(git, name)):
-        return False
-    source, pattern = rule
-    try:
-        at_first = await workspace.repository.read(context.goal.base, source)
-    except NotFound:
-        return False
-    return pattern in map(str.strip, at_first.decode("utf-8-sig", "replace").splitlines())
+    copy, base = workspace.working_copy(context.task.id), context.goal.base
+    return await ignored.may_keep_unasked(workspace.repository, base, workspace.folder, copy, name)
 
 
 async def _without_the_setups(workspace: GoalWorkspace, copy: Path, left: Ignored) -> Ignored:

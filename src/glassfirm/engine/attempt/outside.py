@@ -102,13 +102,8 @@ class OutsideAttemptContext(GoalAttempt):
                     f"The project's dependencies did not install.\n{clip(access.output, 4000)}"
                 )
             shown = await with_history(access, context, context.task.commit)
-            return OutsidePlace(
-                agent,
-                services.settings,
-                services.sandbox,
-                shown,
-                workspace.project_sandbox.secrets,
-            )
+            masks = workspace.project_sandbox.secrets, workspace.project_sandbox.mask
+            return OutsidePlace(agent, services.settings, services.sandbox, shown, *masks)
 
         first = context.state.attempts.open[self.id].first_seq
         events = await services.journal.read.events(
@@ -135,6 +130,4 @@ async def try_out(services: Services, name: str) -> str:
         work.mkdir()
         home.mkdir()
         access = SandboxAccess(work, home, network=agent.table.network)
-        return await trial.try_out(
-            OutsidePlace(agent, services.settings, services.sandbox, access, ())
-        )
+        return await trial.try_out(OutsidePlace(agent, services.settings, services.sandbox, access))

@@ -99,9 +99,9 @@ async def run_attempt(
                 brief=await equipment.brief(template, facts),
                 tools=tuple(tool.spec for tool in given),
             )
-            await _start(attempt, prompt, equipment.problems)
-            so_far = transcript.Transcript([prompt])
-        return AttemptOutcome(attempt, await Loop(attempt, so_far, given, equipment.picture).run())
+            so_far = transcript.Transcript([await _start(attempt, prompt, equipment.problems)])
+        loop = Loop(attempt, so_far, given, equipment.picture, await attempt.mask())
+        return AttemptOutcome(attempt, await loop.run())
 
 
 async def run_outside_attempt(
@@ -144,7 +144,8 @@ async def _start(
     prompt: Prompted,
     problems: Sequence[str],
     outside: str | None = None,
-) -> None:
+) -> Prompted:
+    prompt = transcript.masked(prompt, await attempt.mask())
     job, agent = attempt.context.job, attempt.agent
     start = AttemptStarted(
         agent=agent.id,
@@ -157,3 +158,4 @@ async def _start(
     attempt.checkpoint()
     missing = (GrantMissing(reason=problem) for problem in problems)
     await attempt.record(start, *map(attempt.draft, (prompt, *missing)))
+    return prompt

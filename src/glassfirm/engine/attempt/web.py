@@ -41,7 +41,7 @@ def web_fetch(attempt: GoalAttempt) -> Tool[Fetch]:
 
         settings = await asyncio.to_thread(load_tool_settings, context.services.settings.home)
         page = await fetch(url := address(call.url), settings.web)
-        text = await page_text(page)
+        text = (await attempt.mask())(await page_text(page))
         sha256 = (await asyncio.to_thread(hashlib.sha256, page.body)).hexdigest()
         fetched = Fetched(
             id=hashlib.sha256(f"{page.url} {sha256}".encode()).hexdigest()[:12],

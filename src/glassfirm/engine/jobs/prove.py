@@ -9,8 +9,9 @@ from glassfirm.graph.routing import Failure
 from glassfirm.graph.shape import OrgGraph
 from glassfirm.planning.tasks import builders
 from glassfirm.records.items import Purpose
-from glassfirm.records.tasks import MERGE_CONFLICT
+from glassfirm.records.tasks import MERGE_CONFLICT, SUBTASKS_INCOMPLETE
 from glassfirm.state.goal import GoalState
+from glassfirm.workspace.secrets import harm_to_secrets
 
 
 async def prove(
@@ -50,9 +51,10 @@ async def prover(context: GoalContext, since: str, commit: str, purpose: Purpose
 
 async def unresolved(context: GoalContext) -> Failure | None:
     task, workspace = context.task, await context.workspace()
-    if not task.conflicts:
-        return None
-    paths = await workspace.repository.unresolved(task.commit, task.conflicts)
+    repository, mask = workspace.repository, workspace.project_sandbox.secrets
+    if harm := await harm_to_secrets(repository, context.goal, task.merged, task.commit, mask):
+        return Failure(reason=SUBTASKS_INCOMPLETE, detail=harm)
+    paths = await repository.unresolved(task.commit, task.conflicts) if task.conflicts else ()
     return conflict(paths) if paths else None
 
 

@@ -12,6 +12,7 @@ from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalFailed, ProjectRead, Snapshotted
 from glassfirm.sandbox.project import FILE_NAME, Project
 from glassfirm.state.corrections import take_in
+from glassfirm.workspace.identity import is_replaced, question_about
 from glassfirm.workspace.size import oversized
 
 Consents = Mapping[str, tuple[str, str]]
@@ -26,14 +27,17 @@ async def snapshot(context: GoalContext) -> list[Draft]:
     project, consents = await _load(context, folder)
     if why := await oversized(folder):
         consents = {f"Work in {folder}": (why, str(folder)), **consents}
+    repository = repository_of(services, company.id)
+    if await is_replaced(company, repository, services.journal):
+        consents = dict([question_about(folder), *consents.items()])
     if refusal := await refused(context, consents):
         return [Draft(GoalFailed(reason=refusal))]
     home, origin = services.settings.home, context.goal.origin
     exclude = [folder / native(path) for path in origin.left_out] if origin else []
     exclude += [] if folder.is_relative_to(home) else [home]
-    base = await repository_of(services, company.id).snapshot(folder, exclude)
-    settings = project.model_dump(mode="json")
-    return [Draft(Snapshotted(base=base, project=settings, sandbox=services.sandbox.name))]
+    base, withheld = await repository.take_snapshot(folder, exclude)
+    settings, sandbox = project.model_dump(mode="json"), services.sandbox.name
+    return [Draft(Snapshotted(base=base, project=settings, sandbox=sandbox, withheld=withheld))]
 
 
 async def read_project(context: GoalContext) -> list[Draft]:

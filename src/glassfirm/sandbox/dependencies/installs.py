@@ -13,6 +13,7 @@ from glassfirm.base.file_names import native
 from glassfirm.base.frozen import Record
 from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread, locked
+from glassfirm.base.secrets import Mask, Secrets
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
 from glassfirm.sandbox.caches import drop_unused
 from glassfirm.sandbox.consent import Consent, Need, OnInstall, printable
@@ -185,7 +186,8 @@ class Installs:
 
     async def _run(self, step: Step, manifest: Manifest, access: SandboxAccess) -> Ran:
         command = f"cd ./{shlex.quote(manifest.folder)} || exit\n{step.command}"
-        ran = await self._sandbox.run(command, access, STEP_SECONDS, self._variables.values())
+        secrets = Mask(self._variables.values()) | Secrets()
+        ran = await self._sandbox.run(command, access, STEP_SECONDS, secrets)
         return replace(ran, output=ran.output.replace(f"{access.cwd}/", ""))
 
     @asynccontextmanager

@@ -1,0 +1,134 @@
+"""Whether the folder at a company's path still holds the project that the company worked on.
+
+Nothing is written into a person's folder to mark it. It is told by when the folder was made, and
+by how much it has of the files that the company saw last.
+"""
+
+import ctypes
+import hashlib
+import os
+import stat
+import struct
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from glassfirm.base.file_names import native
+from glassfirm.base.locks import in_thread
+from glassfirm.journal import Journal
+from glassfirm.state.company import CompanyState
+from glassfirm.workspace import confined, trees
+from glassfirm.workspace.git import Git, GitFailed
+from glassfirm.workspace.repository import Repository
+from glassfirm.workspace.size import MAX_FILES
+
+Files = Mapping[str, tuple[trees.Blob, int]]
+
+_A_COPY = 0.9
+"""A folder made anew must have this share of the files unchanged. Templates have much in common."""
+_A_REMNANT = 0.1
+"""For the folder that was there all along, this share will do, or half of the names."""
+_RECENT_GOALS = 50
+_AT_CWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
+
+
+def question_about(folder: Path) -> tuple[str, tuple[str, str]]:
+    """What to ask before working in a replaced folder: the title, the detail and the subject."""
+    detail = (
+        f"{folder} seems to hold another project than the one that this company worked on. If you "
+        "go on, it gets the company's history, checks and permissions. For a company of its own, "
+        "refuse, and use `glassfirm run` in that folder without --company."
+    )
+    return "Work in a folder that was replaced", (detail, f"replaced {folder}")
+
+
+async def is_replaced(company: CompanyState, repository: Repository, journal: Journal) -> bool:
+    if company.dir is None or not os.path.isdir(company.dir):
+        return False
+    folder = Path(company.dir)
+    _, (_, subject) = question_about(folder)
+    if company.standing_answer("project", subject):
+        return False
+    seen_at, seen = await _last_seen(company, repository, journal)
+    born = await in_thread(_birth, folder)
+    if born and born > seen_at.timestamp() and not await _is_checked_out(folder):
+        return not seen or await _share_unchanged(folder, seen[-1]) < _A_COPY
+    for files in seen:
+        if await in_thread(_has_half_the_names, folder, files):
+            return False
+        if await _share_unchanged(folder, files) >= _A_REMNANT:
+            return False
+    # To clear away what goals have made is to start the same project over.
+    was_a_project = len(seen) == 2 and len(seen[0]) > 2
+    return bool(seen) and (was_a_project or await in_thread(_has_other_files, folder, seen))
+
+
+async def _last_seen(
+    company: CompanyState, repository: Repository, journal: Journal
+) -> tuple[datetime, list[Files]]:
+    """When the folder was last read, and its files then and after the delivery, if it had any."""
+    for view in await journal.read.goals([company.id], limit=_RECENT_GOALS):
+        if view.base and not view.training:
+            goal = await journal.goal(view.id)
+            *_, taken = await journal.read.events(view.id, types=["goal.snapshotted"])
+            try:
+                git = await repository.git()
+                before = await trees.sized(git, view.base)
+                after = await trees.sized(git, goal.delivered) if goal.delivered else before
+            except GitFailed:  # the repository is lost, and with it whatever could be compared
+                return taken.at, []
+            return taken.at, [files for files in (before, after) if files]
+    return company.created_at, []
+
+
+def _birth(folder: Path) -> float | None:
+    """When the folder was made, if its file system knows. Python cannot ask that of Linux."""
+    if born := getattr(folder.stat(), "st_birthtime", None):
+        return float(born)
+    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(256)
+    if statx is None or statx(_AT_CWD, bytes(folder), 0, _STATX_BTIME, answer):
+        return None
+    (fields,), (seconds, nanoseconds) = (
+        struct.unpack_from("I", answer),
+        struct.unpack_from("qI", answer, _BTIME_OFFSET),
+    )
+    return seconds + nanoseconds / 1e9 if fields & _STATX_BTIME else None
+
+
+async def _is_checked_out(folder: Path) -> bool:
+    """Whether it is part of a larger repository, which makes it anew in a rebase or a switch."""
+    return not os.path.lexists(folder / ".git") and bool(await Git.theirs(folder).ask("ls-files"))
+
+
+async def _share_unchanged(folder: Path, files: Files) -> float:
+    """How many of the files' contents the folder has, under any name or in its own git history."""
+    sizes = {blob.id: size for blob, size in files.values() if blob.mode != trees.LINK}
+    found = await in_thread(_contents, folder, set(sizes.values()))
+    if os.path.lexists(folder / ".git"):
+        # With no protocol allowed, a partial clone cannot fetch what it lacks.
+        git, asked = Git.theirs(folder).using(GIT_ALLOW_PROTOCOL=""), "\n".join(sizes).encode()
+        _, answer, _ = await git.attempt("cat-file", "--batch-check=%(objectname)", stdin=asked)
+        found.update(answer.decode().splitlines())
+    return len(sizes.keys() & found) / max(len(sizes), 1)
+
+
+def _contents(folder: Path, sizes: set[int]) -> set[str]:
+    """Git's ids for those of the folder's files that have one of these sizes."""
+    ids = set()
+    for name, about in islice(confined.walk(folder), MAX_FILES):
+        if stat.S_ISREG(about.st_mode) and about.st_size in sizes:
+            with suppress(OSError):
+                blob = b"blob %d\0%s" % (about.st_size, confined.read(folder, name))
+                ids.add(hashlib.sha1(blob, usedforsecurity=False).hexdigest())
+    return ids
+
+
+def _has_half_the_names(folder: Path, files: Files) -> bool:
+    return 2 * sum(os.path.lexists(folder / native(name)) for name in files) >= len(files)
+
+
+def _has_other_files(folder: Path, seen: list[Files]) -> bool:
+    names = (name for name, _ in confined.walk(folder) if not name.startswith("."))
+    return any(all(name not in files for files in seen) for name in names)
