@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from glassfirm.base.errors import Forbidden, GlassfirmError, NotFound, Refused
+from glassfirm.base.errors import Damaged, Forbidden, GlassfirmError, NotFound, Refused
 from glassfirm.base.frozen import Record
 from glassfirm.graph.rules import BrokenGraph, Violation
 
@@ -69,6 +69,8 @@ async def answer(connection: HTTPConnection, error: Exception) -> Response:
             return problem(409, str(error))
         case BrokenGraph():
             return problem(400, str(error), error.violations)
+        case Damaged():
+            return problem(500, str(error))
         case GlassfirmError():
             return problem(400, str(error))
         case RequestValidationError():

@@ -38,6 +38,11 @@ class _Uvicorn(uvicorn.Server):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.ending.wait(), 1)
 
+    def hang_up(self) -> None:
+        """Streams never end by themselves. Their clients come back with their last `seq`."""
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Leave signals to the command that runs the server."""
@@ -83,6 +88,7 @@ async def serving(
                 )
             )
             running = asyncio.create_task(server.serve([listener]))
+            watching = asyncio.create_task(_hang_up_once_damaged(engine, server))
             announcing = None
             if settings.database_url:
                 announcing = asyncio.create_task(_announce_in_turn(settings.home, url))
@@ -98,11 +104,16 @@ async def serving(
                     announcing.cancel()
                 else:
                     withdraw(settings.home)
+                watching.cancel()
                 server.ending.set()
-                # Streams never end by themselves. Their clients come back with their last `seq`.
-                for connection in list(server.server_state.connections):
-                    connection.transport.close()
+                server.hang_up()
                 await running
+
+
+async def _hang_up_once_damaged(engine: Engine, server: _Uvicorn) -> None:
+    """Whoever follows a goal asks again, and so learns why nothing more happens."""
+    await engine.damaged.wait()
+    server.hang_up()
 
 
 async def _announce_in_turn(home: Path, url: str) -> None:

@@ -26,6 +26,10 @@ class Refused(GlassfirmError):
     """A well-formed request that does not apply in the present state."""
 
 
+class Damaged(GlassfirmError):
+    """The stored data is damaged, so trying again cannot help."""
+
+
 def explain(error: "ValidationError") -> str:
     """One line that names each wrong field."""
     problems = []

@@ -15,6 +15,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import exc
 
 from glassfirm.base.errors import Invalid
+from glassfirm.journal.damage import name_damage
 from glassfirm.settings import Settings
 
 FILE = "glassfirm.db"
@@ -28,6 +29,10 @@ _PATIENCE = {
     "tcp_user_timeout": "20000",
 }
 _LIMIT_EXCEEDED = "54"
+_SQLITE_OUTAGES = tuple(
+    f"SQLITE_{name}"
+    for name in ("BUSY", "LOCKED", "PROTOCOL", "FULL", "IOERR", "NOMEM", "CANTOPEN", "READONLY")
+)
 
 
 def connect(settings: Settings, name: str = "command") -> sa.Engine:
@@ -52,6 +57,7 @@ def connect(settings: Settings, name: str = "command") -> sa.Engine:
         connection.execute("SET idle_in_transaction_session_timeout = '20s'")
         connection.commit()
 
+    name_damage(database)
     return database
 
 
@@ -66,6 +72,7 @@ def connect_file(path: Path) -> sa.Engine:
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA foreign_keys=ON")
 
+    name_damage(database)
     return database
 
 
@@ -81,6 +88,8 @@ def is_shared(database: sa.Engine | sa.Connection) -> bool:
 def is_outage(error: BaseException | None) -> bool:
     """Whether the same request can succeed later: the database is away, full or busy."""
     if isinstance(error, exc.DBAPIError):
+        if isinstance(error.orig, sqlite3.Error):
+            return getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_OUTAGES)
         if str(getattr(error.orig, "sqlstate", "")).startswith(_LIMIT_EXCEEDED):
             return False
         return error.connection_invalidated or isinstance(error, exc.OperationalError)
@@ -154,7 +163,7 @@ def check(settings: Settings) -> None:
             "sqlite://", creator=lambda: sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)
         )
         # Under a running server this can misread. `migrate` checks again, with the file locked.
-        with suppress(exc.DBAPIError), database.connect() as connection:
+        with suppress(exc.DBAPIError, UnicodeError), database.connect() as connection:
             _format(connection)
         database.dispose()
 

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassfirm.base.errors import NotFound
+from glassfirm.base.errors import Damaged, NotFound
 from glassfirm.journal.database import writing
 from glassfirm.journal.feed import Channel, Feed
 from glassfirm.journal.heads import Head, Heads
@@ -189,6 +189,8 @@ class Journal:
                 try:
                     if channel := self._feed.channels.get(stream):
                         await self._look(channel)
+                except Damaged:
+                    return
                 except SQLAlchemyError:
                     self._stale.add(stream)
                     await asyncio.sleep(_RETRY_SECONDS)

@@ -4,9 +4,12 @@ Most events are too short to repeat anything, so each starts from the words that
 """
 
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
+
+from glassfirm.journal.damage import damaged
 
 _COMMON = (
     b'"type":"attempt.started","type":"attempt.finished","status":"success","summary":"'
@@ -35,7 +38,12 @@ def pack(text: str) -> bytes:
 
 
 def unpack(data: bytes) -> str:
-    return zlib.decompressobj(-zlib.MAX_WBITS, zdict=_COMMON).decompress(data).decode()
+    unpacker = zlib.decompressobj(-zlib.MAX_WBITS, zdict=_COMMON)
+    with suppress(zlib.error, UnicodeError):
+        text = unpacker.decompress(data).decode()
+        if unpacker.eof:
+            return text
+    raise damaged("The database is damaged (a stored event cannot be read).")
 
 
 class Packed(sa.TypeDecorator[str]):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
-from glassfirm.base.errors import GlassfirmError, NotFound, Refused
+from glassfirm.base.errors import Damaged, GlassfirmError, NotFound, Refused
 from glassfirm.journal.database import cause, is_outage, take_turn, writing
 from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.notices import Fenced, vouch
@@ -189,6 +189,8 @@ class Writer:
                 with self._database.connect() as connection:
                     take_turn(connection, self._worker)  # that commit may still be under way
                     return bool(connection.scalar(query) == row["body"])
+            except Damaged:
+                raise
             except SQLAlchemyError:
                 if self._closing.wait(_RETRY_SECONDS):
                     raise Refused(_IN_DOUBT) from None

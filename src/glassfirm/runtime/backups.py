@@ -13,25 +13,28 @@ import stat
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from glassfirm.actions.deleting import removal_lock
-from glassfirm.base.errors import Invalid, Refused
-from glassfirm.journal import copies
+from glassfirm.base.errors import Damaged, Invalid, Refused
+from glassfirm.journal import copies, integrity
 from glassfirm.journal.database import FILE, check, connect, connect_file, explained, writing
 from glassfirm.journal.projection import rebuild, upgrade
 from glassfirm.journal.workers import Workers
 from glassfirm.settings import CONFIG, Settings, save_settings
+from glassfirm.state.company import company_stream, is_company_stream
 from glassfirm.workspace import confined
 
 _JOURNAL = "glassfirm-journal.db"
 _PASSING = (f"{FILE}*", "server.url*", "*.lock", "model.chosen", "workers", "locks", ".restore-*")
 """What belongs to the processes that run, at the top of the data folder."""
+_ASIDE = "damaged-"
 _REMADE = (
     "companies/*/cache",
     *(f"companies/*/repository.git/{name}" for name in ("scratch", "indexes", "locks")),
@@ -97,32 +100,103 @@ def back_up(settings: Settings, file: Path) -> None:
         raise Invalid(f"No backup was made at {file}: {error}.") from None
 
 
-def restore(settings: Settings, file: Path) -> None:
-    """Restore a backup into an empty installation, whose own settings and token stay."""
-    home = settings.home
-    with _database(settings) as database:
-        with database.connect() as connection:
-            _require_empty(connection, home)
-        if Workers(database).connected():
-            raise Refused("A server or a worker is using this database. End it first.")
-        staged = Path(tempfile.mkdtemp(prefix=".restore-", dir=home))
+def restore(settings: Settings, file: Path) -> Path | None:
+    """Restore a backup into an empty or damaged installation, whose settings and token stay.
+
+    Returns the folder in which damaged data was set aside, if there was any.
+    """
+    home, damaged, aside = settings.home, _is_damaged(settings), None
+    if settings.database_url or not damaged:
+        _require_unused(settings)
+    if not damaged and any(home.glob("companies/*")):
+        raise Refused(
+            f"{home} holds companies' files already, and a restore overwrites nothing. "
+            "Set GLASSFIRM_HOME to a new folder."
+        )
+    with _staging(home) as staged:
+        _unpack(file.expanduser(), staged)
+        if damaged:
+            replaced = {entry.name for entry in staged.iterdir()} - set(_SETTINGS)
+            aside = _set_aside(home, replaced | {"companies"})
         moved: list[Path] = []
         try:
-            _unpack(file.expanduser(), staged)
-            with _journal_file(staged / _JOURNAL) as source, writing(database) as target:
-                _require_empty(target, home)
+            with (
+                _database(settings) as database,
+                _journal_file(staged / _JOURNAL) as source,
+                writing(database) as target,
+            ):
+                _require_empty(target)
                 copies.copy(source, target)
                 _move(staged, home, moved)
         except BaseException:
             for path in moved:
                 confined.remove(path)
             raise
-        finally:
-            confined.remove(staged)
+    return aside
+
+
+def salvage(settings: Settings) -> tuple[Path, int, int]:
+    """Go on with what a damaged database still holds whole.
+
+    Returns the folder in which the rest was set aside, and the numbers of companies and goals kept.
+    """
+    home = settings.home
+    if not _is_damaged(settings):
+        raise Refused("The database is not damaged, so there is nothing to salvage.")
+    if settings.database_url:
+        _require_unused(settings)
+        return _set_aside(home, ["companies"]), 0, 0
+    with _staging(home) as staged:
+        with _journal_file(staged / _JOURNAL) as target:
+            kept = integrity.salvage(home / FILE, target)
+        folders = (path.name for path in home.glob("companies/*"))
+        aside = _set_aside(
+            home, [f"companies/{n}" for n in folders if company_stream(n) not in kept]
+        )
+        (staged / _JOURNAL).rename(home / FILE)
+    companies = sum(map(is_company_stream, kept))
+    return aside, companies, len(kept) - companies
+
+
+def _is_damaged(settings: Settings) -> bool:
+    try:
+        integrity.require_whole(settings, deep=True)
+    except Damaged:
+        return True
+    return False
+
+
+@contextmanager
+def _staging(home: Path) -> Iterator[Path]:
+    staged = Path(tempfile.mkdtemp(prefix=".restore-", dir=home))
+    try:
+        yield staged
+    finally:
+        confined.remove(staged)
+
+
+def _set_aside(home: Path, names: Iterable[str]) -> Path:
+    """Move these, and the SQLite database, into a new folder. Returns that folder."""
+    aside = Path(tempfile.mkdtemp(prefix=f"{_ASIDE}{date.today()}-", dir=home))
+    for name in (*names, *(path.name for path in home.glob(f"{FILE}*"))):
+        if os.path.lexists(home / name):
+            (aside / name).parent.mkdir(exist_ok=True)
+            (home / name).rename(aside / name)
+    return aside
+
+
+def _require_unused(settings: Settings) -> None:
+    with _database(settings) as database:
+        with database.connect() as connection:
+            _require_empty(connection)
+        if Workers(database).connected():
+            raise Refused("A server or a worker is using this database. End it first.")
 
 
 def _require_data(settings: Settings) -> None:
     home = settings.home
+    check(settings)
+    integrity.require_whole(settings)
     if not (home.is_dir() if settings.database_url else (home / FILE).exists()):
         raise Invalid(f"There is no Glassfirm data in {home}. Check GLASSFIRM_HOME.")
 
@@ -145,7 +219,9 @@ def _write(tar: tarfile.TarFile, home: Path, database: sa.Engine, journal: Path)
     tar.add(journal, _JOURNAL)
     for entry in home.iterdir():
         # A link at the top is the person's own, such as to another disk, and is followed.
-        _add(tar, entry.name, str(entry.resolve()), None, (*_PASSING, *_REMADE, _WORK))
+        _add(
+            tar, entry.name, str(entry.resolve()), None, (*_PASSING, *_REMADE, _WORK, f"{_ASIDE}*")
+        )
 
 
 def _add(
@@ -188,16 +264,11 @@ def _matches(name: str, pattern: str) -> bool:
     return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
 
 
-def _require_empty(connection: sa.Connection, home: Path) -> None:
+def _require_empty(connection: sa.Connection) -> None:
     if not copies.is_empty(connection):
         raise Refused(
             "The database holds companies or users already, and a restore overwrites nothing. "
             "Set GLASSFIRM_HOME to a new folder, and GLASSFIRM_DATABASE_URL to an empty database."
-        )
-    if any(home.glob("companies/*")):
-        raise Refused(
-            f"{home} holds companies' files already, and a restore overwrites nothing. "
-            "Set GLASSFIRM_HOME to a new folder."
         )
 
 

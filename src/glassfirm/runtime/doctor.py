@@ -11,6 +11,7 @@ from glassfirm.base.errors import GlassfirmError
 from glassfirm.base.frozen import Record
 from glassfirm.engine.attempt.outside import try_out
 from glassfirm.engine.services import Services
+from glassfirm.journal.integrity import companies_on_disk, require_whole
 from glassfirm.sandbox.browser import USAGE, browser_problem
 from glassfirm.sandbox.project import Project
 from glassfirm.sandbox.project_sandbox import ProjectSandbox
@@ -25,6 +26,7 @@ class Finding(Record):
 async def examine(services: Services) -> AsyncIterator[Finding]:
     home, sandbox = services.settings.home, services.sandbox
     yield Finding(name="data", status="ok", message=str(home))
+    yield await _database(services)
     if git := shutil.which("git"):
         yield Finding(name="git", status="ok", message=git)
     else:
@@ -73,3 +75,19 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
         if not services.models.priced(model):
             words = f"{model} has no known price, so only tokens and time limit its goals."
             yield Finding(name="price", status="warning", message=words)
+
+
+async def _database(services: Services) -> Finding:
+    home = services.settings.home
+    try:
+        await asyncio.to_thread(require_whole, services.settings, deep=True)
+        known = {company.id for company in await services.journal.read.companies()}
+    except GlassfirmError as error:
+        return Finding(name="database", status="problem", message=str(error))
+    if unknown := [id for id in companies_on_disk(home) if id not in known]:
+        words = (
+            f"It does not know {', '.join(unknown)}, whose files are in {home / 'companies'}. If "
+            "it was replaced by an older one, put the newer one back. Or else remove those folders."
+        )
+        return Finding(name="database", status="warning", message=words)
+    return Finding(name="database", status="ok", message="Every event can be read.")

@@ -15,12 +15,14 @@ from glassfirm.actions.goals import Goals
 from glassfirm.actions.prompts import prompt_after
 from glassfirm.actions.results import Results
 from glassfirm.actions.users import Users
-from glassfirm.base.errors import Invalid
+from glassfirm.base.errors import Damaged, Invalid
 from glassfirm.engine.driver import drive, halt_unattended
 from glassfirm.engine.services import Services
 from glassfirm.journal import Journal
+from glassfirm.journal.damage import close_off
 from glassfirm.journal.database import check, connect, explained, is_outage
 from glassfirm.journal.event_log import EventLog
+from glassfirm.journal.integrity import require_whole
 from glassfirm.journal.projection import upgrade
 from glassfirm.journal.users import UserTable
 from glassfirm.journal.workers import BEAT, Workers, new_worker_id
@@ -79,6 +81,8 @@ class Engine:
         self.workers = Workers(journal.database)
         self.grace = settings.drain_timeout
         """Seconds that calls in flight get to finish when the engine ends."""
+        self.damaged = asyncio.Event()
+        """Set once the database has turned out to be damaged. Every request then says so."""
 
     @classmethod
     @asynccontextmanager
@@ -93,6 +97,7 @@ class Engine:
         if not (settings.work or settings.database_url):
             raise Invalid("GLASSFIRM_WORK: on SQLite there is no other worker, so it must be true.")
         await asyncio.to_thread(check, settings)
+        await asyncio.to_thread(require_whole, settings)
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         sandbox = await find_sandbox(settings.sandbox, [settings.home])
         worker = new_worker_id()
@@ -157,15 +162,16 @@ class Engine:
         await dispatcher.start(ticking=ticking)
         await services.tell_goals(None)
         rounds = [
-            _repeat(self._sweep, _SWEEP_SECONDS),
-            _repeat(self._halt, _SWEEP_SECONDS, dispatcher.stirred),
+            self._drain_once_damaged(),
+            self._repeat(self._sweep, _SWEEP_SECONDS),
+            self._repeat(self._halt, _SWEEP_SECONDS, dispatcher.stirred),
         ]
         if services.settings.database_url:
-            rounds.append(_repeat(lambda: self._watch(membership), BEAT))
+            rounds.append(self._repeat(lambda: self._watch(membership), BEAT))
         if not services.draining:
-            rounds.append(_repeat(notifier.sweep, _CATCH_UP_SECONDS))
+            rounds.append(self._repeat(notifier.sweep, _CATCH_UP_SECONDS))
         if ticking:
-            rounds.append(_repeat(self.schedules.sweep, _CATCH_UP_SECONDS))
+            rounds.append(self._repeat(self.schedules.sweep, _CATCH_UP_SECONDS))
         for each in rounds:
             stack.callback(asyncio.create_task(each).cancel)
         stack.push_async_callback(self.drain)
@@ -191,7 +197,20 @@ class Engine:
 
     async def _drive(self, stream: str) -> None:
         await self.model.follow()
-        await drive(self.services, stream, JOBS)
+        try:
+            await drive(self.services, stream, JOBS)
+        except Damaged as damage:
+            self._give_up(damage)
+
+    def _give_up(self, damage: Damaged) -> None:
+        if not self.damaged.is_set():
+            log.error("All work has stopped. %s", damage)
+            close_off(self.journal.database, damage)
+            self.damaged.set()
+
+    async def _drain_once_damaged(self) -> None:
+        await self.damaged.wait()
+        await self._dispatcher.drain(0)
 
     async def _watch(self, membership: WorkerMembership) -> None:
         await self.model.follow()
@@ -212,19 +231,20 @@ class Engine:
         with suppress(SQLAlchemyError):
             await asyncio.to_thread(self.workers.retire, self.services.worker)
 
-
-async def _repeat(
-    chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None = None
-) -> None:
-    """Do a chore now, and again every `seconds` or when `cue` is set."""
-    cue = cue or asyncio.Event()
-    while True:
-        cue.clear()
-        try:
-            await chore()
-        except Exception as error:
-            if not is_outage(error):  # which is logged where it is first met
-                log.exception("A round of the engine failed")
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await cue.wait()
+    async def _repeat(
+        self, chore: Callable[[], Awaitable[None]], seconds: float, cue: asyncio.Event | None = None
+    ) -> None:
+        """Do a chore now, and again every `seconds` or when `cue` is set."""
+        cue = cue or asyncio.Event()
+        while True:
+            cue.clear()
+            try:
+                await chore()
+            except Damaged as damage:
+                return self._give_up(damage)
+            except Exception as error:
+                if not is_outage(error):  # which is logged where it is first met
+                    log.exception("A round of the engine failed")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await cue.wait()

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from glassfirm.base.errors import Damaged
 from glassfirm.base.secrets import Mask, Secrets
 from glassfirm.journal.database import cause, is_outage
 from glassfirm.records.events import Event
@@ -44,9 +45,11 @@ class Format(logging.Formatter):
         line = {"at": at, "level": record.levelname.lower(), "logger": record.name}
         line |= {"message": record.getMessage(), **getattr(record, "fields", {})}
         if record.exc_info and (error := record.exc_info[1]):
-            # An outage is no fault of the code, so where it struck is of no use.
+            # An outage or damage is no fault of the code, so where it struck is of no use.
             line["error"] = (
-                cause(error) if is_outage(error) else self.formatException(record.exc_info)
+                cause(error)
+                if is_outage(error) or isinstance(error, Damaged)
+                else self.formatException(record.exc_info)
             )
         line = {name: self._mask(text) for name, text in line.items()}
         if self._json:

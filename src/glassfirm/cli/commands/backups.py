@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
+from glassfirm.base.errors import Invalid
 from glassfirm.cli.display.terminal import out
 from glassfirm.settings import load_settings
 
@@ -19,17 +20,30 @@ def backup(file: File) -> None:
     out.say(f"Backed up to {file}. It holds your token and any saved keys, so keep it private.")
 
 
-def restore(file: File) -> None:
-    """Fill a new data folder and an empty database from a backup. It overwrites nothing."""
+def restore(
+    file: Annotated[Path | None, Argument(metavar="FILE", help="The backup.")] = None,
+    salvage: Annotated[
+        bool, Option("--salvage", help="With no backup, keep what a damaged database still holds.")
+    ] = False,
+) -> None:
+    """Bring a backup back, into a new data folder or a damaged one. It overwrites nothing."""
     from glassfirm.api.owner import owning
     from glassfirm.journal.database import check
     from glassfirm.runtime import backups
 
+    if salvage == (file is not None):
+        raise Invalid("Give either the backup's file, or --salvage.")
     settings = load_settings()
     check(settings)
     with owning(settings.home):
-        backups.restore(settings, file)
-    out.say(f"Restored to {settings.home}. Unfinished goals continue once a server runs.")
+        if file:
+            aside = backups.restore(settings, file)
+            out.say(f"Restored to {settings.home}. Unfinished goals continue once a server runs.")
+        else:
+            aside, companies, goals = backups.salvage(settings)
+            out.say(f"Companies kept: {companies}. Goals kept: {goals}. Any others are gone.")
+    if aside:
+        out.say(f"The damaged data is in {aside}. Remove it once you miss nothing.")
 
 
 def rebuild() -> None:
