@@ -11,6 +11,7 @@ PACKAGES = {
     "chromium": "chromium",
     "go": "golang-go",
     "initdb": "postgresql",
+    "ps": "procps",
     "javac": "default-jdk-headless",
 }
 _OFF_THE_PATH = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)

@@ -13,8 +13,10 @@ from glassfirm.engine.attempt.outside import try_out
 from glassfirm.engine.services import Services
 from glassfirm.journal.integrity import companies_on_disk, require_whole
 from glassfirm.sandbox.browser import USAGE, browser_problem
+from glassfirm.sandbox.limits import CommandLimits, size
 from glassfirm.sandbox.project import Project
 from glassfirm.sandbox.project_sandbox import ProjectSandbox
+from glassfirm.sandbox.watch import usual_reserve
 
 
 class Finding(Record):
@@ -25,7 +27,7 @@ class Finding(Record):
 
 async def examine(services: Services) -> AsyncIterator[Finding]:
     home, sandbox = services.settings.home, services.sandbox
-    yield Finding(name="data", status="ok", message=str(home))
+    yield _data(home, sandbox.limits)
     yield await _database(services)
     if git := shutil.which("git"):
         yield Finding(name="git", status="ok", message=git)
@@ -47,6 +49,7 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
         yield Finding(
             name="sandbox", status="warning", message=" ".join([words, *sandbox.problems])
         )
+    yield Finding(name="limits", status="ok", message=f"A command gets {sandbox.limits.summary()}.")
     if no_browser:
         words = f"Web pages cannot be checked in a browser. {no_browser}"
         yield Finding(name="browser", status="warning", message=words)
@@ -75,6 +78,15 @@ async def examine(services: Services) -> AsyncIterator[Finding]:
         if not services.models.priced(model):
             words = f"{model} has no known price, so only tokens and time limit its goals."
             yield Finding(name="price", status="warning", message=words)
+
+
+def _data(home: Path, limits: CommandLimits) -> Finding:
+    disk = shutil.disk_usage(home)
+    words = f"{home}, with {size(disk.free)} free"
+    if disk.free >= (limits.reserve or usual_reserve(disk.total)):
+        return Finding(name="data", status="ok", message=words)
+    words += ". That is nearly full, so commands that write much are ended. Try `glassfirm clean`."
+    return Finding(name="data", status="warning", message=words)
 
 
 async def _database(services: Services) -> Finding:

@@ -38,6 +38,7 @@ from glassfirm.runtime.logs import log_events
 from glassfirm.runtime.model_choice import ServerModel
 from glassfirm.runtime.workers import WorkerMembership, joined
 from glassfirm.sandbox import Sandbox, find_sandbox
+from glassfirm.sandbox.limits import CommandLimits
 from glassfirm.schedules.service import Schedules
 from glassfirm.settings import Settings
 from glassfirm.tools.inputs import Inputs
@@ -99,7 +100,7 @@ class Engine:
         await asyncio.to_thread(check, settings)
         await asyncio.to_thread(require_whole, settings)
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        sandbox = await find_sandbox(settings.sandbox, [settings.home])
+        sandbox = await find_sandbox(settings.sandbox, [settings.home], CommandLimits.of(settings))
         worker = new_worker_id()
         database = connect(settings, worker)
         async with AsyncExitStack() as stack:

@@ -7,8 +7,10 @@ A `Sandbox` confines one command with one of the `back_ends`. `shell` keeps a sa
 agent's commands, and `peer` for a program that we talk to. `project_sandbox` adds what a person's
 project needs: its `dependencies` or its own setup, its mounts and the browser.
 
-`supervisor`, `keeper`, `confinement`, `bridge`, `browser_check` and `browser_view` run as programs
-of their own, and import nothing of Glassfirm.
+Each sandbox has `limits`, which `watch` measures. `bulk` takes back what a runaway has written.
+
+`supervisor`, `watch`, `keeper`, `confinement`, `bridge`, `browser_check` and `browser_view` run in
+programs of their own, and import nothing of Glassfirm.
 """
 
 from glassfirm.sandbox.choice import Preference, find_sandbox

@@ -10,16 +10,22 @@ from glassfirm.sandbox.toolchains import within
 
 _PASSWD = Path("/etc/passwd")
 _PASSWD_DESCRIPTOR = 101
+_IN_MEMORY = ("/tmp", "/dev/shm")
 
 
 def bare(reach: Reach) -> Launch:
     return Launch()
 
 
-def bubblewrap(program: str, reach: Reach) -> Launch:
-    """An empty root with only the granted paths in it, each at its own place."""
+def bubblewrap(program: str, sized: bool, reach: Reach) -> Launch:
+    """An empty root with only the granted paths in it, each at its own place.
+
+    Older versions cannot be given the size of a file system, and are not `sized`.
+    """
     args: list[str | Path] = [program, "--unshare-all", "--die-with-parent", "--new-session"]
-    args += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    args += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+    for place in _IN_MEMORY:
+        args += ["--size", str(reach.scratch), "--tmpfs", place] if sized else ["--tmpfs", place]
     if reach.network:
         args.append("--share-net")
     links: dict[Path, str] = {}
@@ -45,10 +51,12 @@ def bubblewrap(program: str, reach: Reach) -> Launch:
             shown[path] = True
             args += ["--ro-bind-try", path, path]
     args += ["--ro-bind-data", str(_PASSWD_DESCRIPTOR), _PASSWD]
-    for path in (*covers, Path("/")):
+    for path in (*covers, Path("/dev"), Path("/")):
         args += ["--remount-ro", path]
     files = {_PASSWD_DESCRIPTOR: _users(reach.home)}
-    return Launch([*args, "--chdir", reach.cwd, "--"], temporary="/tmp", files=files)
+    return Launch(
+        [*args, "--chdir", reach.cwd, "--"], temporary="/tmp", files=files, in_memory=_IN_MEMORY
+    )
 
 
 def _users(home: Path) -> bytes:
@@ -92,7 +100,9 @@ def nono(library: Path, namespaces: bool, reach: Reach) -> Launch:
             "network": reach.network,
             "namespaces": namespaces,
             "users": _users(reach.home),
+            "scratch": reach.scratch,
         },
+        in_memory=["/dev/shm"] if namespaces else [],
         # Without namespaces /etc/passwd cannot be replaced, so the JVM is told its home.
         env={} if namespaces else {"JAVA_TOOL_OPTIONS": f'-Duser.home="{reach.home}"'},
     )

@@ -17,6 +17,7 @@ from typing import Literal
 from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread
 from glassfirm.sandbox import back_ends
+from glassfirm.sandbox.limits import DEFAULT_LIMITS, CommandLimits
 from glassfirm.sandbox.running import BackEnd, Sandbox, SandboxAccess, own_python
 from glassfirm.sandbox.toolchains import find_toolchains
 
@@ -49,11 +50,13 @@ print("ended")
 """
 
 
-async def find_sandbox(preference: Preference, hidden: Sequence[Path]) -> Sandbox:
+async def find_sandbox(
+    preference: Preference, hidden: Sequence[Path], limits: CommandLimits = DEFAULT_LIMITS
+) -> Sandbox:
     """The first back end that passes its self-test. No command can read `hidden`."""
     private = tuple(path.resolve() for path in hidden)
     tools = await in_thread(find_toolchains, private)
-    bare = Sandbox(None, (), True, private, tools, back_ends.bare)
+    bare = Sandbox(None, (), True, private, tools, back_ends.bare, limits)
     if preference == "none":
         return replace(bare, problems=("The sandbox is turned off in the settings.",))
     problems: list[str] = []
@@ -74,7 +77,9 @@ async def find_sandbox(preference: Preference, hidden: Sequence[Path]) -> Sandbo
 def _installed(name: str) -> list[BackEnd]:
     if name == "bubblewrap":
         program = shutil.which("bwrap")
-        return [partial(back_ends.bubblewrap, program)] if program else []
+        if not program:
+            return []
+        return [partial(back_ends.bubblewrap, program, sized) for sized in (True, False)]
     package = importlib.util.find_spec("nono_py")
     if not package or not package.origin:
         return []
@@ -111,7 +116,9 @@ async def self_test(sandbox: Sandbox) -> bool:
         )
         words = [portable(python), "-I", "-S", "-c", _PROBE, portable(root)]
         words += (str(listener.getsockname()[1]) for listener in (tcp, udp))
-        tried = replace(sandbox, hidden=(*sandbox.hidden, root / "shown" / "hidden"))
+        # A limit that is set very low must not pass for a back end that does not work.
+        hidden = (*sandbox.hidden, root / "shown" / "hidden")
+        tried = replace(sandbox, hidden=hidden, limits=DEFAULT_LIMITS)
         ran = await tried.run(shlex.join(words), access, timeout=30)
 
         said = set(ran.output.splitlines())

@@ -33,6 +33,7 @@ def confine(
     network: bool,
     namespaces: bool,
     users: bytes,
+    scratch: int,
 ) -> None:
     # The extension alone: its package takes ten times as long to import.
     loader = ExtensionFileLoader("_nono_py", os.fsdecode(library))
@@ -40,7 +41,7 @@ def confine(
     loader.exec_module(nono)
     writable = [*writable, temporary]
     if namespaces:
-        _unshare(network)
+        _unshare(network, scratch)
         _replace_users(users)
         writable.append(b"/dev/shm")
     allowed = nono.CapabilitySet()
@@ -65,7 +66,7 @@ def _call(name: str, *args: object) -> int:
     return result
 
 
-def _unshare(network: bool) -> None:
+def _unshare(network: bool, scratch: int) -> None:
     """Shared memory of its own and, unless the network is granted, a loopback of its own."""
     new_user, new_mounts, new_ipc, new_network = 0x10000000, 0x20000, 0x8000000, 0x40000000
     user, group = os.geteuid(), os.getegid()
@@ -74,7 +75,7 @@ def _unshare(network: bool) -> None:
     for name, text in maps.items():
         with open(f"/proc/self/{name}", "wb") as file:
             file.write(text.encode())
-    _call("mount", b"tmpfs", b"/dev/shm", b"tmpfs", ctypes.c_ulong(0), None)
+    _call("mount", b"tmpfs", b"/dev/shm", b"tmpfs", ctypes.c_ulong(0), b"size=%d" % scratch)
     if not network:
         set_flags, up = 0x8914, 0x1
         control = _call("socket", _AF_INET, _SOCK_DGRAM, 0)

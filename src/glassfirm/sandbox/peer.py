@@ -15,7 +15,10 @@ from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
 from glassfirm.base.secrets import Mask
-from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
+from glassfirm.sandbox.bulk import Inventory
+from glassfirm.sandbox.limits import STOPPED
+from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python
+from glassfirm.sandbox.supervised import Supervised
 
 URL = "{url}"
 """Stands for the listening socket's address, in the program's arguments and variables."""
@@ -47,7 +50,7 @@ class Peer:
     listener: socket.socket | None
     """None if the sandbox did not get as far as making it; `noise` then says why."""
     noise: Capture
-    """Its standard error."""
+    """Its standard error, which ends with the cause if it has passed a limit."""
     exit: "asyncio.Task[int]"
 
 
@@ -61,19 +64,24 @@ async def peer(
     command = shlex.join(["exec", portable(python), "-I", "-S", "-c", _LISTEN, *argv])
     ours, theirs = socket.socketpair()
     with ours, theirs:
+        before = await in_thread(Inventory.of, access.cwd)
         order = await in_thread(sandbox.order, command, access, theirs.fileno())
-        supervisor = await supervise(
-            stderr=asyncio.subprocess.PIPE, pass_fds=[theirs.fileno()], limit=MAX_LINE
+        supervised = await Supervised.start(
+            order, [theirs.fileno()], stderr=asyncio.subprocess.PIPE, limit=MAX_LINE
         )
         theirs.close()
-        lifeline, output, errors = supervisor.stdin, supervisor.stdout, supervisor.stderr
-        assert lifeline and output and errors
-        noise = Capture(mask, _NOISE)
+        output, noise = supervised.process.stdout, Capture(mask, _NOISE)
+        assert output
 
         async def read_to_end() -> int:
-            while chunk := await errors.read(1 << 16):
-                noise.add(chunk)
-            return await supervisor.wait()
+            code = await sandbox.read(supervised, supervised.process.stderr, noise)
+            if passed := supervised.passed:
+                # The cause comes first, since taking back can outlast the reader's patience.
+                cause = sandbox.limits.explain(passed)
+                noise.add(f"\n{STOPPED}{cause}".encode())
+                said = await sandbox.undo(passed, access, before)
+                noise.add(f"{said.removeprefix(cause)}]".encode())
+            return code
 
         async def end() -> None:
             # `wait` returns only once the pipes have been read to their end.
@@ -83,12 +91,11 @@ async def peer(
 
         reading, listener, writer = asyncio.create_task(read_to_end()), None, None
         try:
-            lifeline.write(order)
             listener = await _received(ours)
             _, writer = await asyncio.open_unix_connection(sock=ours)
             yield Peer(writer, output, listener, noise, reading)
         finally:
-            lifeline.close()
+            supervised.stop()
             if writer:
                 writer.transport.abort()
             if listener:

@@ -121,7 +121,7 @@ def declarable(program: str) -> bool:
 
 def missing_program(ran: Ran) -> str | None:
     """The program that is not installed; None for a script or module that a goal may create."""
-    if ran.exit_code == 0 or ran.timed_out:
+    if ran.exit_code == 0 or ran.timed_out or ran.over_limit:
         return None
     # Only the end counts: a suite that ran may well print such a line on its way.
     ending = "\n".join(line[:500] for line in ran.output.splitlines()[-30:])

@@ -10,19 +10,23 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
 from glassfirm.base.secrets import Mask
+from glassfirm.sandbox.bulk import Bulk, Inventory
+from glassfirm.sandbox.limits import DEFAULT_LIMITS, STOPPED, CommandLimits
+from glassfirm.sandbox.supervised import Supervised
+from glassfirm.sandbox.supervisor import KILLED
 from glassfirm.sandbox.toolchains import Toolchains, search_path
+from glassfirm.workspace import confined
 
 MAX_COMMAND = 120_000
 """In bytes. Linux takes 128 KiB in one argument."""
 TIMED_OUT = 124
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_NO_SPACE = "No space left on device"
 _BRIDGE = Path(__file__).with_name("bridge.py")
 
 
@@ -32,6 +36,8 @@ class Ran:
     output: str
     seconds: float
     timed_out: bool = False
+    over_limit: str | None = None
+    """Why it was ended, if it passed one of the `CommandLimits`. The output ends with this too."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class Reach:
     readable: Sequence[Path]
     denied: Sequence[Path]
     network: bool
+    scratch: int
+    """The size of each file system in memory."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ class Launch:
     files: Mapping[int, bytes] = field(default_factory=dict)
     """What the prefix reads from descriptors."""
     env: Mapping[str, str] = field(default_factory=dict)
+    in_memory: Sequence[str] = ()
+    """Where the command has file systems of its own."""
 
 
 BackEnd = Callable[[Reach], Launch]
@@ -88,6 +98,7 @@ class Sandbox:
     hidden: tuple[Path, ...]
     toolchains: Toolchains
     back_end: BackEnd
+    limits: CommandLimits = DEFAULT_LIMITS
 
     @property
     def bridges(self) -> bool:
@@ -97,30 +108,53 @@ class Sandbox:
     async def run(
         self, command: str, access: SandboxAccess, timeout: float, secrets: Mask | None = None
     ) -> Ran:
-        """Run a command. When this returns or is cancelled, nothing that it started is left."""
+        """Run a command in a copy that holds no work of its own.
+
+        When this returns or is cancelled, nothing that it started is left.
+        """
+        before = Inventory()
         order = await in_thread(self.order, command, access)
         capture = Capture(secrets)
         started = time.monotonic()
-        supervisor = await supervise(stderr=asyncio.subprocess.STDOUT)
-        lifeline, output = supervisor.stdin, supervisor.stdout
-        assert lifeline and output
-
-        async def read_to_end() -> int:
-            while chunk := await output.read(1 << 16):
-                capture.add(chunk)
-            return await supervisor.wait()
-
-        reading = asyncio.create_task(read_to_end())
+        supervised = await Supervised.start(order, stderr=asyncio.subprocess.STDOUT)
+        reading = asyncio.create_task(self.read(supervised, supervised.process.stdout, capture))
         try:
-            lifeline.write(order)
             ended, _ = await asyncio.wait([reading], timeout=timeout)
         finally:
-            lifeline.close()
+            supervised.stop()
             code = await to_the_end(reading)
-        seconds = time.monotonic() - started
-        if ended:
-            return Ran(code, capture.text(), seconds)
-        return timed_out(capture.text(), seconds, timeout)
+        output, seconds = capture.text(), time.monotonic() - started
+        if supervised.passed:
+            return over_limit(output, seconds, await self.undo(supervised.passed, access, before))
+        if not ended:
+            return timed_out(output, seconds, timeout, await self.undo(None, access, before))
+        if code and self.name and _NO_SPACE in output:  # and it was over before the first look
+            output += f"\n[If that was in /tmp or /dev/shm, {self.limits.explain('scratch')}]\n"
+        return Ran(code, output, seconds)
+
+    async def read(
+        self, supervised: Supervised, pipe: asyncio.StreamReader | None, capture: Capture
+    ) -> int:
+        """Capture all that comes through the pipe, within the limit. Returns the exit code."""
+        assert pipe
+        printed = 0
+        while chunk := await pipe.read(1 << 16):
+            capture.add(chunk)
+            printed += len(chunk)
+            if printed > self.limits.output:
+                supervised.stop("output")
+        return await supervised.exit
+
+    async def undo(self, passed: str | None, access: SandboxAccess, before: Inventory) -> str:
+        """Take back the bulk of what an ended command wrote. Returns what to say of it all.
+
+        `passed` is the limit that ended it, or None for its time.
+        """
+        views = [path for path in access.writable if confined.MOUNTS in path.parts]
+        caches = [path for path in (access.home, *views) if path != access.cwd]
+        bulk = Bulk.over_a_limit(self.limits) if passed else Bulk.out_of_time(self.limits)
+        taken = await in_thread(before.take_back, access.cwd, caches, bulk)
+        return f"{self.limits.explain(passed)} {taken}".strip() if passed else taken
 
     def order(self, command: str, access: SandboxAccess, stdin: int | None = None) -> bytes:
         """What the supervisor is told. `stdin` is a descriptor that it has inherited."""
@@ -133,14 +167,16 @@ class Sandbox:
             readable += [python, *installation, _BRIDGE]
             listed = ",".join(map(str, ports))
             argv = [bytes(python), b"-I", b"-S", bytes(_BRIDGE), listed.encode(), *argv]
+        writable = [access.cwd, access.home, *access.writable]
         launch = self.back_end(
             Reach(
                 access.cwd,
                 access.home,
-                writable=[access.cwd, access.home, *access.writable],
+                writable=writable,
                 readable=readable,
                 denied=[*self.hidden, *self.toolchains.credentials],
                 network=access.network,
+                scratch=self.limits.scratch,
             )
         )
         env = self.variables(replace(access, env={**launch.env, **access.env}))
@@ -156,6 +192,12 @@ class Sandbox:
                 "files": dict(launch.files),
                 "ports": ports,
                 "stdin": stdin,
+                "watch": {
+                    "limits": vars(self.limits),
+                    "since": time.time_ns(),
+                    "folders": [bytes(path) for path in _outermost(writable)],
+                    "in_memory": list(launch.in_memory),
+                },
             }
         )
 
@@ -182,21 +224,20 @@ class Sandbox:
         return search_path(self.toolchains.path)
 
 
-def timed_out(output: str, seconds: float, limit: float) -> Ran:
-    note = f"\n[Stopped at the time limit of {limit:g} seconds.]\n"
-    return Ran(TIMED_OUT, output + note, seconds, timed_out=True)
+def timed_out(output: str, seconds: float, limit: float, undone: str) -> Ran:
+    note = f"Stopped at the time limit of {limit:g} seconds. {undone}".strip()
+    return Ran(TIMED_OUT, f"{output}\n[{note}]\n", seconds, timed_out=True)
 
 
-async def supervise(**options: Any) -> asyncio.subprocess.Process:
-    """A supervisor that waits for its order. Closing its standard input ends all that it began."""
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", _SUPERVISOR),
-        stdin=asyncio.subprocess.PIPE,
-        env={},
-        cwd="/",
-        start_new_session=True,
-        **{"stdout": asyncio.subprocess.PIPE, **options},
-    )
+def over_limit(output: str, seconds: float, why: str) -> Ran:
+    return Ran(KILLED, f"{output}\n{STOPPED}{why}]\n", seconds, over_limit=why)
+
+
+def _outermost(paths: Sequence[Path]) -> set[Path]:
+    def holds(outer: Path, inner: Path) -> bool:
+        return str(inner).startswith(f"{outer}/")
+
+    return {path for path in paths if not any(holds(other, path) for other in paths)}
 
 
 def own_python() -> tuple[Path, list[Path]]:

@@ -5,7 +5,7 @@ import marshal
 import os
 import shlex
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +14,10 @@ from glassfirm.base.file_names import portable
 from glassfirm.base.locks import in_thread, to_the_end
 from glassfirm.base.output import Capture
 from glassfirm.base.secrets import Mask
-from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python, supervise
-
-KILLED = 137
+from glassfirm.sandbox.bulk import Bulk, Inventory
+from glassfirm.sandbox.running import Sandbox, SandboxAccess, own_python
+from glassfirm.sandbox.supervised import Supervised
+from glassfirm.sandbox.supervisor import BUSY, IDLE, KILLED
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _PATIENCE = 5.0
@@ -25,7 +26,10 @@ _PATIENCE = 5.0
 class Output:
     """A pipe that is read all the time, so that no writer has to wait."""
 
-    def __init__(self, mask: Mask | None = None) -> None:
+    def __init__(
+        self, mask: Mask | None = None, on_read: Callable[[int], None] = lambda size: None
+    ) -> None:
+        self._on_read = on_read
         self._reading, self.writing = os.pipe()
         os.set_blocking(self._reading, False)
         self._capture, self._open = Capture(mask), True
@@ -47,6 +51,7 @@ class Output:
             if self._open and (chunk := os.read(self._reading, 1 << 20)):
                 self.size += len(chunk)
                 self._capture.add(chunk)
+                self._on_read(self.size)
             else:
                 self._stop_reading()
 
@@ -90,17 +95,22 @@ class Process:
 
 
 class SandboxSession:
-    """When it is closed, or this process dies, nothing that its commands started is left."""
+    """When it is closed, or this process dies, nothing that its commands started is left.
+
+    Its commands count together toward the limits, and one that is passed ends the session.
+    """
 
     def __init__(
         self,
         sandbox: Sandbox,
         access: SandboxAccess,
-        supervisor: asyncio.subprocess.Process,
+        supervised: Supervised,
         control: socket.socket,
         noise: Output,
     ) -> None:
-        self._sandbox, self._supervisor, self._control = sandbox, supervisor, control
+        self._sandbox, self._supervised, self._control = sandbox, supervised, control
+        self._access, self._before, self._told = access, Inventory(), False
+        self._ending = asyncio.create_task(self._undo_at_the_end())
         self.noise = noise
         """What the sandbox itself says, such as why it does not start."""
         self._processes: list[Process] = []
@@ -124,17 +134,16 @@ class SandboxSession:
             always.callback(os.close, noise.writing)
             on_failure.enter_context(ours)
             order = await in_thread(sandbox.order, command, first, theirs.fileno())
-            supervisor = await supervise(
-                stdout=noise.writing, stderr=noise.writing, pass_fds=[theirs.fileno()]
+            supervised = await Supervised.start(
+                order, [theirs.fileno()], stdout=noise.writing, stderr=noise.writing
             )
-            assert supervisor.stdin
-            supervisor.stdin.write(order)
             on_failure.pop_all()
-        return cls(sandbox, access, supervisor, ours, noise)
+        return cls(sandbox, access, supervised, ours, noise)
 
     def serves(self, access: SandboxAccess) -> bool:
         """Whether it still runs, and reaches exactly what `access` allows."""
-        return self._supervisor.returncode is None and self._reach == _reach(access)
+        running = self._supervised.process.returncode is None and not self._supervised.passed
+        return running and self._reach == _reach(access)
 
     async def start(
         self, command: str, access: SandboxAccess, secrets: Mask | None = None
@@ -142,8 +151,11 @@ class SandboxSession:
         """Start a command with the variables of `access`. `open` settled what it can reach."""
         sandbox = self._sandbox
         order = (sandbox.shell(command), sandbox.variables(access), bytes(access.cwd))
+        earlier, bulk = self._before if self._busy else None, Bulk.over_a_limit(sandbox.limits)
+        self._before = await in_thread(Inventory.of, access.cwd, earlier, bulk.bytes)
+        self._supervised.tell(BUSY)
         ours, theirs = socket.socketpair()
-        output = Output(secrets)
+        output = Output(secrets, self._limit_output)
         # If the session has died, the channel is closed unread, and the process counts as killed.
         with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"."], [theirs.fileno(), output.writing])
@@ -152,7 +164,39 @@ class SandboxSession:
         writer.write(marshal.dumps(order))
         process = Process(output, reader, writer)
         self._processes = [*(each for each in self._processes if not each.gone.done()), process]
+        process.gone.add_done_callback(self._rest)
         return process
+
+    async def over_limit(self) -> str | None:
+        """Why the session has ended, if it has passed a limit by now. That is told only once."""
+        await self._supervised.look()
+        if self._told or not self._supervised.passed:
+            return None
+        self._told = True
+        return await to_the_end(self._ending)
+
+    async def undo(self) -> str:
+        """For a command that was out of time: see `Sandbox.undo`."""
+        return await self._sandbox.undo(None, self._access, self._before)
+
+    async def _undo_at_the_end(self) -> str | None:
+        await self._supervised.exit
+        if not (passed := self._supervised.passed):
+            return None
+        said = await self._sandbox.undo(passed, self._access, self._before)
+        return f"{said} Your commands count together, so all have ended, and $TMPDIR is empty."
+
+    @property
+    def _busy(self) -> bool:
+        return any(not each.gone.done() for each in self._processes)
+
+    def _rest(self, _: object) -> None:
+        if not self._busy:
+            self._supervised.tell(IDLE)
+
+    def _limit_output(self, size: int) -> None:
+        if size > self._sandbox.limits.output:
+            self._supervised.stop("output")
 
     async def end(self, process: Process) -> None:
         """A keeper that does not obey, because a command has stopped it, costs the session."""
@@ -167,9 +211,8 @@ class SandboxSession:
     async def _close(self) -> None:
         for process in self._processes:
             process.ask_to_end()
-        assert self._supervisor.stdin
-        self._supervisor.stdin.close()
-        await self._supervisor.wait()
+        self._supervised.stop()
+        await self._ending
         self._control.close()
         self._held.close()
         self.noise.close()

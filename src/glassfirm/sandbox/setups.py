@@ -80,7 +80,7 @@ class Setups:
             if isinstance(result, Setup):
                 return result
             theirs = await in_thread(self._lock_files, self._folder)
-            if result.timed_out or _digest(theirs) == _digest(locks):
+            if result.timed_out or result.over_limit or _digest(theirs) == _digest(locks):
                 return result
         # New lock files can need the goal's new sources. Then every file is part of the key.
         commit = await self._repository.commit(copy, await self._snapshot(), "Sources")

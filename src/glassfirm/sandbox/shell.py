@@ -9,7 +9,8 @@ from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.base.secrets import Mask
 from glassfirm.sandbox import Ran, Sandbox, SandboxAccess
-from glassfirm.sandbox.running import timed_out
+from glassfirm.sandbox.limits import STOPPED
+from glassfirm.sandbox.running import over_limit, timed_out
 from glassfirm.sandbox.session import Process, SandboxSession
 
 MAX_BACKGROUND = 16
@@ -54,9 +55,12 @@ class Shell:
             await session.end(process)
         elif not await _wait(process.gone, _MOMENT):
             await self._keep_or_end(_Background(command, process, self._has_network(access)))
+        why = await session.over_limit()
         output = session.noise.take() + process.output.take()
+        if why:
+            return over_limit(output, seconds, why)
         if not in_time:
-            return timed_out(output, seconds, timeout)
+            return timed_out(output, seconds, timeout, await session.undo())
         return Ran(process.exit.result(), output, seconds)
 
     async def start(self, command: str, access: SandboxAccess, secrets: Mask) -> Ran | str:
@@ -70,15 +74,21 @@ class Shell:
                 self._background.append(_Background(command, process, self._has_network(access)))
                 return session.noise.take() + process.output.take()
             seen = process.output.size
+        why, seconds = await session.over_limit(), time.monotonic() - started
         output = session.noise.take() + process.output.take()
-        return Ran(process.exit.result(), output, time.monotonic() - started)
+        if why:
+            return over_limit(output, seconds, why)
+        return Ran(process.exit.result(), output, seconds)
 
     async def report(self) -> str:
         """What has happened in the background since the last report, and what still runs."""
         if running := [each.process.gone for each in self._background]:
             # The last command may just have stopped one, or made it print.
             await asyncio.wait(running, timeout=_MOMENT)
-        for each in [each for each in self._background if each.process.gone.done()]:
+        ended = [each for each in self._background if each.process.gone.done()]
+        for session in list(self._sessions.values()) if running else ():
+            await self._note_limit(session)
+        for each in ended:
             self._background.remove(each)
             ending = f"has ended with exit {each.process.exit.result()}"
             self._notes.append(_with_news(f"[The background command {each.name} {ending}", each))
@@ -112,11 +122,17 @@ class Shell:
         running = [
             e for e in self._background if e.network == network and not e.process.gone.done()
         ]
-        await self._sessions.pop(network).close()
+        session = self._sessions.pop(network)
+        await session.close()
+        await self._note_limit(session)
         for each in running:
             self._background.remove(each)
             said = f"[The background command {each.name} was ended: {why}. Start it again if needed"
             self._notes.append(_with_news(said, each))
+
+    async def _note_limit(self, session: SandboxSession) -> None:
+        if why := await session.over_limit():
+            self._notes.append(f"{STOPPED}{why}]")
 
     async def _keep_or_end(self, left: _Background) -> None:
         if left.network:  # the person allowed one command, not one that stays

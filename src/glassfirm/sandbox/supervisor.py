@@ -1,7 +1,9 @@
 """The parent of one command, run as a script with only the standard library.
 
 It reads its order from standard input and then watches that pipe. When the pipe closes, because
-the server wants a stop or has died, or when the command ends, it kills every descendant.
+the server wants a stop or has died, when the command ends, or when a limit is passed, it kills
+every descendant. Its argument is a descriptor for verdicts: the name of the limit that was passed,
+or an empty line in answer to `LOOK`.
 """
 
 import ctypes
@@ -10,7 +12,15 @@ import os
 import select
 import signal
 import sys
+import time
+from collections.abc import Callable
 
+LOOK, BUSY, IDLE = b"?", b"+", b"."
+"""What may follow the order: check the limits now; a command has started; none runs any more."""
+
+KILLED = 137
+
+_IDLE_SECONDS = 2.0
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
 _LINUX = sys.platform == "linux"
 
@@ -20,6 +30,8 @@ def main() -> int:
         order = marshal.load(sys.stdin.buffer)
     except EOFError:
         return 1
+    verdicts = int(sys.argv[1])
+    os.set_inheritable(verdicts, False)
     woken = watch_children()
     temporary = None
     if order["temporary"]:
@@ -27,6 +39,8 @@ def main() -> int:
         os.mkdir(temporary, 0o700)
         order["env"][b"TMPDIR"] = temporary
     sys.path.append(os.path.dirname(__file__))
+    limits = __import__("watch")
+    watch = limits.Watch(temporary=temporary, **order["watch"])
     if order["ports"]:
         bridge = __import__("bridge")
         outer, inner = __import__("socket").socketpair()
@@ -40,17 +54,25 @@ def main() -> int:
                 os.dup2(inner.fileno(), bridge.CHANNEL)
             for descriptor, content in order["files"].items():
                 supply(descriptor, content)
+            limits.restrain(order["watch"]["limits"]["processes"])
             start(order["argv"], order["env"], order["cwd"], order["confinement"])
         except BaseException as error:
             os.write(2, f"The sandbox could not start the command: {error!a}\n".encode())
         os._exit(126)
     try:
-        if order["ports"]:
-            inner.close()
-            bridge.serve(outer, order["ports"])
-        return wait(command, woken)
+        try:
+            if order["ports"]:
+                inner.close()
+                bridge.serve(outer, order["ports"])
+            code = wait(command, woken, verdicts, watch.look, limits.INTERVAL)
+        finally:
+            end_all(command)
+        watch.look_back()
+        return code
+    except limits.Passed as passed:
+        tell(verdicts, str(passed))
+        return KILLED
     finally:
-        end_all(command)
         if temporary:
             clear(temporary)
 
@@ -89,14 +111,34 @@ def start(
     os.execve(argv[0], argv, env)
 
 
-def wait(command: int, woken: int) -> int:
-    while 0 not in select.select([0, woken], [], [])[0]:
-        if set(os.read(woken, 1 << 16)) - {signal.SIGCHLD}:
-            break
-        code = reap(command)
-        if code is not None:
-            return code
-    return 128 + signal.SIGKILL
+def wait(command: int, woken: int, verdicts: int, look: Callable[..., None], busy: float) -> int:
+    """Until the command ends, or is to be ended, `look` is called every `busy` seconds."""
+    interval, looked = busy, time.monotonic()
+    while True:
+        patience = max(looked + interval - time.monotonic(), 0)
+        ready, _, _ = select.select([0, woken], [], [], patience)
+        told = os.read(0, 1) if 0 in ready else None
+        if told == b"":
+            return KILLED
+        if woken in ready:
+            if set(os.read(woken, 1 << 16)) - {signal.SIGCHLD}:
+                return KILLED
+            if (code := reap(command)) is not None:
+                return code
+        if told in (BUSY, IDLE):
+            interval, looked = busy if told == BUSY else _IDLE_SECONDS, time.monotonic()
+        if told == LOOK or time.monotonic() >= looked + interval:
+            look(closely=told == LOOK)
+            looked = time.monotonic()
+        if told == LOOK:
+            tell(verdicts, "")
+
+
+def tell(verdicts: int, verdict: str) -> None:
+    try:
+        os.write(verdicts, f"{verdict}\n".encode())
+    except OSError:  # the server has died
+        return
 
 
 def reap(command: int) -> int | None:
@@ -124,8 +166,8 @@ def end_all(command: int) -> None:
                 pass
         except ChildProcessError:
             return
-        for child in children() if _LINUX else [command]:
-            kill(child)
+        for target in children() if _LINUX else [command]:
+            kill(target)
         select.select([], [], [], 0.001)
 
 
@@ -136,17 +178,18 @@ def kill(target: int) -> None:
         return
 
 
-def children() -> list[int]:
-    found = []
+def children() -> set[int]:
+    """Our children, and their process groups as negative numbers: no fork outruns a group's end."""
+    found = set()
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
             with open(f"/proc/{name}/stat", "rb") as file:
-                parent = int(file.read().rpartition(b")")[2].split()[1])
-        except (OSError, IndexError):
+                parent, group = map(int, file.read().rpartition(b")")[2].split()[1:3])
+        except (OSError, ValueError):
             continue
         if parent == os.getpid():
-            found.append(int(name))
-    return found
+            found |= {int(name), -group}
+    return found - {0, -1, -os.getpgrp()}
 
 
 def clear(folder: bytes) -> None:

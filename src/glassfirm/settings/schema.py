@@ -21,6 +21,7 @@ from glassfirm.settings.values import (
     Name,
     Names,
     SandboxChoice,
+    Size,
     ToolKind,
     ToolMode,
 )
@@ -90,6 +91,14 @@ class Settings(BaseSettings):
     url: Address | None = None
     allowed_hosts: Names = ()
     sandbox: SandboxChoice = "auto"
+
+    max_command_memory: Size | None = None
+    max_command_processes: Annotated[int, Field(ge=16, le=10**6)] = 1024
+    max_command_scratch: Size | None = None
+    max_command_disk: Size = 16 * 10**9
+    max_command_files: Annotated[int, Field(ge=100)] = 500_000
+    max_command_output: Size = 250 * 10**6
+    min_free_disk: Size | None = None
 
     work: bool = True
     worker_timeout: Annotated[float, Field(ge=4, le=3600)] = 15

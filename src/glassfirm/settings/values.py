@@ -1,12 +1,23 @@
 """The types of single settings, which tidy what a person typed or say what is wrong with it."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    SecretStr,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic_core import from_json
 
+_BYTES = TypeAdapter(ByteSize)
 _DATABASE = re.compile(r"([^@/?]*@)?(\[[^]@]+\]|[^@/?:,]*)(:\d{1,5})?([/?][^@]*)?")
 
 
@@ -42,6 +53,13 @@ def _header_safe(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _size(value: object) -> int:
+    with suppress(ValidationError, OverflowError):
+        if 10**6 <= (size := int(_BYTES.validate_python(value))) <= 10**18:
+            return size
+    raise ValueError('should be a size of at least 1 MB, with its unit, such as "500MB" or "4GB"')
+
+
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -61,6 +79,7 @@ Address = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
 DatabaseUrl = Annotated[SecretStr, AfterValidator(_postgresql)]
 Count = Annotated[int, Field(gt=0)]
+Size = Annotated[int, BeforeValidator(_size)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 ToolMode = Annotated[Literal["native", "schema"], BeforeValidator(_lower)]
 LogFormat = Annotated[Literal["text", "json"], BeforeValidator(_lower)]

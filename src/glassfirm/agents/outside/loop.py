@@ -17,6 +17,7 @@ from glassfirm.records.controls import Answered, Asked
 from glassfirm.records.outside import HandedIn, TurnEnded
 from glassfirm.records.payload import Payload
 from glassfirm.records.transcript import MessageSent, ModelFailed, ModelRetried, ToolFinished
+from glassfirm.sandbox.limits import STOPPED
 from glassfirm.tools.tool import Result, Verdict
 
 MAX_DENIALS = 5
@@ -91,6 +92,9 @@ class OutsideLoop:
             if last:
                 raise ModelUnavailable(error)
             await self._record(ModelRetried(model=name, error=error, wait_seconds=0))
+            if STOPPED in error:  # or it would do the same again
+                note = STOPPED + error.rpartition(STOPPED)[2]
+                await self._record(MessageSent(kind="reminder", text=note))
             if not self.history.under_way:
                 self.history.session = None
             await self._catch_up()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from glassfirm.sandbox import Ran
 from glassfirm.sandbox.dependencies.manifest import Manifest
+from glassfirm.sandbox.limits import STOPPED
 from glassfirm.sandbox.programs import declarable, missing_program
 from glassfirm.sandbox.project import FILE_NAME
 
@@ -93,7 +94,10 @@ def failed_install(
 ) -> Ran:
     """The failure in a few lines, which end with what to do."""
     shown = _gist(ran)
-    if refused:
+    if ran.over_limit:
+        shown = [line for line in shown if not line.startswith(STOPPED)]
+        advice = f"It was stopped at a limit: {ran.over_limit}"
+    elif refused:
         advice = (
             f"It needs {', '.join(refused)}, which is not one of your package registries and was "
             "not allowed. Take the package from a registry, or allow that host."
