@@ -177,9 +177,9 @@ async def test_output_is_bounded(sandbox, copy):
 SERVER = """
 import asyncio, sys
 from pathlib import Path
-from glassfirm.sandbox import Grant, find_sandbox
+from glassfirm.sandbox import SandboxAccess, find_sandbox
 async def main(name, command):
-    await (await find_sandbox(name, [])).run(command, Grant(Path.cwd(), Path.cwd()), 600)
+    await (await find_sandbox(name, [])).run(command, SandboxAccess(Path.cwd(), Path.cwd()), 600)
 asyncio.run(main(*sys.argv[1:]))
 """
 
