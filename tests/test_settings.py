@@ -73,7 +73,7 @@ def test_a_file_with_a_bom_and_crlf(config):
         (b"price = {input = -1, output = 1}", "price.input"),
         (b"model = x", "not valid TOML"),
         (b'home = "/elsewhere"', "GLASSFIRM_HOME"),
-        ('model = "x"'.encode("utf-16"), "Save it as UTF-8"),
+        ('model = "你好"'.encode("gbk"), "Save it as UTF-8"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(config, text, said):

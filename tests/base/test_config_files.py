@@ -62,9 +62,8 @@ MISTAKES = {
     "JSON syntax": (parse_json, '{\n"a": [', "not valid JSON at line 2"),
     "YAML syntax": (parse_yaml, "\na: b: c", "not valid YAML at line 2.*in quotes"),
     "YAML control": (parse_yaml, "a: \0", "unacceptable character"),
-    "YAML date": (parse_yaml, "a: 2026-13-01", "month must be"),
-    "YAML tag": (parse_yaml, "a: !!bool maybe", "does not fit its tag"),
-    "YAML code": (parse_yaml, "!!python/name:os.getcwd", "could not determine a constructor"),
+    "YAML tag": (parse_yaml, "a: !!bool maybe", "for a tag"),
+    "YAML code": (parse_yaml, "!!python/name:os.getcwd", "for a tag"),
     "YAML loop": (parse_yaml, "&a [*a, *a]", "repeat too much"),
     "YAML doubling": (parse_yaml, chain_of_aliases(40, "[*, *]"), "repeat too much"),
     "YAML merging": (parse_yaml, chain_of_aliases(40, "{<<: [*, *]}"), "repeat too much"),
@@ -91,6 +90,8 @@ def test_files_are_read_as_people_save_them_or_refused_by_name(tmp_path):
     assert refusal() == "cannot be read: No such file or directory."
     path.write_bytes('\r\na = """你\r\n好"""\rb = 1'.encode("utf-8-sig"))
     assert read_toml(path) == {"a": "你\n好", "b": 1}
+    path.write_bytes('a = "你好"'.encode("utf-16"))
+    assert read_toml(path) == {"a": "你好"}
     path.write_bytes('a = "你好"'.encode("gbk"))
     assert refusal() == "is not UTF-8 text. Save it as UTF-8."
     os.truncate(path, 1000 * MAX_BYTES)

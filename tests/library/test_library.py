@@ -231,6 +231,21 @@ class TestInheritance:
         put("agents/org-artist/agent.md", definition(""))
         assert library.agent("org-artist").tools == library.agent("base").tools
 
+    @pytest.mark.parametrize(
+        ("line", "tools"),
+        [
+            ("tools:", ()),
+            ("tools: ~", ()),
+            ("Allowed_Tools:", ()),
+            ("allowed-tools: read_file", ("read_file",)),
+        ],
+    )
+    def test_a_blank_grant_inherits_nothing(self, library, put, line, tools):
+        put("agents/parent/agent.md", definition("skills: tides\nmcp: tickets"))
+        put("agents/org-x/agent.md", definition(f"inherits: parent\nskills:\nmcp:\n{line}"))
+        for agent in (library.agent("org-x"), library.save_role("org-x", "Works.", "Anew.")):
+            assert (agent.tools, agent.skills, agent.mcp) == ((*tools, "finish"), (), ())
+
     def test_a_change_to_the_parent_is_a_new_version(self, library, put):
         before = library.save_role("org-artist", "Draws.", "You draw.").version
         put("agents/base/agent.md", definition(""))
@@ -299,9 +314,17 @@ BROKEN = [
     (AGENT, definition("tools: [submit_review]"), "takes no submit_review from org-x"),
     (AGENT, definition("inherits: ghost"), "inherits 'ghost'"),
     (AGENT, definition("workGraphs: ghost"), "no work template 'ghost'"),
-    (AGENT, definition("name: !!python/name:os.getcwd"), "not valid YAML"),
+    (AGENT, definition("name: !!python/name:os.getcwd"), "would be misread at line 3"),
+    (AGENT, definition("tols: [read_file]"), "'tols'. Did you mean tools?"),
+    (AGENT, definition("tool_list: [read_file]"), "'tool_list'. Did you mean tools?"),
+    (AGENT, definition("disallowedTools: run_command"), "'disallowedTools'. Did you mean tools?"),
+    (AGENT, definition("readonly: true"), "'readonly'. Did you mean tools?"),
+    (AGENT, definition("extends: org-validator"), "Did you mean inherits?"),
+    (AGENT, definition("allowed-tools: Read"), "Unknown tool 'read'"),
+    (AGENT, definition("tools:\nallowed-tools: write_file"), "both tools and allowed-tools"),
+    (AGENT, definition("tools:\nTools: write_file"), "tools is there twice"),
     (AGENT, definition("name: " + "[" * 600), "nested too deeply"),
-    (AGENT, ARTIST.encode("utf-16"), "Save it as UTF-8"),
+    (AGENT, ARTIST.encode("gbk"), "Save it as UTF-8"),
     (AGENT, ARTIST + "x" * MAX_BYTES, "larger than 1,000,000 bytes"),
     ("agents/my agent/agent.md", ARTIST, "'my agent' is not an id"),
     ("agents/ceo/agent.md", definition("tools: [finish]"), "with submit_review"),

@@ -156,7 +156,7 @@ agents:
     assert company["members"] == {"admin": "owner"}
     assert company["monthlyBudget"] == {"tokens": 5000, "costUsd": 300, "seconds": None}
     for id in ("org-a", "org-mailer", "org-d"):
-        assert (agents[id]["mcp"], agents[id]["tools"]) == ([], agents["base"]["tools"])
+        assert (agents[id]["mcp"], agents[id]["tools"]) == ([], ["finish"])
     assert agents["validator-judge"]["scope"] == "public"
     unused = firm.get(f"/companies/{company['id']}/package")["unused"]
     assert len(said(unused, "cannot set")) == 4 and len(said(unused, "Only a person")) == 2

@@ -8,10 +8,12 @@ import pytest
 
 from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import encode
+from glassfirm.library.definitions import parse_definition
 from glassfirm.packages.archive import upload_of
 from glassfirm.packages.importing import read_package
 from tests.packages.samples import COMPANY, PRESS, agent, lay_out, markdown, said, zipped
 
+READING = "read_file list_files search_files"
 ONE = {"COMPANY.md": COMPANY, "agents/a/AGENTS.md": agent("A")}
 
 
@@ -86,6 +88,32 @@ def test_agents_are_found_without_a_company_file_or_conventional_places(read):
     assert "AGENTS.md" in said(view(found)["unused"], "no agent")
 
 
+@pytest.mark.parametrize(
+    ("line", "tools"),
+    [
+        ("tools:", ""),
+        ("tools: Read, Grep, Bash(git log:*), WebSearch", "read_file search_files"),
+        ("allowed-tools: [read_file, Edit]", "read_file edit_file"),
+        ("tools: Read Bash Write\ndisallowedTools: Bash(rm:*)", "read_file write_file"),
+        ("tools: {write: false, edit: false, bash: false, ask_human: false}", READING),
+        ("tols: Read", READING),
+        ("permission: {edit: deny}", READING),
+    ],
+)
+def test_an_agent_gets_no_more_tools_than_its_file_grants(read, line, tools):
+    found = read({"agents/a.md": markdown(f"name: A\n{line}", "You review.")})
+    granted = parse_definition(found.files["agents/org-a/agent.md"].decode()).tools
+    assert granted == (*tools.split(), "finish")
+
+
+def test_nor_more_than_a_blank_or_misspelt_sidecar_grants(read):
+    sidecar = "agents:\n  a:\n    id: org-a\n    tools:\n"
+    found = read(ONE | {".glassfirm.yaml": sidecar})
+    assert parse_definition(found.files["agents/org-a/agent.md"].decode()).tools == ()
+    with pytest.raises(Invalid, match="Did you mean tools"):
+        read(ONE | {".glassfirm.yaml": sidecar.replace("tools", "tool")})
+
+
 def test_a_file_that_cannot_be_read_is_listed_with_its_cause(read):
     broken = {
         "not valid YAML at line 4": markdown("name: B\nskills: [a\ntitle: c"),
@@ -93,7 +121,7 @@ def test_a_file_that_cannot_be_read_is_listed_with_its_cause(read):
         "not UTF-8": "你好".encode("gbk"),
         "alias": markdown("a: &a [1]\nb: [*a, *a]"),
         "too deeply": markdown("a: " + "[" * 500),
-        "constructor": markdown("a: !!python/name:os.getcwd ''"),
+        "for a tag": markdown("a: !!python/name:os.getcwd ''"),
         "larger than": "x" * 1_000_001,
         "empty": "\n",
     }

@@ -30,7 +30,7 @@ def test_a_file_as_people_save_it(folder):
         ("mounts = '.git/config'", "mounts.0"),
         ("env = ['A=1']", "env.0: .*only the name"),
         ("env = ['GLASSFIRM_TOKEN']", "Glassfirm's own"),
-        ("setup = 'x'".encode("utf-16"), "not UTF-8"),
+        ("setup = '你好'".encode("gbk"), "not UTF-8"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
 )

@@ -39,9 +39,11 @@ def plain(tmp_path):
         CLEAN.replace(",", "\t").encode("utf-16"),
         "Sale,,Money\n" + CLEAN,
         "sep=|\n" + CLEAN.replace(",", "|"),
-        "day;item;price\n14.03.2026;Café;1.234,5\n02.04.2026;茶;7\n",
-        'day, item, price\n3/14/2026, "Café", "1,234.5"\n\n4/2/2026, 茶 , 7\n,,\n',
-        "Prices\nMade on 1 May,,\n\n,day,item,price,\n,2026/3/14,Café,1234.5,\n,2026年4月2日,茶,7,",
+        CLEAN.replace(",", ";"),
+        CLEAN.replace("Café", "Café\0"),
+        CLEAN.encode("utf-16-le"),
+        'day, item, price\n2026-03-14, "Café", "1234.5"\n\n2026-04-02, 茶 , 7\n,,\n',
+        "Prices\nMade on 1 May,,\n\n,day,item,price,\n,2026-03-14,Café,1234.5,\n,2026-04-02,茶,7,",
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(plain, saved):
@@ -55,17 +57,47 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(plain, saved):
         ",value\nfirst,1\n",
         "note\nfirst; second\nthird\nfourth\nfifth\nsixth\n",
         "a,,c,,e\n1,2,3,4,5\n",
+        'host,version,n,day\n192.168.100.101,2024.1.2,"1,250",14.03.2026\n',
+        ",value\nfirst,high\nsecond,1\nthird,2\n",
     ],
 )
 def test_what_only_looks_untidy_is_left_alone(plain, table):
     assert plain("a.csv", table)[0] == {"table.csv": table}
 
 
+@pytest.mark.parametrize(
+    ("saved", "table", "told"),
+    [
+        ("ip;v\n192.168.100.101;2024.1.2\n", "ip,v\n192.168.100.101,2024.1.2\n", "header ip,v"),
+        ('n,m\n"1,250",1\n', 'n,m\n"1,250",1\n', "1,250 is ambiguous, and may mean 1.250 or 1250"),
+        ("was;Preis\nApfel;1,50\n", 'was,Preis\nApfel,"1,50"\n', "1,50 may be a decimal point"),
+        ("Preis\n1,50\n2,75\n", 'Preis\n"1,50"\n"2,75"\n', "2 rows under the header Preis"),
+        ("a\tb, c\nx\t1,5\n", 'a,"b, c"\nx,"1,5"\n', "1 rows"),
+        ("a,n\nx,1,250\ny,3\n", "a,n,\nx,1,250\ny,3,\n", "1 rows have more cells than the header"),
+        ("x,1\ny,2\n", "x,1\ny,2\n", "may be a row of data"),
+        ("a,tags\nx,p;q\ny,r;s\n", "a,tags\nx,p;q\ny,r;s\n", "it was split at commas"),
+        ("地区,销量\n华东,30\n".encode("gbk"), "地区,销量\n华东,30\n", "gb18030, which is a guess"),
+    ],
+)
+def test_values_stay_as_written_and_doubts_are_said(plain, saved, table, told):
+    texts, said = plain("a.csv", saved)
+    assert texts == {"table.csv": table}
+    assert told in said
+
+
+@pytest.mark.parametrize("title", ["", "Preise, Mai\n"])
+def test_a_table_that_splits_in_two_ways_is_not_split(plain, title):
+    saved = f"{title}Artikel;Preis, netto\nApfel;1,50\nBirne;2,10\n"
+    texts, said = plain("a.csv", saved)
+    assert texts == {"table.txt": saved}
+    assert "ambiguous whether" in said and "semicolons" in said
+
+
 def test_doubts_titles_and_totals_are_said_and_never_guessed(plain):
     texts, said = plain("a.csv", "In thousands\nwho;day;n\nA;01/02/2026;1.234\nTotal;;1.234\n")
     assert texts == {"table.csv": "who,day,n\nA,01/02/2026,1.234\nTotal,,1.234\n"}
-    assert "01/02/2026 may mean 2026-02-01 or 2026-01-02" in said
-    assert "1.234 may mean 1.234 or 1234" in said
+    assert "01/02/2026 is ambiguous, and may have the day or the month first" in said
+    assert "1.234 is ambiguous, and may mean 1.234 or 1234" in said
     assert "above the header stood: In thousands" in said
     assert "hold totals" in said
 
@@ -74,7 +106,7 @@ def test_a_second_row_of_names_or_units_is_not_taken_for_data(plain):
     texts, _ = plain("a.csv", ",Q1,,Q2,\nwho,n,sum,n,sum\nA,1,2,3,4\nB,5,6,7,8\n")
     assert texts["table.csv"].startswith("who,Q1 n,Q1 sum,Q2 n,Q2 sum\nA,1,")
     texts, said = plain("a.csv", 'who,sum\n,USD\nA,"1,200.5"\nB,3\n')
-    assert texts == {"table.csv": "who,sum\n,USD\nA,1200.5\nB,3\n"}
+    assert texts == {"table.csv": 'who,sum\n,USD\nA,"1,200.5"\nB,3\n'}
     assert "may be units and not data: ,USD" in said
 
 
@@ -110,6 +142,9 @@ def test_documents_give_their_text(plain):
     assert texts == {"text.txt": "[Page 1]\nFirst\n\n[Page 2]\n"}
     assert "1 have no text" in said
     assert plain("a.log", "你好\r\n".encode("utf-16"))[0] == {"text.txt": "你好\n"}
+    assert plain("a.py", "# 计算订单的总价\n".encode("gbk"))[0] == {
+        "text.txt": "# 计算订单的总价\n"
+    }
     assert plain("a.txt", "Fine as it is")[0] == plain("a.bin", b"\xff\0\1")[0] == {}
 
 
@@ -135,7 +170,7 @@ def stating_a_size(archive, size):
         ("a.pdf", lambda: pdf("Secret", password="x"), "password"),
         ("a.png", lambda: b"text", "not a PNG"),
         ("a.png", lambda: png((10_001, 10_000), "1", 0), "pixels"),
-        ("a.csv", lambda: "a,b\n华东,1\n".encode("gbk"), "line 2 is not UTF-8. Save it as CSV"),
+        ("a.csv", lambda: b"\xef\xbb\xbfa,b\n\xff,1\n", "not text in one encoding. Save it as CSV"),
         ("a.csv", lambda: 'a,b\n1,"open\n2,3\n', "row 2 is never closed"),
         ("a.csv", lambda: "a," * 3000 + "\n1,2" * 3000, "cells"),
         ("a.csv", lambda: xlsx(A=SALES), "workbook"),

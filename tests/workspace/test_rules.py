@@ -95,7 +95,7 @@ def test_no_link_or_import_brings_in_a_private_file(tmp_path, target, git):
     ("content", "said"),
     [
         (TABS.encode("utf-16-le"), "left out: it is not UTF-8"),
-        ("Use tabs, café.".encode("cp1252"), "some of its characters could not be read"),
+        ("Use tabs, café.".encode("cp1252"), "café.\n\n[This file is not UTF-8"),
         ("A rule.\n" * 60_000, "are cut here"),
         (Path("gone.md"), "cannot be read"),
     ],

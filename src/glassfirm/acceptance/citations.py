@@ -17,6 +17,7 @@ from markdown_it.token import Token
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import folders_of
 from glassfirm.base.output import clip
+from glassfirm.base.text import file_text
 from glassfirm.tools.edits import lines_of
 from glassfirm.tools.files import number_lines
 from glassfirm.workspace.confined import CACHES
@@ -94,9 +95,10 @@ async def cited(
 
 
 def _rows(path: str, data: bytes) -> list[str]:
-    if b"\0" in data:
+    file = file_text(data)
+    if file is None:
         raise Invalid(f"{path} is not a text file, so it has no lines. Name it without any.")
-    return lines_of(data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+    return lines_of(file.shown)
 
 
 def _passage(path: str, rows: list[str], first: int, last: int) -> list[str]:

@@ -143,10 +143,15 @@ class Loop:
             arguments = tool.arguments.model_validate_json(call.arguments.strip() or "{}")
         except ValidationError as error:
             problem = f"Bad arguments for {tool.name}: {explain(error)}."
+            if any(each["type"] == "extra_forbidden" for each in error.errors()):
+                known = ", ".join(tool.spec.parameters["properties"])
+                problem += f" Nothing was done. Its arguments are {known}."
             if turn.reply.cut:
                 problem += " Your reply was cut off at the length limit: send less at once."
             raise Invalid(problem) from None
         refuse_masks(tool.name, arguments_of(call) or {})
+        if tool.vet:
+            await tool.vet(arguments, self.transcript.seen())
         if tool.permit:
             await tool.permit(arguments, call.id)
         if tool.writes:

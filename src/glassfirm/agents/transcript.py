@@ -3,12 +3,14 @@
 What a model was sent for one of its replies is `Transcript(events_before_it).conversation()`.
 """
 
-import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
+from glassfirm.base.config_files import load_json
 from glassfirm.base.secrets import Mask
 from glassfirm.base.text import storable
 from glassfirm.models.types import Conversation, Picture
@@ -24,6 +26,7 @@ from glassfirm.records.transcript import (
     ToolFinished,
     ToolStarted,
 )
+from glassfirm.tools.tool import Seen
 
 MAX_PICTURES = 10
 """Only the latest pictures are sent, since each is paid for again on every turn."""
@@ -65,6 +68,22 @@ class Turn:
         yield self.reply
         yield from self.results
         yield from self.notes
+
+    def heard(self) -> list[str]:
+        """The results and messages that followed the reply."""
+        return [result.text for result in self.results] + [note.text for note in self.notes]
+
+    def written(self) -> list[str]:
+        """The texts in the calls that succeeded, and the whole lines that its edits made."""
+        texts = []
+        for call, result in self.outcomes:
+            if result.error:
+                continue
+            arguments = arguments_of(call) or {}
+            texts += [value for value in arguments.values() if isinstance(value, str)]
+            if call.name == "edit_file" and result.diff:
+                texts += re.findall(r"^\+(.{1,2000})$", result.diff, re.MULTILINE)
+        return texts
 
     def steps(self, describe: Callable[[ToolCall], str], width: int) -> Iterator[str]:
         """A short line for what was said and for each finished call, to remind the agent."""
@@ -155,6 +174,20 @@ class Transcript:
         ]
         return dict(shown[-MAX_PICTURES:])
 
+    def seen(self) -> Seen:
+        """What the model knew when it wrote its latest reply, and what that reply has written."""
+        start, last = self.compacted.replies, self.turns[-1]
+        opening = [self.brief, *(note.text for note in self.opening)]
+        present = chain(opening, _texts(self.turns[start:-1]), last.written())
+        compacted = _texts(islice(self.turns, start))
+        paths = (
+            str((arguments_of(call) or {}).get("path"))
+            for turn in self.turns
+            for call, result in turn.outcomes
+            if call.name in ("read_file", "write_file") and not result.error
+        )
+        return Seen(present, compacted, paths)
+
     def conversation(self, pictures: Mapping[int, Picture] = {}) -> Conversation:
         """What the model is sent next. The caller loads the pictures that `self.pictures` names."""
         assert self.prompt
@@ -167,11 +200,17 @@ def masked(prompt: Prompted, mask: Mask) -> Prompted:
     return prompt.model_copy(update=texts)
 
 
+def _texts(turns: Iterable[Turn]) -> Iterator[str]:
+    for turn in turns:
+        yield from turn.heard()
+        yield from turn.written()
+
+
 def arguments_of(call: ToolCall) -> dict[str, Any] | None:
     """A call's arguments, or None if the model did not write a JSON object."""
     try:
-        arguments = json.loads(call.arguments)
-    except (ValueError, RecursionError):
+        arguments = load_json(call.arguments)
+    except ValueError:
         return None
     return arguments if isinstance(arguments, dict) else None
 

@@ -5,11 +5,10 @@
 
 Whatever is wrong is raised as `Invalid`, in a sentence that starts with `name`: the file's path,
 or words such as "The plan". What is too large or too deeply nested is refused before it can
-take long.
+take long, and so is whatever a parser would silently drop.
 """
 
 import json
-import math
 import re
 import stat
 import tomllib
@@ -21,6 +20,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glassfirm.base.errors import Invalid, explain
+from glassfirm.base.text import file_text
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
@@ -58,13 +58,13 @@ def read_text(
 
 
 def decode(data: bytes, name: str | Path, *, limit: int = MAX_BYTES) -> str:
-    """Decode UTF-8, without a byte-order mark and with every line ending as LF."""
+    """Decode UTF-8, or what a byte-order mark says, with every line ending as LF."""
     if len(data) > limit:
         raise Invalid(f"{name} is larger than {limit:,} bytes.")
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Invalid(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    file = file_text(data, "utf-8")  # settings and commands must not rest on a guess
+    if file is None or file.lossy:
+        raise Invalid(f"{name} is not UTF-8 text. Save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", file.text)
 
 
 def read_toml(path: Path, *, limit: int = MAX_BYTES, missing_ok: bool = False) -> dict[str, Any]:
@@ -85,30 +85,52 @@ def parse_toml(text: str, name: str | Path) -> dict[str, Any]:
 def parse_json(text: str, name: str | Path) -> Any:
     with _explaining(name, "JSON"):
         try:
-            value = json.loads(text)
+            return load_json(text, unique_keys=True)
         except json.JSONDecodeError as error:
             problem = error.msg.removesuffix(" at")
             raise Invalid(f"{name} is not valid JSON at line {error.lineno}: {problem}.") from None
-        _check_depth(value)
-        return value
 
 
-def parse_yaml(text: str, name: str | Path, *, loader: Any = None, aliases: bool = True) -> Any:
-    """Parse one document with PyYAML's `SafeLoader`, or with another safe `loader`."""
+def load_json(text: str | bytes | bytearray, *, unique_keys: bool = False) -> Any:
+    """`json.loads` for what other programs write. Too deep a value is a `ValueError` as well."""
+    try:
+        value = json.loads(text, object_pairs_hook=_unique if unique_keys else None)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    _check_depth(value)
+    return value
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r} is there twice. Keep one of them")
+        table[key] = value
+    return table
+
+
+def parse_yaml(text: str, name: str | Path, *, all_text: bool = False, aliases: bool = True) -> Any:
+    """Parse one document, as `yaml_reading` describes. With `all_text`, `true` and `1` are text."""
     import yaml  # every command reads its settings, but few read YAML
+
+    from glassfirm.base import yaml_reading
 
     with _explaining(name, "YAML"):
         try:
-            _check_yaml_events(text, aliases=aliases)
-            value = yaml.load(text, loader or yaml.SafeLoader)
+            value = yaml_reading.load(
+                text, all_text=all_text, aliases=aliases, max_depth=MAX_DEPTH, max_growth=MAX_BYTES
+            )
+        except yaml_reading.TooDeep:
+            raise ValueError(_TOO_DEEP) from None
+        except yaml_reading.Misread as error:
+            raise Invalid(f"{name} would be misread at line {error.line}: {error}.") from None
         except yaml.MarkedYAMLError as error:
             line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
             advice = "Indent with spaces, and put text that has a colon in quotes."
             raise Invalid(f"{name} is not valid YAML{line}: {error.problem}. {advice}") from None
         except yaml.YAMLError as error:
             raise ValueError(str(error).partition("\n")[0]) from None
-        except (LookupError, AttributeError, TypeError):  # PyYAML's answer to `!!bool maybe`
-            raise ValueError("a value does not fit its tag (!!name)") from None
         _check_depth(value)
         return value
 
@@ -136,6 +158,8 @@ def _check_depth(value: object) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
         level = [inner for outer in level for inner in _values_in(outer)]
+        if not level:
+            return
     if any(isinstance(each, dict | list) for each in level):
         raise ValueError(_TOO_DEEP)
 
@@ -144,34 +168,3 @@ def _values_in(value: object) -> list[object]:
     if isinstance(value, dict):
         return list(value.values())
     return list(value) if isinstance(value, list | tuple) else []
-
-
-def _check_yaml_events(text: str, *, aliases: bool) -> None:
-    """Refuse, before anything is built, deep nesting and a few aliases that stand for gigabytes."""
-    import yaml
-
-    size = 0.0  # in characters, with every alias written out
-    anchored: dict[str | None, float] = {}
-    unclosed: list[tuple[str | None, float]] = []
-    for event in yaml.parse(text, yaml.SafeLoader):
-        match event:
-            case yaml.ScalarEvent():
-                anchored[event.anchor] = len(event.value) + 1
-                size += len(event.value) + 1
-            case yaml.CollectionStartEvent():
-                anchored[event.anchor] = math.inf  # an alias inside its own anchor never ends
-                unclosed.append((event.anchor, size))
-                size += 1
-                if len(unclosed) > MAX_DEPTH:
-                    raise ValueError(_TOO_DEEP)
-            case yaml.CollectionEndEvent():
-                anchor, size_before = unclosed.pop()
-                anchored[anchor] = size - size_before
-            case yaml.AliasEvent() if not aliases:
-                raise ValueError(
-                    "it has an alias (*name). Write the value out, or quote text that starts with *"
-                )
-            case yaml.AliasEvent():
-                size += anchored.get(event.anchor, 0)
-                if size > len(text) + MAX_BYTES:
-                    raise ValueError("its aliases (*name) repeat too much. Write the values out")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,7 +15,7 @@ from glassfirm.base.config_files import parse_yaml
 from glassfirm.base.errors import Invalid
 from glassfirm.base.frozen import Record
 from glassfirm.base.ids import Identified
-from glassfirm.library.sources import known_keys
+from glassfirm.library.sources import known_keys, plain_key
 from glassfirm.records.tasks import AgentKind
 
 TOOL_NAMES = (
@@ -62,6 +63,10 @@ _KEYS = (
     "reportsTo",
 )
 _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
+
+_GRANTS = ("tools", "skills", "mcp")
+_LIMITING = re.compile("tool|工具|权限|permission|allow|deny|denied|readonly|sandbox")
+_INHERITING = ("extends", "parent")
 
 _WRITING = ("write_file", "edit_file")
 
@@ -147,11 +152,13 @@ class Definition(Identified):
     instructions: str = ""
 
     def inheriting(self, parent: "Definition") -> "Definition":
+        """This definition on top of its parent's, whose instructions come first."""
         instructions = f"{parent.instructions}\n\n{self.instructions}".strip()
         own = {"name": self.name, "reports_to": self.reports_to, "instructions": instructions}
         return self.filled_from(parent).model_copy(update=own)
 
     def filled_from(self, other: "Definition") -> "Definition":
+        """This definition, with the other's value for each setting that it leaves open."""
         return other.model_copy(update=self.model_dump(by_alias=False, exclude_none=True))
 
     @property
@@ -211,10 +218,35 @@ def front_matter(text: str) -> tuple[object, str]:
 @lru_cache(maxsize=2048)
 def parse_definition(text: str) -> Definition:
     head, body = front_matter(text)
-    definition = Definition.model_validate({**known_keys(head, _KEYS), "instructions": body})
+    definition = Definition.model_validate({**_settings(head), "instructions": body})
     if unknown := [tool for tool in definition.tools or () if tool not in TOOL_NAMES]:
         raise Invalid(f"Unknown tool {unknown[0]!r}. The tools are {', '.join(TOOL_NAMES)}.")
     return definition
+
+
+def may_limit_tools(key: str) -> bool:
+    """Whether a key may be meant to limit an agent, so that ignoring it would grant too much."""
+    plain = plain_key(key)
+    return bool(_LIMITING.search(plain) or get_close_matches(plain, ["tools"], cutoff=0.8))
+
+
+def _settings(head: object) -> dict[str, object]:
+    if not isinstance(head, dict):
+        return known_keys(head, _KEYS)
+    given = {}
+    for key, value in head.items():
+        plain = plain_key(str(key))
+        if plain == "allowedtools":  # as other programs call it
+            key, plain = "tools", "tools"
+        if plain in _INHERITING:
+            raise Invalid(f"Unknown key {key!r}. Did you mean inherits?")
+        if plain != "tools" and may_limit_tools(plain):
+            raise Invalid(f"Unknown key {key!r}. Did you mean tools? It lists all that is granted.")
+        if key in given:
+            raise Invalid("It has both tools and allowed-tools. Keep one of them.")
+        # A blank grant grants nothing. Left open, it would be inherited.
+        given[key] = () if value is None and plain in _GRANTS else value
+    return known_keys(given, _KEYS)
 
 
 def _usable(id: str, tools: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Finding and reading the library's files, as people save them."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -59,17 +60,20 @@ def known_keys(data: object, known: Collection[str]) -> dict[str, object]:
     """
     if not isinstance(data, dict):
         raise Invalid(f"Expected keys with values, such as {', '.join(known)}.")
-    spelling = {_plain(key): key for key in known}
+    spelling = {plain_key(key): key for key in known}
     found: dict[str, object] = {}
     for key, value in data.items():
-        plain = _plain(str(key))
+        plain = plain_key(str(key))
         if plain in spelling:
-            if value is not None:
-                found[to_snake(spelling[plain])] = value
+            name = to_snake(spelling[plain])
+            if name in found:
+                raise Invalid(f"The key {spelling[plain]} is there twice. Keep one of them.")
+            found[name] = value
         elif close := get_close_matches(plain, spelling, n=1, cutoff=0.8):
             raise Invalid(f"Unknown key {key!r}. Did you mean {spelling[close[0]]}?")
-    return found
+    return {name: value for name, value in found.items() if value is not None}
 
 
-def _plain(key: str) -> str:
-    return key.strip().lower().replace("_", "").replace("-", "")
+def plain_key(key: str) -> str:
+    """One spelling for `allowed-tools`, `allowedTools` and `Allowed Tools`."""
+    return re.sub(r"[-_\s]", "", key).lower()

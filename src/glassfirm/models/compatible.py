@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import json
 from contextlib import suppress
 from urllib.request import getproxies, proxy_bypass
 
@@ -10,6 +9,7 @@ import aiohttp
 from pydantic_core import PydanticSerializationError, to_json
 from yarl import URL
 
+from glassfirm.base.config_files import load_json
 from glassfirm.base.sse import SseField, SseReader
 from glassfirm.base.text import storable, text_of
 from glassfirm.models.chat import Json, Reader, request_body
@@ -159,8 +159,8 @@ def _take_events(fields: list[SseField], reader: Reader, stream: Stream) -> bool
 
 def _take(reader: Reader, text: str) -> None:
     try:
-        reader.read(json.loads(text))
-    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        reader.read(load_json(text))
+    except (ValueError, TypeError, AttributeError, LookupError):
         raise ModelError("server", f"not in the Chat Completions format: {text}") from None
 
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from pydantic_core import from_json
 
+from glassfirm.base.config_files import load_json
 from glassfirm.base.text import storable
 from glassfirm.records.transcript import (
     Message,
@@ -86,8 +87,8 @@ def compact(value: object) -> str:
 
 def json_or_text(text: str) -> object:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
+        return load_json(text)
+    except ValueError:
         return text
 
 

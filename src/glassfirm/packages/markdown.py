@@ -13,6 +13,7 @@ from anyascii import anyascii
 from glassfirm.base.config_files import decode, parse_yaml
 from glassfirm.base.errors import Invalid
 from glassfirm.base.text import storable
+from glassfirm.library.sources import plain_key
 
 CREDITS = ("version", "license", "authors", "homepage", "tags", "sources", "metadata")
 """The keys that any document may have, which an export gives back as they came."""
@@ -24,20 +25,7 @@ _PROSE = re.compile(
     rf"^((?i:name|title|role|description):[ \t]+)({_PLAIN}.*(?:\n[ \t]+\S.*)*)", re.MULTILINE
 )
 _GOALS = re.compile(r"^(?i:goals):[ \t]*\n\s*?^( *)- .*(?:\n(?:[ -].*)?)*", re.MULTILINE)
-_MISREAD = re.compile(r":( |$)| #\S|^[@`*&!%]")
-_TAG = "tag:yaml.org,2002:"
-
-
-class _LiteralLoader(yaml.SafeLoader):
-    """Reads YAML so that `No`, `1.10` and `2026-01-01` stay the words that their author meant."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        None: [
-            (f"{_TAG}null", re.compile(r"(~|null|Null|NULL|)$")),
-            (f"{_TAG}bool", re.compile(r"(true|True|TRUE|false|False|FALSE)$")),
-            (f"{_TAG}int", re.compile(r"(0|-?[1-9][0-9]{0,17})$")),
-        ]
-    }
+_MISREAD = re.compile(r":( |$)| #|^[@`*&!%]")
 
 
 class _OneLineDumper(yaml.SafeDumper):
@@ -106,10 +94,7 @@ class Document:
 
 
 def decoded(content: bytes) -> str:
-    text = decode(content, "It")
-    if "\0" in text:  # UTF-16 without a byte-order mark
-        raise Invalid("It is not UTF-8 text. Save it as UTF-8.")
-    return text
+    return decode(content, "It")
 
 
 def split(text: str) -> tuple[str, str]:
@@ -123,16 +108,21 @@ def split(text: str) -> tuple[str, str]:
 
 
 def document(path: str, head: str, body: str) -> Document:
-    settings = parsed(_with_prose_quoted(head)).items()
-    return Document(
-        path, {re.sub("[-_ ]", "", k.lower()): v for k, v in settings if v is not None}, body
-    )
+    settings: dict[str, Any] = {}
+    for spelt, value in parsed(_with_prose_quoted(head)).items():
+        key = plain_key(spelt)
+        if key in settings:
+            raise Invalid(f"The key {spelt} is there twice. Keep one of them.")
+        settings[key] = value
+    # A blank list of tools says something: that there are none.
+    given = {key: value for key, value in settings.items() if value is not None or "tool" in key}
+    return Document(path, given, body)
 
 
 def parsed(text: str) -> dict[str, Any]:
     """Parse YAML into keys with values that can be stored as JSON."""
     untabbed = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
-    value = parse_yaml(untabbed, "It", loader=_LiteralLoader, aliases=False) or {}
+    value = parse_yaml(untabbed, "It", aliases=False) or {}
     if not isinstance(value, dict):
         raise Invalid("Its YAML should be keys with values, such as `name: Editor`.")
     try:

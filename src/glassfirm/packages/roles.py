@@ -11,6 +11,7 @@ from glassfirm.graph.rules import role_name_problem
 from glassfirm.library.definitions import TOOL_NAMES, Agent, Definition
 from glassfirm.library.lookup import SHIPPED, Library
 from glassfirm.library.skills import find_skill
+from glassfirm.packages import grants
 from glassfirm.packages.archive import OUR_SIDECAR, Files
 from glassfirm.packages.index import Index
 from glassfirm.packages.layout import Layout
@@ -22,7 +23,7 @@ PARENT = "imported"
 MAX_SKILLS = 200
 
 _READ = {"schema", "kind", "slug", "name", "title", "role", "description", "reportsto"}
-_READ |= {"skills", "docs", *CREDITS}
+_READ |= {"skills", "docs", *CREDITS, *grants.KEYS}
 _INTRODUCTION = re.compile(r"(You are|You're)\b[^.:—]*[.] +(?=\S)|你是[^。]*。(?=\S)")
 _LABELS = {"reports_to", "scope", "path", "version", "mcp"}
 
@@ -137,7 +138,7 @@ class PackageRoles:
             name=name,
             description=description,
             inherits=settings.inherits,
-            tools=tools,
+            tools=grants.granted(document, tools or (), slug, self.layout.notes),
             skills=self._skills(document),
             mcp=(),
             work_graphs=tuple(t for t in settings.work_graphs or () if t in self._templates),

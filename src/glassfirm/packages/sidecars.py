@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.frozen import Record
 from glassfirm.graph.shape import OrgGraph, WorkGraph
-from glassfirm.library.definitions import McpGrants, Names
+from glassfirm.library.definitions import McpGrants, Names, may_limit_tools
 from glassfirm.packages.archive import OUR_SIDECAR, PAPERCLIP_SIDECAR
 from glassfirm.packages.layout import Layout, TooMuchYaml
 from glassfirm.records.companies import NetworkPolicy
@@ -32,6 +32,17 @@ class AgentSettings(Record):
     advises: bool = False
     mcp: McpGrants = ()
     """An import grants none of these MCP tools, but tells the person that they are missing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _grant_no_more(cls, given: Any) -> Any:
+        """Neither a blank `tools` nor a misspelt one may leave the agent with a builder's."""
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key != "tools" and may_limit_tools(key):
+                raise ValueError(f"unknown key {key!r}. Did you mean tools?")
+        return given | {"tools": ()} if given.get("tools", ()) is None else given
 
 
 class Times(Record):

@@ -5,7 +5,6 @@ there (an editable install, a workspace link, a script's first line) is pointed 
 """
 
 import glob
-import json
 import os
 import re
 import shlex
@@ -13,6 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from glassfirm.base.config_files import load_json
 from glassfirm.base.file_names import portable
 from glassfirm.workspace import confined
 
@@ -145,7 +145,7 @@ def _own_packages(site: Path, origin: Path, copy: Path) -> dict[str, Path]:
     direct = glob.glob("*.dist-info/direct_url.json", root_dir=site)
     for info in filter(_real_folder, ((site / name).parent for name in direct)):
         try:
-            url = urlsplit(json.loads(_small_file(info / "direct_url.json"))["url"])
+            url = urlsplit(load_json(_small_file(info / "direct_url.json"))["url"])
         except (ValueError, KeyError, TypeError):
             continue
         project = Path(os.path.realpath(unquote(url.path)))

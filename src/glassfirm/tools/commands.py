@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glassfirm.base.frozen import Record
+from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Words
 from glassfirm.sandbox.shell import MAX_BACKGROUND
 
@@ -29,7 +29,7 @@ _NETWORK = "Reach the whole network, if the person agrees. Not needed for localh
 _TIMEOUT = f"Seconds: {DEFAULT_TIMEOUT} by default, at most {MAX_TIMEOUT}."
 
 
-class Command(Record):
+class Command(Input):
     command: Words
     background: Annotated[bool, Field(description=_BACKGROUND)] | None = None
     packages: Annotated[bool, Field(description=_PACKAGES)] | None = None

@@ -8,48 +8,59 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.frozen import Record
+from glassfirm.base.frozen import Input
 from glassfirm.tools import files
 from glassfirm.tools.edits import lines_of
 from glassfirm.tools.material import Material
-from glassfirm.tools.tool import Result, Tool
+from glassfirm.tools.tool import Result, Seen, Tool
 
 Folder = Callable[[], Awaitable[Path]]
 """Gives the agent's copy of the project, which is made only when a tool first needs it."""
 
 
-class Read(Record):
+Encoding = Annotated[str, Field(description="Only for a file that is not UTF-8, such as gbk.")]
+_DISCARD = "True to throw away an existing file's text unread, or to cut most of it."
+
+
+class Read(Input):
     path: str
     start: Annotated[int, Field(ge=1, description="The first line.")] | None = None
     lines: Annotated[int, Field(ge=1, description=f"Default {files.READ_LINES}.")] | None = None
     numbered: Annotated[bool, Field(description="Put its number before each line.")] = False
+    encoding: Encoding | None = None
 
 
-class ListFiles(Record):
+class ListFiles(Input):
     path: str = "."
     pattern: Annotated[str, Field(description="A glob for names or paths: *.py")] | None = None
 
 
-class Search(Record):
+class Search(Input):
     pattern: Annotated[str, Field(description="Python syntax; begin with (?i) to ignore case.")]
     path: Annotated[str, Field(description="A folder or a file. Default: all.")] = "."
 
 
-class Write(Record):
+class Write(Input):
     path: str
     content: str
+    discard: Annotated[bool, Field(description=_DISCARD)] = False
+    encoding: Encoding | None = None
 
 
-class EditFile(Record):
+class EditFile(Input):
     path: str
     old: Annotated[str, Field(description="Exact, with its indentation and no line numbers.")]
     new: str
+    encoding: Encoding | None = None
 
 
 _READ = "Read a text file, or some of its lines. All tools take paths from the project's root."
 _LIST = "List the files under a folder, at any depth, without caches and installed dependencies."
 _SEARCH = "Search files' contents by regular expression. Gives path:line: text for each match."
-_WRITE = "Create a file, with its folders, or replace all of it. To change a part, use edit_file."
+_WRITE = (
+    "Create a file, with its folders, or replace all of one that you have read whole. "
+    "To change or add a part, use edit_file."
+)
 _EDIT = "Replace old with new in a file. old must occur exactly once: add lines around it if not."
 
 
@@ -59,15 +70,18 @@ def file_tools(
     material: Material,
     warning: Callable[[Path, str], Awaitable[str]],
 ) -> list[Tool[Any]]:
-    """`warning` gives what else to say of a path that was written in the folder, if anything."""
+    """The five file tools.
+
+    `artifacts` gives the task's documents, which `read_file` finds by name. `warning` gives what
+    else to tell the agent about a path that it has written, if anything.
+    """
 
     async def read(call: Read) -> Result:
+        options = (call.start, call.lines, call.numbered, call.encoding)
         if place := material.place(call.path):
-            return await asyncio.to_thread(place.read, call.start, call.lines, call.numbered)
+            return await asyncio.to_thread(place.read, *options)
         try:
-            text = await asyncio.to_thread(
-                files.read_file, await folder(), call.path, call.start, call.lines, call.numbered
-            )
+            text = await asyncio.to_thread(files.read_file, await folder(), call.path, *options)
         except Invalid:
             if call.path not in artifacts():
                 raise
@@ -88,10 +102,16 @@ def file_tools(
         root = await folder()
         return Result(await asyncio.to_thread(files.search_files, root, call.pattern, call.path))
 
-    async def write(call: Write) -> Result:
+    async def vet_write(call: Write, seen: Seen) -> None:
         material.protect(call.path)
+        given = (call.path, call.content, seen, call.discard, call.encoding)
+        await asyncio.to_thread(files.vet_rewrite, await folder(), *given)
+
+    async def write(call: Write) -> Result:
         root = await folder()
-        diff = await asyncio.to_thread(files.write_file, root, call.path, call.content)
+        diff = await asyncio.to_thread(
+            files.write_file, root, call.path, call.content, call.encoding
+        )
         said = f"Wrote {call.path}."
         if not diff:
             said = f"{call.path} already held exactly this, so nothing changed."
@@ -100,13 +120,15 @@ def file_tools(
     async def edit(call: EditFile) -> Result:
         material.protect(call.path)
         root = await folder()
-        diff = await asyncio.to_thread(files.edit_file, root, call.path, call.old, call.new)
+        diff = await asyncio.to_thread(
+            files.edit_file, root, call.path, call.old, call.new, call.encoding
+        )
         return Result(f"Edited {call.path}. {await warning(root, call.path)}".strip(), diff=diff)
 
     return [
         Tool("read_file", _READ, Read, read),
         Tool("list_files", _LIST, ListFiles, listing),
         Tool("search_files", _SEARCH, Search, search),
-        Tool("write_file", _WRITE, Write, write, writes=True),
+        Tool("write_file", _WRITE, Write, write, writes=True, vet=vet_write),
         Tool("edit_file", _EDIT, EditFile, edit, writes=True),
     ]

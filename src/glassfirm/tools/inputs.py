@@ -27,6 +27,8 @@ MAX_INPUT = 50 * 2**20
 
 _MAX_NAME = 200
 _INDEX = ".parts.json"
+_EDITIONS = {"table": ".2", "workbook": ".2", "other": ".2"}
+"""Raise one when that kind's plain form changes, so that stored forms are made again."""
 _PARTS = TypeAdapter(list[documents.Part])
 
 
@@ -123,6 +125,7 @@ class Inputs:
         )
 
     async def _render(self, input: InputFile, source: Path) -> None:
+        """Make an input's plain form, unless it exists."""
         target = self._plain(input)
         if target.exists():
             return
@@ -134,7 +137,9 @@ class Inputs:
             (draft / _INDEX).write_bytes(_PARTS.dump_json(parts))
 
     def _plain(self, input: InputFile) -> Path:
-        return self.folder / f"{input.id}.{documents.kind_of(input.name)}"
+        """The folder of an input's plain form."""
+        kind = documents.kind_of(input.name)
+        return self.folder / f"{input.id}.{kind}{_EDITIONS.get(kind, '')}"
 
 
 def too_large(name: str) -> Invalid:

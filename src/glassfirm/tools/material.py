@@ -20,16 +20,21 @@ _PATH = re.compile(r"\$\{?(INPUTS|SOURCES|SKILLS|BRIEF)\}?(?:/+(.*))?", re.DOTAL
 
 @dataclass(frozen=True)
 class MaterialPath:
+    """A path inside one of those folders: `$INPUTS/a.csv` has the variable INPUTS."""
+
     variable: str
     root: Path
     path: str
 
-    def read(self, start: int | None, lines: int | None, numbered: bool = False) -> Result:
-        """An input is read in its plain form, where it has one."""
+    def read(
+        self, start: int | None, lines: int | None, numbered: bool, encoding: str | None
+    ) -> Result:
+        """An input is read in its plain form, where it has one and no `encoding` is named."""
         name = portable(confined.inside(self.root, self.path).relative_to(self.root.resolve()))
         plain = self.root / PLAIN / native(name)
-        if self.variable != "INPUTS" or name == "." or not plain.is_dir():
-            return Result(files.read_file(self.root, self.path, start, lines, numbered))
+        as_saved = encoding is not None and kind_of(name) in ("table", "other")
+        if self.variable != "INPUTS" or name == "." or not plain.is_dir() or as_saved:
+            return Result(files.read_file(self.root, self.path, start, lines, numbered, encoding))
         if kind_of(name) == "picture":
             said = f"The picture {name} follows. If you see none, say so, and do not guess."
             return Result(said, picture=name)
@@ -77,5 +82,6 @@ class Material:
         return None
 
     def protect(self, path: str) -> None:
+        """Refuse to write to a path inside these folders."""
         if place := self.place(path):
             raise Invalid(f"${place.variable} is read-only. Write into the project instead.")

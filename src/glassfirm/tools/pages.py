@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.frozen import Record
+from glassfirm.base.frozen import Input
 from glassfirm.records.goals import Words
 from glassfirm.sandbox import browser
 
@@ -26,13 +26,13 @@ _TARGET = 'A Playwright selector, such as `#total`, `text=Save` or `role=button[
 _VALUE = "The text to fill in, the option to select, or the key to press, such as Enter."
 
 
-class Action(Record):
+class Action(Input):
     do: Literal["click", "fill", "select", "press", "hover", "scroll_to", "wait_for"]
     target: Annotated[Words, Field(description=_TARGET)]
     value: Annotated[str, Field(description=_VALUE)] | None = None
 
 
-class View(Record):
+class View(Input):
     url: Annotated[Words, Field(description=_URL)]
     actions: (
         Annotated[list[Action], Field(max_length=30, description="Done in order, before the look.")]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from glassfirm.base.frozen import Record
+from glassfirm.base.frozen import Input, Record
 from glassfirm.records.goals import Prose, Words
 
 FINISH_TRIES = 3
@@ -39,7 +39,7 @@ WRITE_ARTIFACT = (
 )
 
 
-class Artifact(Record):
+class Artifact(Input):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$", description="Such as plan.md.")]
     content: Words
 

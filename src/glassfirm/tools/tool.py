@@ -1,6 +1,6 @@
 """What a tool is, and what it gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -25,6 +25,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Result:
     text: str
+    """What the model reads."""
     error: bool = False
     diff: str | None = None
     picture: str | None = None
@@ -34,8 +35,23 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """What a model had been shown, or had written itself, when it made a call.
+
+    Each field can be read once, and costs nothing until then: a transcript may be very long.
+    """
+
+    present: Iterable[str] = ()
+    """The texts that are still in its conversation."""
+    compacted: Iterable[str] = ()
+    """Those that compaction has dropped."""
+    paths: Iterable[str] = ()
+    """The files that it has read or written."""
+
+
+@dataclass(frozen=True)
 class Tool(Generic[A]):
-    """`run` and `permit` raise `Invalid` for whatever the agent should hear and correct."""
+    """`run`, `vet` and `permit` raise `Invalid` for whatever the agent should hear and correct."""
 
     name: str
     description: str
@@ -49,6 +65,8 @@ class Tool(Generic[A]):
     """For a tool that hands work in: the refusals in a row that end the attempt."""
     parameters: dict[str, Any] | None = None
     """The schema that the model is given, where it is not that of `arguments`."""
+    vet: Callable[[A, Seen], Awaitable[None]] | None = None
+    """Refuses a call that rests on something that the model has not seen."""
 
     @property
     def spec(self) -> ToolSpec:
@@ -81,5 +99,7 @@ def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
         del lean["anyOf"]
         return _lean(options[0], definitions) | lean
     if "properties" in schema:
-        lean["properties"] = {k: _lean(v, definitions) for k, v in schema["properties"].items()}
+        lean["properties"] = {
+            name: _lean(field, definitions) for name, field in schema["properties"].items()
+        }
     return lean

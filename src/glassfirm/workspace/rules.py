@@ -5,7 +5,6 @@ folder also holds the person's secrets, and a cloned repository chooses its own 
 So whatever these lead to must pass `_Reader._why_private` before it is read.
 """
 
-import codecs
 import os
 import re
 import subprocess
@@ -18,6 +17,7 @@ from markdown_it import MarkdownIt
 
 from glassfirm.base.file_names import in_git, native, portable
 from glassfirm.base.secrets import is_private, is_secret_file
+from glassfirm.base.text import file_text
 from glassfirm.workspace import confined
 from glassfirm.workspace.git import Git
 
@@ -129,14 +129,13 @@ class _Reader:
         if is_private(portable(real.name), data):
             self._leave_out(name, "it may hold secrets")
             return ""
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-        if "\0" in text:
+        file = file_text(data)
+        if file is None:
             self._leave_out(name, "it is not UTF-8 text")
             return ""
-        text = re.sub(r"\r\n?", "\n", text).strip()
-        if text.count("\ufffd") > data.count("\ufffd".encode()):
-            text += "\n\n[This file is not UTF-8, so some of its characters could not be read.]"
+        text = file.shown.replace("\r", "\n").strip()
+        if file.guessed or file.lossy:
+            text += "\n\n[This file is not UTF-8, so some of its characters may be wrong.]"
         return text
 
     def _why_private(self, real: Path) -> str | None:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from glassfirm.agents.outside.gateway import Gateway
 from glassfirm.agents.outside.program import OutsideProgram
+from glassfirm.base.config_files import load_json
 from glassfirm.base.errors import explain
 from glassfirm.base.secrets import Mask
 from glassfirm.models.types import compact
@@ -93,8 +94,8 @@ class _Lines:
 
 
 def _message(line: bytes) -> dict[str, Any] | None:
-    with suppress(ValueError, RecursionError):
-        match message := json.loads(line):
+    with suppress(ValueError):
+        match message := load_json(line):
             case {"method": str()} | {"id": _, "result": _}:
                 return dict(message)
             case {"id": _, "error": {"code": int(), "message": str()}}:

@@ -6,7 +6,6 @@ its admission like any other, and the tokens are the provider's figures, not the
 
 import asyncio
 import hmac
-import json
 import logging
 import re
 import secrets
@@ -23,6 +22,7 @@ from yarl import URL
 
 from glassfirm.agents.outside.meter import Meter
 from glassfirm.agents.outside.program import OutsideProgram
+from glassfirm.base.config_files import load_json
 from glassfirm.base.secrets import MASK, Mask, Secrets
 from glassfirm.base.text import storable, text_of
 from glassfirm.models.compatible import proxy_for
@@ -160,7 +160,7 @@ class Gateway:
     def _masked(self, body: bytes) -> dict[str, Any]:
         # A short value in the agent's table is a word such as `none`, which any file may have.
         given = Mask([self.key, *self.program.secrets], MASK, shortest=16)
-        masked: dict[str, Any] = (given | self.mask).in_json(dict(json.loads(body)))
+        masked: dict[str, Any] = (given | self.mask).in_json(dict(load_json(body)))
         return masked
 
     async def _relay(

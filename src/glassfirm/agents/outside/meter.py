@@ -3,11 +3,11 @@
 It knows OpenAI's Chat Completions and Responses, Anthropic's Messages and the Gemini API.
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
 
+from glassfirm.base.config_files import load_json
 from glassfirm.base.sse import SseField, SseReader
 from glassfirm.models.types import Tokens
 
@@ -45,8 +45,8 @@ class Meter:
                 self._read(value)
 
     def _read(self, data: bytes | bytearray) -> None:
-        with suppress(ValueError, RecursionError):
-            value = json.loads(data)
+        with suppress(ValueError):
+            value = load_json(data)
             for event in value if isinstance(value, list) else [value]:
                 self.written += _texts(event)
                 # Each figure is a total so far, and an event may repeat only some of them.

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import ValidationError
 from typer import Argument, Option
 
+from glassfirm.base.config_files import parse_json
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.cli import options
 from glassfirm.cli.app import new_app
@@ -330,6 +331,6 @@ async def _show(api: Api, company: CompanyView, *, as_json: bool) -> None:
 
 def _read_graph(file: str) -> OrgGraph:
     try:
-        return OrgGraph.model_validate_json(options.read(file))
+        return OrgGraph.model_validate(parse_json(options.read(file), f"--set: {file}"))
     except ValidationError as error:
         raise Invalid(f"--set: {file} is not an org graph: {explain(error)}.") from None

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import ValidationError
 from typer import Argument, Context, Option
 
+from glassfirm.base.config_files import parse_json
 from glassfirm.base.errors import Invalid, NotFound, explain
 from glassfirm.cli import options
 from glassfirm.cli.app import new_app
@@ -201,7 +202,7 @@ def _plan(file: Path) -> Plan:
     try:
         if file.suffix.lower() != ".json":
             return plans.from_yaml(options.read(file), Plan(tasks=())) or Plan.model_validate({})
-        return Plan.model_validate_json(options.read(file))
+        return Plan.model_validate(parse_json(options.read(file), file), extra="forbid")
     except ValidationError as error:
         raise Invalid(f"{file} is not a plan: {explain(error)}.") from None
 

@@ -28,6 +28,8 @@ _GUIDE = """\
 #       A command must fail before the work and exit with 0 after it; with `guard: true` it passes
 #       from the start. An item without a command is judged by a model.
 # file  path and content. Commands find it at $CHECKS/path.
+#
+# Put a value in single quotes if it holds ": " or " #", or begins with a sign such as ! or [.
 
 """
 
@@ -85,7 +87,7 @@ def as_yaml(plan: Plan) -> str:
 def from_yaml(text: str, before: Plan) -> Plan | None:
     """Read an edit of the plan `before`. None for a file with nothing in it."""
     # Every value as text, so that `command: true` and `id: 1.10` stay as they were typed.
-    data = parse_yaml(text, "The plan", loader=yaml.BaseLoader, aliases=False)
+    data = parse_yaml(text, "The plan", all_text=True, aliases=False)
     if not data:
         return None
     try:
@@ -99,9 +101,9 @@ def from_yaml(text: str, before: Plan) -> Plan | None:
 def _completed(data: Any, before: Plan) -> Any:
     """Blank fields are left out, new items get an id, and the person's items stay theirs."""
     owners = {(str(t.seq), item.id): item.owner for t in before.tasks for item in t.items}
-    tasks = [{key: value for key, value in task.items() if value} for task in data["tasks"]]
+    tasks = [_without_blanks(task) for task in data["tasks"]]
     for task in tasks:
-        items = [{key: value for key, value in i.items() if value} for i in task.get("items", ())]
+        items = [_without_blanks(item) for item in task.get("items", ())]
         taken = {item.get("id") for item in items}
         fresh = (id for id in map(str, count(1)) if id not in taken)
         for item in items:
@@ -109,6 +111,10 @@ def _completed(data: Any, before: Plan) -> Any:
             item["owner"] = owners.get((task.get("seq", ""), item["id"]), "person")
         task["items"] = items
     return data | {"tasks": tasks}
+
+
+def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value != ""}
 
 
 async def _open_editor(draft: Path) -> None:

@@ -24,6 +24,7 @@ from glassfirm.tools.reporting import (
     FinishBuilding,
     Question,
 )
+from glassfirm.tools.rewrites import require_written_out
 from glassfirm.tools.tool import Result, Tool, Verdict
 
 
@@ -34,6 +35,7 @@ def toolbox(attempt: GoalAttempt, folder: Folder, material: Material) -> list[To
     async def write_artifact(call: Artifact) -> Result:
         if call.name.lower() == document.NAME:
             raise Invalid(f"{document.NAME} is rendered from the items. Choose another name.")
+        require_written_out(call.name, artifacts().get(call.name, ""), call.content)
         written = ArtifactWritten(name=call.name, content=call.content)
         return Result(f"Saved {call.name}.", drafts=(attempt.draft(written),))
 

@@ -9,7 +9,6 @@ import asyncio
 import json
 import os
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +18,8 @@ from urllib.parse import unquote, urlsplit
 
 import tomlkit
 
+from glassfirm.base.config_files import load_json, parse_toml
+from glassfirm.base.errors import Invalid
 from glassfirm.base.text import text_of
 from glassfirm.sandbox.dependencies.listing import table
 from glassfirm.sandbox.dependencies.network import Host, without_credentials
@@ -203,14 +204,14 @@ async def of_go(path: Sequence[Path]) -> Configuration:
 
 
 def toml_of(file: Path) -> dict[str, Any]:
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(_text(file))
+    with suppress(Invalid):
+        return parse_toml(_text(file), file)
     return {}
 
 
 def _json(text: str) -> dict[str, Any]:
     with suppress(ValueError):
-        return table(json.loads(text))
+        return table(load_json(text))
     return {}
 
 

@@ -3,13 +3,15 @@
 import os
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from glassfirm.base.config_files import parse_toml
+from glassfirm.base.errors import Invalid
 from glassfirm.base.file_names import native, portable
+from glassfirm.base.text import file_text
 from glassfirm.workspace import confined
 
 _LARGEST = 50_000_000
@@ -83,16 +85,14 @@ class Listing:
 
     def text(self, name: str) -> str:
         """A file's text. It may be UTF-16, as PowerShell writes `pip freeze > requirements.txt`."""
-        data = self.read(name)
-        wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-        return re.sub(r"\r\n?", "\n", text)
+        file = file_text(self.read(name))
+        return file.shown.replace("\r", "\n") if file else ""
 
     def toml(self, name: str) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text(name))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Unreadable(f"{name} is not valid TOML: {error}.") from None
+            return parse_toml(self.text(name), name)
+        except Invalid as error:
+            raise Unreadable(str(error)) from None
 
     def matching(self, folder: str, patterns: Iterable[str], file: str) -> list[str]:
         """The folders with that file that a workspace's globs name. `!` takes some away."""

@@ -1,6 +1,5 @@
 """package.json, for npm, pnpm and Yarn."""
 
-import json
 import re
 import shlex
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from glassfirm.base.config_files import load_json
 from glassfirm.sandbox.dependencies.listing import Listing, Unreadable, join, strings, table
 from glassfirm.sandbox.dependencies.manifest import Manifest, Step
 
@@ -83,8 +83,8 @@ def read(listing: Listing, folder: str) -> NodeManifest:
 def read_package(listing: Listing, folder: str) -> dict[str, Any]:
     name = join(folder, "package.json")
     try:
-        package = json.loads(listing.text(name))
-    except (ValueError, RecursionError) as error:
+        package = load_json(listing.text(name))
+    except ValueError as error:
         raise Unreadable(f"{name} is not valid JSON: {error}.") from None
     if not isinstance(package, dict):
         raise Unreadable(f"{name} must hold a JSON object.")
@@ -97,7 +97,7 @@ def _workspace_globs(listing: Listing, folder: str, root: dict[str, Any]) -> lis
         return strings(root.get("workspaces")) or strings(table(root, "workspaces").get("packages"))
     try:
         return strings(table(yaml.safe_load(listing.text(name))).get("packages"))
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise Unreadable(f"{name} is not valid YAML: {error}") from None
 
 

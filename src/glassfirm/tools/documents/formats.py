@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 from zipfile import ZipFile
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.text import storable
+from glassfirm.base.text import FileText, file_text, storable
 from glassfirm.tools.documents import Part, tables
 
 MAX_UNPACKED = 250 * 2**20
@@ -40,13 +40,17 @@ def table(source: Path, into: Path) -> Iterator[Part]:
     data = source.read_bytes()
     if data.startswith((b"PK\3\4", _OLD_OFFICE)):
         raise Invalid("it is a workbook with the name of a CSV file. Save it as .xlsx.")
+    # A table is text even with NULs: some exports pad with them, and UTF-16 may lack its mark.
+    file = file_text(data) or FileText(data.decode(json.detect_encoding(data), "surrogateescape"))
+    if file.lossy:
+        raise Invalid("it is not text in one encoding. Save it as CSV UTF-8, or as .xlsx.")
+    notes = _encoding_notes(file)
     try:
-        text = _decoded(data)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Invalid(f"line {line} is not UTF-8. Save it as CSV UTF-8, or as .xlsx.") from None
-    rows, separator = tables.parse(text)
-    yield tables.write(into / "table.csv", rows, decimal_comma=separator != ",")
+        rows, doubts = tables.parse(file.text)
+    except tables.Ambiguous as doubt:
+        yield _text(into / "table.txt", file.text, "; ".join(["", str(doubt), *notes]))
+    else:
+        yield tables.write(into / "table.csv", rows, notes=[*notes, *doubts])
 
 
 def workbook(source: Path, into: Path) -> Iterator[Part]:
@@ -115,18 +119,20 @@ def picture(source: Path, into: Path) -> Iterator[Part]:
 
 
 def other(source: Path, into: Path) -> Iterator[Part]:
-    """Text needs no plain form, unless it is UTF-16 or its lines are too long to read."""
+    """Text needs no plain form, unless it is not UTF-8 or its lines are too long to read."""
     data = source.read_bytes()
-    try:
-        text = _decoded(data).replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return
-    if "\0" not in text and (b"\0" in data or folded(text) != text):
-        yield _text(into / "text.txt", text)
+    file = file_text(data) or file_text(data, json.detect_encoding(data))
+    if file and not file.lossy and (file.encoding != "utf-8" or folded(file.text) != file.shown):
+        yield _text(into / "text.txt", file.text, "; ".join(["", *_encoding_notes(file)]))
 
 
-def _decoded(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data))  # UTF-8, or what a byte-order mark says
+def _encoding_notes(file: FileText) -> list[str]:
+    if not file.guessed:
+        return []
+    return [
+        f"it is not UTF-8, and was read as {file.encoding}, which is a guess: if its words look "
+        "wrong, read the original with another `encoding`"
+    ]
 
 
 def _text(path: Path, text: str, note: str = "") -> Part:

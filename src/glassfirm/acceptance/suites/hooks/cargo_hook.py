@@ -141,7 +141,7 @@ class _Output:
         try:
             message = json.loads(line)
             target = message["target"]
-        except (ValueError, KeyError):
+        except (ValueError, KeyError, RecursionError):
             return
         if message.get("executable"):
             self._sources[os.path.basename(message["executable"])] = target["src_path"]

@@ -98,7 +98,7 @@ class _Events:
         try:
             event = json.loads(line)
             action = event["Action"]
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             # Before Go 1.24, a package that does not build is reported in plain text.
             if unbuilt := re.match(r"FAIL\t(\S+) \[(build|setup) failed\]", line):
                 self._run.test("", unbuilt[1], "failed", line)

@@ -1,0 +1,154 @@
+"""YAML, read so that it means what was typed. `config_files.parse_yaml` is the way in.
+
+Plain YAML drops the `!` of `! grep`, all after ` #`, and the first of two equal keys. It also
+reads `no`, `1.10` and `010` as false, 1.1 and 8. Here the former are refused, and the latter
+stay text.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+_TAG = "tag:yaml.org,2002:"
+_PROSE_KEYS = {
+    *("name", "label", "title", "description", "whentouse", "method", "passcondition"),
+    *("command", "text", "thinking", "content", "summary"),
+}
+"""In their values, even a single word may go on after a `#`."""
+_FRACTION = re.compile(r"(?=.{,15}$)-?(0(?!\.0000)|[1-9][0-9]*)\.(0|[0-9]*[1-9])$")
+_ONE_WORD = re.compile(r"[!-~]+")
+_COMMENT = re.compile(r"[ \t]+#(?P<glued>\S)?")
+_QUOTE_IT = "Put the whole value in single quotes"
+
+
+class Misread(ValueError):
+    """Valid YAML that would not mean what it seems to say."""
+
+    def __init__(self, event: yaml.Event, problem: str) -> None:
+        super().__init__(problem)
+        assert event.start_mark
+        self.line = event.start_mark.line + 1
+
+
+class TooDeep(ValueError):
+    pass
+
+
+class _Loader(yaml.SafeLoader):
+    """Takes a value for a number only if that number is written back with the same digits."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        None: [
+            (f"{_TAG}null", re.compile(r"(~|null|Null|NULL|)$")),
+            (f"{_TAG}bool", re.compile(r"(true|True|TRUE|false|False|FALSE)$")),
+            (f"{_TAG}int", re.compile(r"(0|-?[1-9][0-9]{0,17})$")),
+            (f"{_TAG}float", _FRACTION),
+            (f"{_TAG}merge", re.compile(r"<<$")),
+        ]
+    }
+
+
+def load(text: str, *, all_text: bool, aliases: bool, max_depth: int, max_growth: int) -> Any:
+    """`max_growth` is how many characters aliases may add to the text."""
+    events = list(_shallow(text, max_depth))
+    _check_aliases(events, len(text) + max_growth, allowed=aliases)
+    _check_meaning(events, text)
+    return yaml.load(text, yaml.BaseLoader if all_text else _Loader)
+
+
+def _shallow(text: str, max_depth: int) -> Iterator[yaml.Event]:
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > max_depth:
+            raise TooDeep
+        yield event
+
+
+def _check_aliases(events: list[yaml.Event], max_size: int, *, allowed: bool) -> None:
+    """Refuse, before anything is built, a few aliases that stand for gigabytes."""
+    size = 0.0  # in characters, with every alias written out
+    anchored: dict[str | None, float] = {}
+    unclosed: list[tuple[str | None, float]] = []
+    for event in events:
+        match event:
+            case yaml.ScalarEvent():
+                anchored[event.anchor] = len(event.value) + 1
+                size += len(event.value) + 1
+            case yaml.CollectionStartEvent():
+                anchored[event.anchor] = math.inf  # an alias inside its own anchor never ends
+                unclosed.append((event.anchor, size))
+                size += 1
+            case yaml.CollectionEndEvent():
+                anchor, size_before = unclosed.pop()
+                anchored[anchor] = size - size_before
+            case yaml.AliasEvent() if not allowed or event.anchor not in anchored:
+                problem = f"it has an alias (*{event.anchor}) that cannot be used"
+                raise Misread(event, f"{problem}. Write the value out, or put it in quotes")
+            case yaml.AliasEvent():
+                size += anchored[event.anchor]
+                if size > max_size:
+                    raise ValueError("its aliases (*name) repeat too much. Write the values out")
+
+
+@dataclass
+class _Collection:
+    is_mapping: bool
+    keys: set[str] = field(default_factory=set)
+    key: str | None = None
+    """The key whose value comes next."""
+
+    def take(self, event: yaml.NodeEvent) -> str:
+        """Note the next key or value. Returns the key that a value belongs to, if any."""
+        if not self.is_mapping:
+            return ""
+        if self.key is not None:
+            key, self.key = self.key, None
+            return key
+        self.key = event.value if isinstance(event, yaml.ScalarEvent) else ""
+        if self.key in self.keys and self.key not in ("", "<<"):
+            raise Misread(event, f"the key {self.key} is there twice. Keep one of them")
+        self.keys.add(self.key)
+        return ""
+
+
+def _check_meaning(events: list[yaml.Event], text: str) -> None:
+    aliased = {event.anchor for event in events if isinstance(event, yaml.AliasEvent)}
+    unclosed = [_Collection(is_mapping=False)]
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            unclosed.pop()
+        if not isinstance(event, yaml.NodeEvent):
+            continue
+        key = unclosed[-1].take(event)
+        if getattr(event, "tag", None) not in (None, f"{_TAG}str"):
+            raise Misread(event, f"YAML takes the leading ! for a tag, and drops it. {_QUOTE_IT}")
+        if isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append(_Collection(isinstance(event, yaml.MappingStartEvent)))
+        elif isinstance(event, yaml.ScalarEvent):
+            if event.anchor and event.anchor not in aliased:
+                problem = f"YAML takes &{event.anchor} for an anchor, and drops it"
+                raise Misread(event, f"{problem}. {_QUOTE_IT}")
+            if _is_cut_by_comment(event, key, text):
+                advice = f"{_QUOTE_IT}, or move the comment to a line of its own"
+                raise Misread(event, f"YAML drops all from the # on, as a comment. {advice}")
+
+
+def _is_cut_by_comment(scalar: yaml.ScalarEvent, key: str, text: str) -> bool:
+    """A comment is plainly one only where `# ` follows quotes, a bare key, or a name or number."""
+    assert scalar.end_mark
+    comment = _COMMENT.match(text, scalar.end_mark.index)
+    if scalar.style or not comment:
+        return False
+    if comment["glued"]:
+        return True
+    if not scalar.value:
+        return False
+    return re.sub("[-_]", "", key).lower() in _PROSE_KEYS or not _ONE_WORD.fullmatch(scalar.value)
