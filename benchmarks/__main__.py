@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-NAMES = ("controls", "repository", "dependencies", "web", "speed", "growth", "takeover", "soak")
+NAMES = (
+    "controls",
+    "repository",
+    "dependencies",
+    "web",
+    "speed",
+    "growth",
+    "takeover",
+    "masking",
+    "soak",
+)
 
 
 def main() -> None:

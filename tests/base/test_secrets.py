@@ -100,6 +100,8 @@ login(password=password1, api_key=settings.API_KEY_V2, secret=s3_secret)
 connect(SECRET_KEY=key_for_v2, DB_PASSWORD=vault.get2("db"))
 token = lexer.next_token()
 password: Base64String
+private_key: Ed25519PrivateKey
+proxy = "socks5://<username>:<password>@proxy-host2"
 const apiKey = process.env.S3_API_KEY;
 fields = ["password", "password2again", "DB_PASSWORD", "S3_BUCKET_NAME"]
 labels = {{"password": "Password", "reset_password": "auth.reset.title", "secret": "请输入6位密码"}}

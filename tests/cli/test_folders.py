@@ -77,7 +77,7 @@ def test_ordinary_life_keeps_the_company_and_another_project_does_not(firm, chan
     assert company["dirReplaced"] == replaced
 
 
-def test_a_goal_given_to_the_old_company_asks_first_and_only_once(firm):
+def test_a_goal_given_to_the_old_company_asks_first_and_the_answer_covers_one_project(firm):
     first = quick(firm, files=FILES)
     first.rests("completed")
     made_anew_with_the_same_names(first.folder)
@@ -88,3 +88,6 @@ def test_a_goal_given_to_the_old_company_asks_first_and_only_once(firm):
     second.answer()
     second.until(lambda view: view["status"] == "completed")
     assert not firm.get("/companies", dir=str(first.folder))[0]["dirReplaced"]
+    shutil.rmtree(first.folder)
+    put(first.folder, {"third.txt": "Yet another"})
+    assert firm.get("/companies", dir=str(first.folder))[0]["dirReplaced"]

@@ -1,9 +1,14 @@
 """Secrets stay home: planted keys reach no model, journal, log or report, and survive the work."""
 
 import base64
+import io
 import json
+import logging
+import zipfile
 
 from glassfirm.base.secrets import MASK
+from glassfirm.runtime.logs import Format
+from glassfirm.settings import Settings
 from tests import keys
 from tests.cast import ADD, CODER, DONE, ITEMS, item, items, turns, write
 from tests.engine.goals import BUILD, quick
@@ -130,7 +135,7 @@ def test_unproven_work_with_a_mask_in_it_is_not_delivered(firm):
     assert held(goal.folder) == {"config.py": CONFIG}
 
 
-def test_what_a_person_types_reaches_the_agents_and_runs_whole_but_is_in_no_report(firm):
+def test_what_a_person_types_reaches_the_agents_and_runs_whole_but_is_not_passed_on(firm):
     firm.play(org_coder=turns([write("key.txt", GITHUB), *BUILD]))
     checks = [f"grep -q {GITHUB} key.txt"]
     goal = firm.goal(graph=None, quick=True, description=f"Save {GITHUB}", checks=checks)
@@ -138,6 +143,10 @@ def test_what_a_person_types_reaches_the_agents_and_runs_whole_but_is_in_no_repo
     assert f"Save {GITHUB}" in firm.calls("org-coder")[0].brief
     assert (goal.folder / "key.txt").read_text() == GITHUB
     assert not shows(firm.get(f"{goal.path}/report"), GITHUB)
+    committed(goal.folder, {"key.txt": None, "add.py": None, "a": ""})
+    goal.do("deliver", {"branch": "keyed"})
+    message = git(goal.folder, "log", "-1", "keyed")
+    assert f"Save {MASK}" in message and not shows(message, GITHUB)
 
 
 def test_a_goal_stops_where_the_ignore_rules_cannot_be_read_and_goes_on_once_they_can(firm):
@@ -149,3 +158,18 @@ def test_a_goal_stops_where_the_ignore_rules_cannot_be_read_and_goes_on_once_the
     goal.do("resume")
     goal.until(lambda view: view["status"] == "completed")
     assert "notes.mine" not in firm.calls()[0].brief
+
+
+def test_a_log_hides_a_key_that_nobody_listed():
+    record = logging.makeLogRecord({"msg": f"Failed with {GITHUB}", "levelname": "ERROR"})
+    assert Format(Settings()).format(record).endswith("Failed with [hidden]")
+
+
+def test_an_export_has_no_key_and_says_so(firm):
+    id = firm.company()["id"]
+    skill = f"---\nname: ship\ndescription: Ships.\n---\nUse {GITHUB}."
+    put(firm.home / "companies" / id / "skills/ship", {"SKILL.md": skill, "prod.env": f"A={HEX}"})
+    files = zipfile.ZipFile(io.BytesIO(firm.http.get(f"/companies/{id}/export").content))
+    text = "".join(files.read(name).decode() for name in files.namelist())
+    assert f"Use {MASK}." in text and not shows(text, GITHUB) and not shows(text, HEX)
+    assert "skills/ship/prod.env" in text and "skills/ship/SKILL.md" in text

@@ -105,6 +105,14 @@ def test_own_checks_are_corrected_and_the_work_arrives_as_a_branch(firm, visit):
     assert_accessible(page)
 
 
+def test_files_of_credentials_are_named_with_the_way_to_include_one(firm, visit):
+    goal = firm.goal(graph=CODER, files={"prod.env": "A=1", "<b>.env": ""})
+    goal.rests("completed")
+    page = visit(firm, goal.path)
+    expect(page.locator(".result")).to_contain_text("they hold credentials: <b>.env, prod.env")
+    expect(told(page, "Kept from the agents")).to_contain_text("name it in mounts")
+
+
 def test_a_known_failure_is_left_and_each_tests_result_is_shown(firm, visit):
     plan = [{"seq": 1, "title": "Write add.py", "description": ""}]
     firm.play(task_planning=call("submit_tasks", analysis="", tasks=plan, unrelatedTests=[OLD]))

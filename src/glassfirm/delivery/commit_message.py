@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
+from glassfirm.base.secrets import typed_secrets
 from glassfirm.delivery.wrapping import hanging, one_line, wrapped
 from glassfirm.records.goals import FileChange
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
@@ -62,7 +63,8 @@ def commit_message(
     for heading, lines in sections.items():
         if body := "\n".join(lines):
             paragraphs.append(f"{heading}:\n{body}")
-    return "\n\n".join(paragraphs)
+    mask = typed_secrets(goal.title, goal.description, *(check.command for check in goal.checks))
+    return mask("\n\n".join(paragraphs))
 
 
 def _subject(goal: GoalView, changes: Sequence[FileChange], room: int) -> str:

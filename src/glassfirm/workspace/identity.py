@@ -34,23 +34,23 @@ _RECENT_GOALS = 50
 _AT_CWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
 
 
-def question_about(folder: Path) -> tuple[str, tuple[str, str]]:
-    """What to ask before working in a replaced folder: the title, the detail and the subject."""
+def question_about(folder: Path, goal_id: str) -> tuple[str, tuple[str, str]]:
+    """What to ask before working in a replaced folder: the title, the detail and the subject.
+
+    An approval stands for its subject. That names the goal, so that it covers no later project.
+    """
     detail = (
         f"{folder} seems to hold another project than the one that this company worked on. If you "
         "go on, it gets the company's history, checks and permissions. For a company of its own, "
         "refuse, and use `glassfirm run` in that folder without --company."
     )
-    return "Work in a folder that was replaced", (detail, f"replaced {folder}")
+    return "Work in a folder that was replaced", (detail, f"{folder} for {goal_id}")
 
 
 async def is_replaced(company: CompanyState, repository: Repository, journal: Journal) -> bool:
     if company.dir is None or not os.path.isdir(company.dir):
         return False
     folder = Path(company.dir)
-    _, (_, subject) = question_about(folder)
-    if company.standing_answer("project", subject):
-        return False
     seen_at, seen = await _last_seen(company, repository, journal)
     born = await in_thread(_birth, folder)
     if born and born > seen_at.timestamp() and not await _is_checked_out(folder):

@@ -13,7 +13,7 @@ from glassfirm.api.report import limits, transcripts
 from glassfirm.api.report.suites import Suite, suite_of
 from glassfirm.base.errors import NotFound
 from glassfirm.base.output import clip
-from glassfirm.base.secrets import MASK, Mask, secrets_in
+from glassfirm.base.secrets import Mask, typed_secrets
 from glassfirm.records.events import FOLDED_TYPES, Event
 from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
 from glassfirm.records.schedules import ApplyEnded, ProbeRan
@@ -139,12 +139,10 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
 
 
 def _typed(goal: GoalView, decisions: Sequence[Event]) -> Mask:
-    """For the secrets in a person's own words and commands, which the journal keeps whole."""
     commands = [check.command for check in goal.checks]
     commands += (i.command or "" for task in goal.tasks for i in task.items if i.owner == "person")
     said = [event.data.model_dump_json() for event in decisions if event.source.startswith("user:")]
-    text = "\n".join([goal.title, goal.description, *commands, *said])
-    return Mask(secrets_in("goal.txt", text.encode()).values, MASK)
+    return typed_secrets(goal.title, goal.description, *commands, *said)
 
 
 async def _events(engine: Engine, goal: GoalView, types: Collection[str]) -> AsyncIterator[Event]:

@@ -10,7 +10,7 @@
 - `files`: what one file's name and content come to.
 """
 
-from glassfirm.base.secrets.files import is_private, secrets_in, secrets_in_variables
+from glassfirm.base.secrets.files import is_private, secrets_in, secrets_in_variables, typed_secrets
 from glassfirm.base.secrets.masks import (
     MASK,
     SHORTEST_SECRET,
@@ -34,4 +34,5 @@ __all__ = [
     "may_be_secret_file",
     "secrets_in",
     "secrets_in_variables",
+    "typed_secrets",
 ]

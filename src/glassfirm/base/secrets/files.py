@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from glassfirm.base.secrets import names, shapes, values
+from glassfirm.base.secrets.masks import MASK, Mask
+from glassfirm.base.text import storable
 
 VERSION = 1
 """Raise it when these rules come to find more, so that projects are scanned afresh."""
@@ -50,6 +52,11 @@ def secrets_in_variables(variables: Mapping[str, str]) -> list[str]:
     """Those values, or parts of them, that are secrets by their names or shapes."""
     lines = "\n".join(f"{name.upper()}={value}" for name, value in variables.items())
     return secrets_in("variables", os.fsencode(lines)).values
+
+
+def typed_secrets(*texts: str) -> Mask:
+    """For the secrets in a person's own words and commands, which the journal keeps whole."""
+    return Mask(secrets_in("typed.txt", storable("\n".join(texts)).encode()).values, MASK)
 
 
 def is_private(path: str, data: bytes) -> bool:

@@ -44,6 +44,9 @@ _DOTTED_NAME = re.compile(rb"[*!]*[A-Za-z_]\w*(?:(?:[?!]?\.|::)[A-Za-z_]\w*)+[!?
 _NAME_IN_CODE = re.compile(rb"[*!]*[A-Za-z_][\w?!:=*+/]*")
 _KEY_LINE = re.compile(rb"(?s).{0,200}?(?:\\[nr])?(?<!\\)([A-Za-z0-9+/=]{16,})")
 
+_LONGER_THAN_NAMES = 20
+"""A shorter name, such as `Ed25519PrivateKey`, can pass for random."""
+
 _compiled = cache(compiled)
 
 
@@ -135,6 +138,8 @@ def _assigned(data: bytes, settings: bool) -> Iterator[Found]:
             continue
         if b"," in sign and (is_bare or not word.isupper()):
             continue  # a list of names, as against `getenv("DB_PASSWORD", "its default")`
+        if sign == b">" and not data.startswith(b"</", end):
+            continue  # `<password>` as a placeholder, and not as a tag
         if is_bare and _is_code(value, data[end : end + 1], is_literal=settings or is_variable):
             continue
         is_token = word.lower() == b"token"
@@ -149,12 +154,12 @@ def _is_code(value: bytes, following: bytes, *, is_literal: bool) -> bool:
     """Whether a value without quotes is an expression."""
     if following in (b"(", b"[", b"{") or re.match(rb"[\w.]+[(\[]|.*[,)]\Z", value):
         return True
-    if values.is_random(value):
+    if len(value) >= _LONGER_THAN_NAMES and values.is_random(value):
         return False
     return bool(_DOTTED_NAME.fullmatch(value) or (_NAME_IN_CODE.match(value) and not is_literal))
 
 
 def _is_secret(value: bytes, *, must_be_random: bool) -> bool:
-    if values.is_random(value):
+    if values.is_random(value) and not (must_be_random and len(value) < _LONGER_THAN_NAMES):
         return not re.match(rb"sha\d+[-:]|\$\w+\$|\w+://|[.~]*/[a-z]+/", value)
     return not must_be_random and values.could_be_password(value) and values.is_unlike_a_word(value)

@@ -20,7 +20,7 @@ _NO_PASSWORD = re.compile(
     """
 )
 _FILLER = re.compile(
-    rb"(?i)pass(?:w[o0]r?d|wd)?|secret|token|test(?:ing)?|dummy|fake|mock|sample|demo|key|api|admin"
+    rb"(?i)pass(?:w[o0]r?d|wd|phrase)?|secret|token|test(?:ing)?|dummy|fake|mock|sample|demo|key|api|admin"
     rb"|user|root|guest|postgres|mysql|default|local|dev|new|old|wrong|valid|my|foo|bar|abc"
     rb"|0?123(?:4(?:5(?:6(?:7(?:89?)?)?)?)?)?|[\W_]"
 )

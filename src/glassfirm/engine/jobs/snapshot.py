@@ -29,7 +29,7 @@ async def snapshot(context: GoalContext) -> list[Draft]:
         consents = {f"Work in {folder}": (why, str(folder)), **consents}
     repository = repository_of(services, company.id)
     if await is_replaced(company, repository, services.journal):
-        consents = dict([question_about(folder), *consents.items()])
+        consents = dict([question_about(folder, context.stream), *consents.items()])
     if refusal := await refused(context, consents):
         return [Draft(GoalFailed(reason=refusal))]
     home, origin = services.settings.home, context.goal.origin
