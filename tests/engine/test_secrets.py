@@ -161,7 +161,7 @@ def test_a_goal_stops_where_the_ignore_rules_cannot_be_read_and_goes_on_once_the
 
 
 def test_a_log_hides_a_key_that_nobody_listed():
-    record = logging.makeLogRecord({"msg": f"Failed with {GITHUB}", "levelname": "ERROR"})
+    record = logging.LogRecord("ours", logging.ERROR, "", 0, "Failed with %s", (GITHUB,), None)
     assert Format(Settings()).format(record).endswith("Failed with [hidden]")
 
 

@@ -156,4 +156,5 @@ def key_fragments(key: str) -> list[str]:
     """Patterns for an API key as a server echoes it in an error, such as `sk-12345****cdef`."""
     if len(key) < 16:
         return []
-    return [rf"[\w*.-]{{0,200}}(?:{re.escape(key[:8])}|{re.escape(key[-8:])})[\w*.-]*"]
+    ends = f"{re.escape(key[:8])}|{re.escape(key[-8:])}"
+    return [rf"[\w*.-]{{0,200}}(?:{ends})(?:[\w*.-]*[\w*])?"]
