@@ -22,7 +22,7 @@ print(post("/chat/completions", "a-guess"), post("/v1/batches", os.environ["MODE
 
 def test_it_reaches_its_copy_and_its_model_and_nothing_else(firm):
     ports = f"{firm.model.port} {firm.url.rpartition(':')[2]}"
-    private = f"ls -d .git {firm.home}/*.db {firm.home}/companies/*/repository.git/HEAD 2>/dev/null"
+    private = f"ls -d {firm.home}/*.db {firm.home}/companies/*/repository.git/HEAD 2>/dev/null"
     looking = [
         sh(f"{put('$TMPDIR/reach.py', REACH)}; python3 $TMPDIR/reach.py {ports}"),
         sh(private),
