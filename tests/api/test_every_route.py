@@ -22,7 +22,7 @@ ROUTES = scene.in_safe_order(
     for method in sorted(route.methods or ["WS"])
 )
 PUBLIC = {("GET", "/health")}
-FOR_ADMIN = ("/users", "/server/model", "/doctor", "/workers")
+FOR_ADMIN = ("/users", "/server/model", "/doctor", "/workers", "/clean")
 FOR_OWNERS = {
     ("DELETE", "/companies/{company}"),
     ("DELETE", "/companies/{company}/grants"),

@@ -24,7 +24,7 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 DOCUMENT = openapi(create_app(None, ""))
 del DOCUMENT["security"]  # or half of the invalid requests would only lack their token
 # The first two contact the server that their body names, and a company's stream has no end.
-LEFT_OUT = ("/api/server/model", "/api/doctor", "/api/companies/{company}/stream")
+LEFT_OUT = ("/api/server/model", "/api/doctor", "/api/clean", "/api/companies/{company}/stream")
 OPERATIONS = scene.in_safe_order(
     (method.upper(), path)
     for path, methods in DOCUMENT["paths"].items()

@@ -5,11 +5,12 @@ Only the data folder is touched, never a person's own folder.
 
 import asyncio
 import logging
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
+from glassfirm.actions.cleaning import Cleaning, Tally, removal_lock
 from glassfirm.base.errors import GlassfirmError
 from glassfirm.base.file_names import portable
 from glassfirm.base.ids import key
@@ -24,11 +25,8 @@ from glassfirm.workspace import confined
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 5
-
-
-def removal_lock(home: Path) -> Path:
-    """Return the lock that is held to remove files, and by a backup, which needs them to stay."""
-    return home / "locks" / "removal"
+_WORTH_COMPACTING = 0.1
+"""The share of free pages from which a deletion has the whole database written anew."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,10 @@ class Deleting:
     services: Services
 
     async def goal(self, id: str, user: str) -> None:
+        goal = await self.services.journal.goal(id)
+        for input in goal.request.inputs:  # which no longer count as waiting for their goal
+            with suppress(FileNotFoundError):
+                os.utime(self.services.inputs(goal.company_id).original(input), (0, 0))
         await self._delete(id, user)
 
     async def company(self, id: str, user: str) -> None:
@@ -43,7 +45,9 @@ class Deleting:
 
     async def sweep(self) -> None:
         """Remove the files that a crash or a backup has kept."""
-        if await asyncio.to_thread(self._deletions.unswept):
+        unswept = await asyncio.to_thread(self._deletions.unswept)
+        cleaning = Cleaning(self.services)
+        if any(is_company_stream(each) or not cleaning.is_in_use(id) for each, id in unswept):
             with if_free(removal_lock(self.services.settings.home)) as lock:
                 if lock is not None:
                     await self._remove_files()
@@ -74,6 +78,8 @@ class Deleting:
                 await self._remove_files()
 
     async def _remove_files(self) -> None:
+        """A deletion is swept once its space is free. In a company at work, that is later."""
+        removed: dict[str, list[str]] = {}
         for stream, company_id in await asyncio.to_thread(self._deletions.unswept):
             try:
                 if is_company_stream(stream):
@@ -83,7 +89,17 @@ class Deleting:
             except (GlassfirmError, OSError) as error:
                 log.warning("Could not remove the files of %s yet: %s", stream, error)
             else:
-                await asyncio.to_thread(self._deletions.mark_swept, stream)
+                removed.setdefault(company_id, []).append(stream)
+        cleaning, tally = Cleaning(self.services), Tally()
+        for id, streams in removed.items():
+            gone = not self.services.company_home(id).exists()
+            if gone or await cleaning.company(id, tally, downloads=False):
+                for stream in streams:
+                    await asyncio.to_thread(self._deletions.mark_swept, stream)
+        if removed:
+            await cleaning.database(tally, share=_WORTH_COMPACTING)
+        for note in tally.notes:
+            log.info("%s", note)
 
     async def _remove_goal(self, id: str, company_id: str) -> None:
         home = self.services.company_home(company_id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from glassfirm.acceptance import document, standalone
 from glassfirm.acceptance.checks import Checker, as_check
+from glassfirm.actions.cleaning import Cleaning
 from glassfirm.base.errors import NotFound, Refused
 from glassfirm.base.locks import in_thread
 from glassfirm.delivery.changes import NO_FILES
@@ -58,9 +59,10 @@ class Results:
         if goal.snapshot is None:
             return ""
         workspace = await self.workspace(goal)
-        commit = await _with_unproven(goal, workspace) if unproven else _commit(goal, task_id)
         since = goal.tasks[task_id].merged or goal.commit if task_id else goal.base
-        return await workspace.repository.diff(since, commit, [path] if path else ())
+        async with Cleaning(self.services).in_use(goal.company_id):  # this read may make commits
+            commit = await _with_unproven(goal, workspace) if unproven else _commit(goal, task_id)
+            return await workspace.repository.diff(since, commit, [path] if path else ())
 
     async def artifacts(self, goal: GoalState) -> list[ArtifactView]:
         return [

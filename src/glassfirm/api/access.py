@@ -2,8 +2,8 @@
 
 import secrets
 from base64 import urlsafe_b64decode
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Annotated, get_args
 
@@ -113,25 +113,38 @@ async def _admin(me: Me) -> Caller:
     return me
 
 
-def _company(needs: Role) -> Callable[..., Awaitable[CompanyView]]:
-    async def find(company: str, me: Me) -> CompanyView:
-        return await me.company(company, needs)
+def _company(needs: Role) -> Callable[..., AsyncIterator[CompanyView]]:
+    async def find(company: str, me: Me, connection: HTTPConnection) -> AsyncIterator[CompanyView]:
+        view = await me.company(company, needs)
+        async with _using(view.id, me, connection):
+            yield view
 
     return find
 
 
-def _goal(needs: Role) -> Callable[..., Awaitable[GoalView]]:
-    async def find(goal: str, me: Me) -> GoalView:
-        return await me.goal(goal, needs)
+def _goal(needs: Role) -> Callable[..., AsyncIterator[GoalView]]:
+    async def find(goal: str, me: Me, connection: HTTPConnection) -> AsyncIterator[GoalView]:
+        view = await me.goal(goal, needs)
+        async with _using(view.company_id, me, connection):
+            yield view
 
     return find
 
 
-def _task(needs: Role) -> Callable[..., Awaitable[TaskView]]:
-    async def find(task: str, me: Me) -> TaskView:
-        return await me.task(task, needs)
+def _task(needs: Role) -> Callable[..., AsyncIterator[TaskView]]:
+    async def find(task: str, me: Me, connection: HTTPConnection) -> AsyncIterator[TaskView]:
+        view = await me.task(task, needs)
+        goal = await me.engine.goals.view(goal_of(task))
+        async with _using(goal.company_id, me, connection):
+            yield view
 
     return find
+
+
+def _using(id: str, me: Caller, connection: HTTPConnection) -> AbstractAsyncContextManager[None]:
+    """Keep cleaning away from a company while a request may be adding to its files."""
+    adds = connection.scope.get("method") in ("POST", "PUT", "PATCH")
+    return me.engine.cleaning.in_use(id) if adds else nullcontext()
 
 
 Admin = Annotated[Caller, Depends(_admin)]

@@ -17,7 +17,7 @@ _QUEUES: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 @contextmanager
-def if_free(path: Path) -> Iterator[int | None]:
+def if_free(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[int | None]:
     """Hold a lock file if nobody else does. Gives its descriptor, or None if it is taken.
 
     The kernel frees it when its last holder ends, however that happens. A child process that is
@@ -27,7 +27,7 @@ def if_free(path: Path) -> Iterator[int | None]:
     lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, how | fcntl.LOCK_NB)
             free = True
         except BlockingIOError:
             free = False
@@ -49,6 +49,17 @@ async def locked(path: Path) -> AsyncIterator[int]:
                     yield lock
                     return
             await asyncio.sleep(0.01)  # a blocking flock in a thread could not be cancelled
+
+
+@asynccontextmanager
+async def shared(path: Path) -> AsyncIterator[None]:
+    """Hold a lock file beside any others who share it. Waits while someone holds it alone."""
+    while True:
+        with if_free(path, fcntl.LOCK_SH) as lock:
+            if lock is not None:
+                yield
+                return
+        await asyncio.sleep(0.02)
 
 
 async def to_the_end(work: Awaitable[T]) -> T:

@@ -22,6 +22,7 @@ COMMANDS = {
     "notify": ("notify:notify", "Try the webhooks that tell people of goals."),
     "user": ("user:app", "Add and remove the server's users."),
     "doctor": ("doctor:doctor", "Try the settings, the sandbox and the models."),
+    "clean": ("clean:clean", "Free the disk space that no goal needs."),
     "worker": ("worker:worker", "Run one more worker, on PostgreSQL."),
     "backup": ("backups:backup", "Save the data folder and the database in one file."),
     "restore": ("backups:restore", "Bring a backup back."),

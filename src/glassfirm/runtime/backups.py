@@ -21,7 +21,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from glassfirm.actions.deleting import removal_lock
+from glassfirm.actions.cleaning import removal_lock
 from glassfirm.base.errors import Damaged, Invalid, Refused
 from glassfirm.journal import copies, integrity
 from glassfirm.journal.database import FILE, check, connect, connect_file, explained, writing

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from glassfirm.actions.cleaning import Cleaning
 from glassfirm.actions.companies import Companies
 from glassfirm.actions.deleting import Deleting
 from glassfirm.actions.goals import Goals
@@ -41,6 +42,7 @@ from glassfirm.sandbox import Sandbox, find_sandbox
 from glassfirm.sandbox.limits import CommandLimits
 from glassfirm.schedules.service import Schedules
 from glassfirm.settings import Settings
+from glassfirm.state.goal import GoalState
 from glassfirm.tools.inputs import Inputs
 from glassfirm.training.case_service import CaseService
 from glassfirm.training.editing import Editing
@@ -73,6 +75,7 @@ class Engine:
         self.results = Results(services)
         self.schedules = Schedules(services)
         self.deleting = Deleting(services)
+        self.cleaning = Cleaning(services)
         self.users = Users(UserTable(journal.database), self.companies)
         self.packages = Packages(self.companies)
         self.training = TrainingService(services)
@@ -199,7 +202,10 @@ class Engine:
     async def _drive(self, stream: str) -> None:
         await self.model.follow()
         try:
-            await drive(self.services, stream, JOBS)
+            if state := (await self.journal.head(stream)).state:
+                company_id = state.company_id if isinstance(state, GoalState) else state.id
+                async with self.cleaning.in_use(company_id):
+                    await drive(self.services, stream, JOBS)
         except Damaged as damage:
             self._give_up(damage)
 

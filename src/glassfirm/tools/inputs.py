@@ -67,6 +67,7 @@ class Inputs:
             await in_thread(os.fsync, draft.fileno())
             with suppress(FileExistsError):
                 os.link(draft.name, self.original(input))
+        os.utime(self.original(input))  # cleaning spares an upload while it is new
         return input
 
     async def require(self, inputs: Sequence[InputFile]) -> None:

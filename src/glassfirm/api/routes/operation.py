@@ -4,6 +4,7 @@ import asyncio
 
 from fastapi import APIRouter
 
+from glassfirm.actions.cleaning import Cleaned
 from glassfirm.api.access import Admin, Me, OwnCompany, SeenGoal
 from glassfirm.journal.workers import WorkerView
 
@@ -14,6 +15,12 @@ router = APIRouter(tags=["operation"])
 async def list_workers(me: Admin) -> list[WorkerView]:
     """Every process on this database, the oldest first."""
     return await asyncio.to_thread(me.engine.workers.listed)
+
+
+@router.post("/clean")
+async def clean(me: Admin) -> Cleaned:
+    """Free the disk space that no goal needs. A company at work is mostly left alone."""
+    return await me.engine.cleaning.everything()
 
 
 @router.delete("/goals/{goal}", status_code=204)
