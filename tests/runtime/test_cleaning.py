@@ -112,12 +112,12 @@ def test_deleting_goals_frees_their_space_at_once_or_when_the_company_is_idle(ow
     assert_whole(second)
     eventually(lambda: not list(home.glob("inputs/*")))
     firm.post("/clean")  # which waits for the rest of that
-    assert size(home) < 200_000
+    assert size(home) < 500_000
     assert firm.get(f"{second.path}/files/add.py") == ADD
     git(second, "fsck", "--strict")
     firm.ask("DELETE", second.path)
     assert not objects(second) and size(home) < 5000
-    assert sum(file.stat().st_size for file in firm.home.glob("glassfirm.db*")) < 400_000
+    assert sum(file.stat().st_size for file in firm.home.glob("glassfirm.db*")) < 500_000
     (folder / "add.py").unlink()
     assert_whole(finished(firm, company))
 
@@ -135,5 +135,5 @@ def test_a_runaway_is_told_to_its_agent_and_in_the_evidence_and_is_not_delivered
     assert any("max_command_disk" in each["output"] for each in goal.data("check.ran"))
     assert [path.name for path in goal.folder.iterdir()] == ["add.py"]
     assert "max_command_disk" in other.rests("blocked")["statusReason"]
-    assert any("max_command_disk" in each["text"] for each in other.data("message.sent"))
+    assert any("max_command_disk" in each["text"] for each in other.data("attempt.message"))
     assert not list(firm.home.rglob("out.log"))

@@ -23,7 +23,7 @@ _TABLES = (streams, events, views, users, deletions)
 
 
 def companies_on_disk(home: Path) -> list[str]:
-    """The ids of the companies that have worked in this data folder."""
+    """List the ids of the companies that have worked in this data folder."""
     return sorted(path.parent.name for path in home.glob("companies/*/repository.git"))
 
 
@@ -111,14 +111,14 @@ def salvage(path: Path, target: sa.Connection) -> list[str]:
 
 
 def _readable(database: sa.Engine, table: sa.Table, **where: str) -> Iterator[dict[str, Any]]:
-    """The rows before the first one that cannot be read."""
+    """Yield the rows before the first one that cannot be read."""
     with suppress(SQLAlchemyError), database.connect() as connection:
         for row in connection.execute(table.select().filter_by(**where)).mappings():
             yield dict(row)
 
 
 def _events_of(database: sa.Engine, stream: str, count: int) -> list[dict[str, Any]]:
-    """All of a stream's events, or none if one is lost."""
+    """Return all of a stream's events, or none if one is lost."""
     rows = list(_readable(database, events, stream=stream))
     try:
         numbers = sorted(Event.model_validate_json(row["body"]).seq for row in rows)

@@ -1,7 +1,6 @@
 """What the journal still names, and giving its free pages back to the disk. Each call blocks."""
 
 import re
-from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -30,7 +29,7 @@ def compact(database: sa.Engine, share: float = 0) -> int:
         try:
             if is_shared(database):
                 return _vacuum_tables(connection)
-            return _vacuum_file(connection, Path(str(database.url.database)), share)
+            return _vacuum_file(connection, share)
         finally:
             connection.invalidate()  # with its settings
 
@@ -43,16 +42,13 @@ def _vacuum_tables(connection: sa.Connection) -> int:
     return max(int(before) - int(connection.scalar(_PG_SIZE)), 0)
 
 
-def _vacuum_file(connection: sa.Connection, path: Path, share: float) -> int:
-    def size() -> int:
-        return sum(file.stat().st_size for file in path.parent.glob(f"{path.name}*"))
-
+def _vacuum_file(connection: sa.Connection, share: float) -> int:
     def pragma(name: str) -> int:
         return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
 
-    before = size()
-    if pragma("freelist_count") > share * pragma("page_count"):
+    before = pragma("page_count")
+    if pragma("freelist_count") > share * before:
         connection.exec_driver_sql("VACUUM")
     pragma("busy_timeout=2000")  # writers wait for as long as this waits for a reader
     pragma("wal_checkpoint(TRUNCATE)")
-    return max(before - size(), 0)
+    return max(before - pragma("page_count"), 0) * pragma("page_size")

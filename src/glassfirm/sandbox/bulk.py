@@ -57,7 +57,11 @@ class Inventory:
 
     @classmethod
     def of(cls, copy: Path, earlier: "Inventory | None" = None, bulk: int = 0) -> "Inventory":
-        """While a command runs on from `earlier`, files of over `bulk` bytes may be its doing."""
+        """List a copy's files.
+
+        While a command runs on from `earlier`, a file of `bulk` bytes or more may be its doing,
+        and keeps the size that it had then.
+        """
         sizes, contents = {}, set()
         for name, about in _files(copy):
             if earlier and about.st_size >= bulk:
@@ -107,7 +111,7 @@ class _Clearing:
         return self._drop_if_crowd(folder, deeper) + own
 
     def clear_cache(self, folder: Path) -> None:
-        """Each entry goes whole, since tools trust a cache that is partly there."""
+        """Remove each swollen entry whole, since tools trust a cache that is partly there."""
         with suppress(OSError):
             entries = confined.entries(folder)
             loose = [entry for entry in entries if not stat.S_ISDIR(entry[1].st_mode)]

@@ -41,7 +41,7 @@ class CommandLimits:
         )
 
     def explain(self, passed: str) -> str:
-        """Why a command was ended, given the name of the field whose limit it passed."""
+        """Say why a command was ended, given the name of the field whose limit it passed."""
         if passed == "reserve":
             return (
                 "it was writing to a disk that is nearly full. The person can make room, as with "

@@ -168,7 +168,7 @@ class SandboxSession:
         return process
 
     async def over_limit(self) -> str | None:
-        """Why the session has ended, if it has passed a limit by now. That is told only once."""
+        """Check the limits. If one has ended the session, say why, but only once."""
         await self._supervised.look()
         if self._told or not self._supervised.passed:
             return None
@@ -176,7 +176,7 @@ class SandboxSession:
         return await to_the_end(self._ending)
 
     async def undo(self) -> str:
-        """For a command that was out of time: see `Sandbox.undo`."""
+        """Take back the bulk of a command that ran out of time, and say what went."""
         return await self._sandbox.undo(None, self._access, self._before)
 
     async def _undo_at_the_end(self) -> str | None:

@@ -33,7 +33,7 @@ class Passed(Exception):
 
 
 def restrain(processes: int) -> None:
-    """What a command's first process does to itself, for the time between two looks."""
+    """Bind a command's first process, and so all of them, for the time between two looks."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         with open("/proc/self/oom_score_adj", "wb") as file:
@@ -49,12 +49,12 @@ def restrain(processes: int) -> None:
 
 
 def usual_reserve(disk: int) -> int:
-    """The bytes that stay free on a disk of this size, unless the settings say otherwise."""
+    """Return the bytes that stay free on a disk of this size, unless the settings say otherwise."""
     return min(_RESERVE, disk // 10)
 
 
 def walk(folders: Iterable[bytes]) -> Iterator[os.stat_result]:
-    """Everything under these folders, while it may be changing. No link is followed."""
+    """Yield everything under these folders, which may be changing. No link is followed."""
     pending = list(folders)
     while pending:
         try:
@@ -72,7 +72,7 @@ def walk(folders: Iterable[bytes]) -> Iterator[os.stat_result]:
 
 
 def weigh(entries: Iterable[os.stat_result], since: int) -> tuple[int, int]:
-    """The bytes and the number of those that have changed since then, in nanoseconds."""
+    """Return the bytes and the number of the entries changed `since`, in nanoseconds."""
     size, count, linked = 0, 0, set()
     for about in entries:
         if about.st_ctime_ns < since:
@@ -115,7 +115,7 @@ class Watch:
             disk.look(closely=closely)
 
     def look_back(self) -> None:
-        """Once every process has ended."""
+        """Take a last look, once every process has ended."""
         self._parents = {}
         self._look_at_mounts()
         for disk in self._disks:
@@ -136,7 +136,7 @@ class Watch:
                 raise Passed("memory")
 
     def _family(self) -> dict[int, dict[bytes, int]]:
-        """The status of each descendant. A process that is none never becomes one."""
+        """Read the status of each descendant. A process that is none never becomes one."""
         if _LINUX:
             listed = {int(name) for name in os.listdir("/proc") if name.isdigit()}
             self._strangers &= listed | {0}
@@ -158,7 +158,7 @@ class Watch:
         return {pid: statuses[pid] for pid in below([os.getpid()])}
 
     def _open_mounts(self) -> None:
-        """An open file system can still be measured when its sandbox is gone."""
+        """Open the file systems in memory, so that they can be measured after the sandbox's end."""
         first = [pid for pid, parent in self._parents.items() if parent == os.getpid()]
         second = [pid for pid, parent in self._parents.items() if parent in first]
         for path in set(self._in_memory) - set(self._mounts):
@@ -181,7 +181,7 @@ class Watch:
             raise Passed("files")
 
     def _written(self, folders: list[bytes]) -> Iterator[os.stat_result]:
-        """What is in these folders, and what was removed from them but is still open."""
+        """Yield what is in these folders, and what was removed from them but is still open."""
         for count, about in enumerate(walk(folders), 1):
             if self._parents and count % 20_000 == 0:
                 self._look_at_processes()  # which cannot wait for a long walk
@@ -252,7 +252,7 @@ class _Folders:
         return None
 
     def _room(self) -> tuple[int, int, bool]:
-        """The free bytes and the free inodes, and whether either is nearly used up."""
+        """Return the free bytes and the free inodes, and whether either is nearly used up."""
         free, free_files, full = 0, 0, False
         for folder in self._disks:
             try:
@@ -267,7 +267,7 @@ class _Folders:
 
 
 def _numbers(pid: int, name: str) -> dict[bytes, int]:
-    """The numbers in a file of /proc, by their names. There are none if it cannot be read."""
+    """Read the numbers in a file of /proc, by name. There are none if it cannot be read."""
     try:
         with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
             rows = [line.split(None, 2) for line in file.read(8192).split(b"\n")]
@@ -283,7 +283,7 @@ def _bytes(kilobytes: dict[bytes, int], names: tuple[bytes, ...], otherwise: int
 
 
 def _from_ps() -> dict[int, dict[bytes, int]]:
-    """For systems without /proc."""
+    """List the processes of a system that has no /proc."""
     with os.popen("exec /bin/ps -A -o pid= -o ppid= -o rss=") as listing:
         rows = [map(int, line.split()) for line in listing]
     return {pid: {b"PPid": parent, b"VmRSS": size} for pid, parent, size in rows}
