@@ -277,6 +277,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/clean": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Clean
+         * @description Free the disk space that no goal needs. A company at work is mostly left alone.
+         */
+        post: operations["clean"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/goals/{goal}": {
         parameters: {
             query?: never;
@@ -2431,6 +2451,15 @@ export interface components {
             old: string | null;
             new: components["schemas"]["OwnCheck"] | null;
         };
+        /** Cleaned */
+        Cleaned: {
+            /** Bytes */
+            bytes: number;
+            /** Freed */
+            freed: components["schemas"]["Freed"][];
+            /** Notes */
+            notes: string[];
+        };
         /**
          * CommandRun
          * @description One run of a probe's or an apply command, with its secrets masked.
@@ -2934,6 +2963,16 @@ export interface components {
             type: "fix.proposed";
             /** Commit */
             commit: string;
+        };
+        /** Freed */
+        Freed: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "copies" | "caches" | "commits" | "leftovers" | "inputs" | "database";
+            /** Bytes */
+            bytes: number;
         };
         /** GateFailed */
         GateFailed: {
@@ -6639,6 +6678,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WorkerView"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    clean: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cleaned"];
                 };
             };
             /** @description Client Error */
