@@ -66,7 +66,7 @@ def small(sandbox):
 @pytest.fixture
 def access(copy, data):
     (data / "home").mkdir()
-    return SandboxAccess(copy, data / "home")
+    return SandboxAccess(copy, data / "home", own_home=True)
 
 
 @pytest.fixture
@@ -94,6 +94,14 @@ async def test_the_limits_hold_with_no_sandbox_and_with_an_older_bubblewrap(acce
     for sandbox in (bare, replace(bare, back_end=older)):
         ran = await sandbox.run(f"{FLOOD} > $TMPDIR/out; {STAY}", access, 60)
         assert "max_command_scratch" in ran.over_limit
+
+
+async def test_a_persons_home_is_neither_measured_nor_cleared(copy, home):
+    bare, access = await find_sandbox("none", [], SMALL), SandboxAccess(copy, home)
+    theirs = f"mkdir -p ~/theirs; {FLOOD} > ~/theirs/file"
+    assert (await bare.run(theirs, access, 60)).exit_code == 0
+    assert (await bare.run(f"{theirs}; {FLOOD} > out.log", access, 60)).over_limit
+    assert list(held(home)) == ["theirs/file"] and held(copy) == {}
 
 
 @one_back_end

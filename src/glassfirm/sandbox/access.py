@@ -76,7 +76,9 @@ class AccessBuilder:
         path = search_path(self._path(setup.tree, setup.home, ".venv"))
         env = {**self.variables, **_IN_THE_PROJECT, "PATH": path}
         return self.with_mounts(
-            SandboxAccess(setup.tree, setup.home, readable=[self._aliases()], env=env)
+            SandboxAccess(
+                setup.tree, setup.home, readable=[self._aliases()], env=env, own_home=True
+            )
         )
 
     def with_mounts(self, access: SandboxAccess) -> SandboxAccess:
@@ -124,6 +126,7 @@ class AccessBuilder:
             readable=[*given.readable, private.views, self._aliases(), first[0], *browser.readable],
             env={**self.variables, **env},
             ports=self.project.ports,
+            own_home=True,
         )
 
     def _provisions(

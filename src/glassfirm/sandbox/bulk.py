@@ -62,7 +62,8 @@ class Inventory:
         While a command runs on from `earlier`, a file of `bulk` bytes or more may be its doing,
         and keeps the size that it had then.
         """
-        sizes, contents = {}, set()
+        sizes: dict[str, int] = {}
+        contents: set[tuple[int, int]] = set()
         for name, about in _files(copy):
             if earlier and about.st_size >= bulk:
                 sizes[name] = earlier.sizes.get(name, 0)

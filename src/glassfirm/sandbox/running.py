@@ -53,6 +53,13 @@ class SandboxAccess:
     network: bool = False
     ports: Sequence[int] = ()
     """Ports of the host's loopback that it reaches without the network, if `Sandbox.bridges`."""
+    own_home: bool = False
+    """Whether `home` is ours. Only then is it measured, and cleared after a runaway."""
+
+    @property
+    def own_folders(self) -> list[Path]:
+        """The folders in which what it writes counts toward its limits."""
+        return [self.cwd, *self.writable, *([self.home] if self.own_home else [])]
 
 
 @dataclass(frozen=True)
@@ -150,8 +157,9 @@ class Sandbox:
 
         `passed` is the limit that ended it, or None for its time.
         """
-        views = [path for path in access.writable if confined.MOUNTS in path.parts]
-        caches = [path for path in (access.home, *views) if path != access.cwd]
+        caches = [path for path in access.writable if confined.MOUNTS in path.parts]
+        if access.own_home:
+            caches.append(access.home)
         bulk = Bulk.over_a_limit(self.limits) if passed else Bulk.out_of_time(self.limits)
         taken = await in_thread(before.take_back, access.cwd, caches, bulk)
         return f"{self.limits.explain(passed)} {taken}".strip() if passed else taken
@@ -167,12 +175,11 @@ class Sandbox:
             readable += [python, *installation, _BRIDGE]
             listed = ",".join(map(str, ports))
             argv = [bytes(python), b"-I", b"-S", bytes(_BRIDGE), listed.encode(), *argv]
-        writable = [access.cwd, access.home, *access.writable]
         launch = self.back_end(
             Reach(
                 access.cwd,
                 access.home,
-                writable=writable,
+                writable=[access.cwd, access.home, *access.writable],
                 readable=readable,
                 denied=[*self.hidden, *self.toolchains.credentials],
                 network=access.network,
@@ -195,7 +202,7 @@ class Sandbox:
                 "watch": {
                     "limits": vars(self.limits),
                     "since": time.time_ns(),
-                    "folders": [bytes(path) for path in _outermost(writable)],
+                    "folders": [bytes(path) for path in _outermost(access.own_folders)],
                     "in_memory": list(launch.in_memory),
                 },
             }

@@ -109,6 +109,7 @@ class Terminal:
             readable=[path.resolve() for path in readable.values()],
             env={name: str(path.resolve()) for name, path in (readable | writable).items()},
             network=network,
+            own_home=True,
         )
 
     async def camera(self) -> Path:

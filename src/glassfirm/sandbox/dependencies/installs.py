@@ -220,7 +220,8 @@ class Installs:
             **self._variables,
         }
         writable = [installed.tools, downloads]
-        return self._prepare(SandboxAccess(installed.tree, home, writable=writable, env=env))
+        access = SandboxAccess(installed.tree, home, writable=writable, env=env, own_home=True)
+        return self._prepare(access)
 
 
 def _need_for(host: str, manifest: Manifest) -> Need:
