@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from glassfirm.base.errors import Invalid, NotFound
+from glassfirm.workspace import trees
 from glassfirm.workspace.repository import Change, Entry, Merge, Repository
 from tests.workspace.folders import changed, committed, content, git, held, lines, put
 
@@ -219,6 +220,26 @@ async def test_changes_diffs_and_variants(repo, folder):
     async with repo.scratch(variant) as copy:
         assert held(copy) == {"a": "", "gone": "g\n"}
         assert os.access(copy / "a", os.X_OK)
+
+
+async def test_git_is_asked_once_about_a_commit_and_each_time_about_a_branch(
+    repo, folder, monkeypatch
+):
+    put(folder, {"a": "a"})
+    first = await repo.snapshot(folder)
+    second = await changed(repo, first, {"b": "b"})
+    ours = await repo.git()
+    for commit, names in ((first, {"a"}), (second, {"a", "b"})):
+        await repo.set_branch("goals/one", commit)
+        assert await trees.names_in(ours, "goals/one") == names
+        assert await trees.names_in(ours, commit) == names
+    no_git = ours.using(PATH=folder)
+    assert await trees.names_in(no_git, second) == {"a", "b"}
+
+    monkeypatch.setattr("glassfirm.workspace.git._MAX_RECALLED_BYTES", len("a\0b\0"))
+    assert await trees.names_in(ours, first) == {"a"}
+    with pytest.raises(Invalid, match="git was not found"):
+        await trees.names_in(no_git, second)
 
 
 @pytest.mark.parametrize("path", ["../a", "/etc/hostname", "d", "link/a", "", "x", "d/a\0"])

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import signal
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +29,10 @@ _OUR_SETTINGS = (
     "core.fsyncMethod=batch",
     "checkout.workers=0",
 )
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MAX_RECALLED, _MAX_RECALLED_BYTES = 500, 32 * 2**20
+_recalled: dict[tuple[str, ...], bytes] = {}
+"""What `Git.recall` has been told, the least recently used first."""
 
 
 class GitFailed(GlassfirmError):
@@ -123,6 +127,27 @@ class Git:
             ending = signal.strsignal(-code) if code < 0 else None
             complaint = complaint or ending or f"exit {code}"
             raise GitFailed(f"git {args[0]} failed in {self.cwd}: {complaint[-2000:]}")
+        return output
+
+    async def recall(self, *args: str, commits: Sequence[str]) -> bytes:
+        """Like `run`, for a command whose output follows from these commits alone.
+
+        A goal asks the same about a commit many times, and each time would cost a process. Git is
+        asked anew about a branch, which may move, and about anything in a person's repository.
+        """
+        command = (*args, *commits, "--")
+        if "GIT_DIR" not in self.env or not all(map(_FULL_ID.fullmatch, commits)):
+            return await self.run(*command)
+        question = (self.env["GIT_DIR"], *command)
+        output = _recalled.pop(question, None)
+        if output is None:
+            output = await self.run(*command)
+        _recalled[question] = output
+        while (
+            len(_recalled) > _MAX_RECALLED
+            or sum(map(len, _recalled.values())) > _MAX_RECALLED_BYTES
+        ):
+            del _recalled[next(iter(_recalled))]
         return output
 
     async def line(self, *args: str | Path, stdin: bytes = b"") -> str:

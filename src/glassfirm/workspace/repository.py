@@ -266,8 +266,8 @@ class Repository:
             rows = (row.split("\t", 1) for row in split(output))
             return [Entry(path, int(a.split()[3]), a.startswith(trees.LINK)) for a, path in rows]
 
-        git = await self.git()
-        return await in_thread(parse, await git.run("ls-tree", "-rlz", await self.resolve(commit)))
+        git, commit = await self.git(), await self.resolve(commit)
+        return await in_thread(parse, await git.recall("ls-tree", "-rlz", commits=[commit]))
 
     async def read(self, commit: str, path: str) -> bytes:
         """A file's bytes. For a link, they are the text of its target."""

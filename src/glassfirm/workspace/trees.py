@@ -30,16 +30,20 @@ async def tree_of(git: Git, commit: str) -> Tree:
         rows = (row.split("\t", 1) for row in split(output))
         return {path: Blob(about[:6], about.rpartition(" ")[2]) for about, path in rows}
 
-    return await in_thread(parse, await git.run("ls-tree", "-rz", "--full-tree", commit))
+    return await in_thread(
+        parse, await git.recall("ls-tree", "-rz", "--full-tree", commits=[commit])
+    )
 
 
 async def names_in(git: Git, commit: str) -> set[str]:
-    return set(split(await git.run("ls-tree", "-rz", "--name-only", commit)))
+    return set(
+        split(await git.recall("ls-tree", "-rz", "--full-tree", "--name-only", commits=[commit]))
+    )
 
 
 async def differences(git: Git, a: str, b: str) -> dict[str, tuple[Blob | None, Blob | None]]:
     """Each path that differs, as it is in `a` and in `b`."""
-    fields = split(await git.run("diff-tree", "-r", "-z", "--no-renames", a, b, "--"))
+    fields = split(await git.recall("diff-tree", "-r", "-z", "--no-renames", commits=[a, b]))
     found = {}
     for about, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, kind = about[1:].split()
