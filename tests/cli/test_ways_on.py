@@ -251,6 +251,12 @@ KNOWN_FAILURE = state(
 )
 CONFLICT = delivery(writes({"add.py": "mine"}))
 UNCOMMITTED = delivery(lambda _: None, {"add.py": "print(1)\n"}, deliver="branch")
+BROKEN_BY_AN_EDIT = delivery(writes({"veto": ""}), checks=[f"{CHECK} && test ! -e veto"])
+SWITCHED = delivery(runs_git("switch", "-c", "other"))
+DELETES = state(files={"only": "copy"}, play=first(call("run_command", command="rm only")))
+HELD_BACK = state(
+    files={"only": "copy"}, play=first(call("run_command", command="rm only")), then=[rejected]
+)
 WAYS = {
     # What a person has said
     "paused": (state(executionMode="manual", then=[control("pause")]), ["start task 1", GO]),
@@ -410,6 +416,24 @@ WAYS = {
         [runs_git("checkout", "."), "undo or move your own changes, then"],
     ),
     "conflict, as a branch": (CONFLICT, ["or take it as a git branch"]),
+    "conflict, reworked": (
+        CONFLICT,
+        [
+            recast(org_coder=[call("run_command", command="rm add.py"), *BUILD]),
+            "or have it fitted to your changes",
+        ],
+    ),
+    "merge fails, put right": (
+        BROKEN_BY_AN_EDIT,
+        [writes({"veto": None}), "or put your own changes right, then"],
+    ),
+    "merge fails, unchecked": (BROKEN_BY_AN_EDIT, ["or deliver it unchecked"]),
+    "branch switched": (SWITCHED, ["deliver it", GO]),
+    "deletion held back, then wanted": (DELETES, ["or hold it back", GO, "confirm it"]),
+    "deletion made safe": (
+        HELD_BACK,
+        [lambda scene: committed(scene.folder, {}), "or commit those files, then"],
+    ),
     "link out of the folder": (
         state(play=first(call("run_command", command="ln -s .. up"))),
         [

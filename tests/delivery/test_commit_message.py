@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from glassfirm.delivery.commit_message import commit_message
-from glassfirm.records.goals import FileChange
+from glassfirm.records.deliveries import FileChange
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
 CHANGES = [FileChange(path=path, kind="changed", bytes=1) for path in ("a.py", "b.py")]

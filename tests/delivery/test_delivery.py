@@ -1,30 +1,24 @@
-import errno
 import os
 from pathlib import Path
 
 import pytest
 
 from glassfirm.base.errors import Invalid
-from glassfirm.delivery.branches import deliver_branch, require_branch, uncommitted
-from glassfirm.delivery.folder import deliver
-from glassfirm.workspace import confined, size
+from glassfirm.delivery.branches import require_branch, uncommitted
+from glassfirm.delivery.refusals import Refusal
+from glassfirm.workspace import size
 from glassfirm.workspace.size import oversized
 from glassfirm.workspace.trees import FILE, Content
+from tests.delivery.direct import branch, deliver, goal, merged
 from tests.workspace.folders import changed, committed, git, held, lines, put
 
 pytestmark = pytest.mark.anyio
 
 
-async def goal(repo, folder, files, modes=()):
-    base = await repo.snapshot(folder)
-    return repo, base, await changed(repo, base, files, modes), folder
-
-
-async def branch(work, name, checks=()):
-    def describe(earlier):
-        return "Again" if earlier else "Title\n\n# Evidence"
-
-    return await deliver_branch(*work, name, "g1", describe, dict(checks))
+async def refused(attempt):
+    with pytest.raises(Refusal) as caught:
+        await attempt
+    return caught.value
 
 
 async def test_delivery_merges_with_hand_edits_and_touches_nothing_else(repo, folder):
@@ -36,9 +30,8 @@ async def test_delivery_merges_with_hand_edits_and_touches_nothing_else(repo, fo
     put(folder, {"a": lines(l9="hand"), "crlf": lines().replace("\n", "\r\n")})
     before = held(folder / ".git"), (folder / "same").stat().st_ctime_ns
     for _ in range(2):
-        delivery = await deliver(*work)
-        assert delivery.problem is None
-        assert delivery.paths == ("a", "crlf", "d/gone", "link", "run", "新/n")
+        await deliver(work)
+        assert (await merged(work))[0].paths == ("a", "crlf", "d/gone", "link", "run", "新/n")
         assert held(folder) == {
             "a": lines(l2="goal", l9="hand"),
             "crlf": lines(l2="goal").replace("\n", "\r\n"),
@@ -74,39 +67,8 @@ async def test_on_a_conflict_nothing_is_written(repo, folder, home, edits, meanw
     work = await goal(repo, folder, {"0-first": "clean"} | edits)
     put(folder, meanwhile)
     before = held(folder)
-    delivery = await deliver(*work)
-    assert (delivery.conflicts, delivery.paths) == ((conflict,), ())
-    assert "glassfirm goal diff" in delivery.problem
+    assert (await refused(deliver(work))).paths == (conflict,)
     assert (held(folder), held(home)) == (before, {})
-
-
-class Crash(BaseException):
-    pass
-
-
-@pytest.mark.parametrize("fault", [Crash(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize("at", ["a", "d", "f/x", "z"])
-async def test_a_delivery_cut_short_is_undone_or_finished(repo, folder, monkeypatch, fault, at):
-    put(folder, {"a": lines(), "d/x": "x", "f": "f"})
-    edits = {"a": lines(l2="goal"), "d": None, "./d": "d", "f": None, "f/x": "x", "z": "z"}
-    work = await goal(repo, folder, edits)
-    put(folder, {"a": lines(l9="hand")})
-    before, write, faults = held(folder), confined.write, [fault]
-
-    def failing(root, name, *args, **kwargs):
-        if name == at and faults:
-            raise faults.pop()
-        write(root, name, *args, **kwargs)
-
-    monkeypatch.setattr(confined, "write", failing)
-    if isinstance(fault, Crash):
-        with pytest.raises(Crash):
-            await deliver(*work)
-    else:
-        assert "No space left" in (await deliver(*work)).problem
-        assert held(folder) == before
-    assert (await deliver(*work)).problem is None
-    assert held(folder) == {"a": lines(l2="goal", l9="hand"), "d": "d", "f/x": "x", "z": "z"}
 
 
 async def test_a_branch_has_just_the_goals_changes(repo, folder):
@@ -124,9 +86,8 @@ async def test_a_branch_has_just_the_goals_changes(repo, folder):
         return held(folder), (folder / ".git/index").read_bytes(), git(folder, "rev-parse", "HEAD")
 
     before = state()
-    for _ in range(2):
-        delivery = await branch(work, "goal/1")
-        assert (delivery.problem, delivery.branch) == (None, "goal/1")
+    assert await branch(work, "goal/1")
+    assert await branch(work, "goal/1") is None
     assert state() == before
     assert git(folder, "rev-parse", "goal/1^") == before[2]
     assert git(folder, "ls-tree", "-rz", "--name-only", "goal/1") == "sub/a\0sub/新\0top\0"
@@ -145,13 +106,13 @@ async def test_a_branch_follows_their_line_ends_and_identity(repo, folder, home)
 async def test_when_no_branch_can_be_made(repo, folder):
     put(folder, {"a": "a"})
     work = await goal(repo, folder, {"a": "b"})
-    assert "not in a git repository" in (await branch(work, "b")).problem
+    assert "not in a git repository" in (await refused(branch(work, "b"))).why
     git(folder, "init", "-qb", "trunk")
-    assert "current branch" in (await branch(work, "trunk")).problem
-    assert (await branch(work, "b")).conflicts == ("a",)
+    assert "current branch" in (await refused(branch(work, "trunk"))).why
+    assert (await refused(branch(work, "b"))).paths == ("a",)
     committed(folder, {})
     git(folder, "branch", "taken")
-    assert "other work" in (await branch(work, "taken")).problem
+    assert "other work" in (await refused(branch(work, "taken"))).why
     for name in ("-x", "a..b", "", "HEAD"):
         with pytest.raises(Invalid):
             await branch(work, name)
@@ -176,13 +137,13 @@ async def test_a_rework_adds_a_commit_to_the_goals_own_branch_and_moves_no_other
 
     third = repo, base, await changed(repo, second, {"a": lines(l2="three")}), folder
     git(folder, "worktree", "add", "-q", "../other", "own")
-    assert (await branch(third, "own")).cause == "checked_out"
+    assert (await refused(branch(third, "own"))).cause == "checked_out"
     git(folder, "worktree", "remove", "../other")
     git(folder, "switch", "-q", "own")
-    assert (await branch(third, "own")).cause == "checked_out"
+    assert (await refused(branch(third, "own"))).cause == "checked_out"
     git(folder, "commit", "-qm", "Theirs", "--allow-empty")
-    assert (await branch(third, "own")).cause == "name"
-    assert (await branch(third, "next")).problem is None
+    assert (await refused(branch(third, "own"))).cause == "name"
+    assert await branch(third, "next")
     git(folder, "merge", "--ff-only", "next")
     assert held(folder) == {"a": lines(l2="three")}
 
@@ -219,8 +180,9 @@ async def test_the_checks_replace_nothing(repo, folder, home, theirs, meanwhile,
     work = await goal(repo, folder, {"a": "b"} | edits)
     put(folder, meanwhile)
     before, checks = held(folder), {"c/run": Content(FILE, b"ours")}
-    for delivery in (await deliver(*work, checks), await branch(work, "b", checks)):
-        assert (delivery.cause, delivery.conflicts) == ("checks", ("c/run",))
+    for attempt in (deliver(work, checks), branch(work, "b", checks)):
+        refusal = await refused(attempt)
+        assert (refusal.cause, refusal.paths) == ("checks", ("c/run",))
     assert (held(folder), held(home), git(folder, "branch", "--list", "b")) == (before, {}, "")
 
 

@@ -9,7 +9,7 @@ import signal
 import threading
 
 from glassfirm.agents.loop import CUT_OFF
-from glassfirm.delivery import folder
+from glassfirm.delivery import writing
 from glassfirm.journal.journal import Journal
 from glassfirm.journal.writer import Writer
 from glassfirm.workspace.repository import Repository
@@ -38,7 +38,7 @@ def arm(ledger, only=""):
             if event.type not in _TOLD and getattr(event.data, "text", None) != CUT_OFF
         }
 
-    transact, report, put = Writer._transact, Journal._report, folder._put
+    transact, report, put = Writer._transact, Journal._report, writing._put
 
     def before_commit(*arguments):
         changes, outcomes = transact(*arguments)
@@ -64,7 +64,7 @@ def arm(ledger, only=""):
 
         setattr(Repository, name, wrapped)
 
-    Writer._transact, Journal._report, folder._put = before_commit, after_commit, between_files
+    Writer._transact, Journal._report, writing._put = before_commit, after_commit, between_files
     for name in ("commit", "merge", "set_branch"):
         around(name)
 

@@ -255,7 +255,9 @@ async def test_read_finds_only_files_of_the_commit(repo, folder, path):
 IN_ASCII = """
 import asyncio, sys
 from pathlib import Path
-from glassfirm.delivery.folder import deliver
+from glassfirm.delivery.changes import Blobs
+from glassfirm.delivery.folder import Work, merge_into_folder
+from glassfirm.delivery.writing import write_files
 from glassfirm.sandbox import find_sandbox
 from glassfirm.sandbox.project import Project
 from glassfirm.sandbox.project_sandbox import ProjectSandbox
@@ -272,7 +274,9 @@ async def main(folder, data):
     found = await find_sandbox("auto", [data])
     ran = await ProjectSandbox(found, Project(), folder, data).run(f"ls {new}", copy)
     assert ran.output == new + "\\n", ascii(ran)
-    done = await deliver(repo, base, await repo.commit(copy, base, new), folder)
+    blobs, work = Blobs(await repo.git()), Work(base, base, await repo.commit(copy, base, new))
+    done = await merge_into_folder(blobs, work, folder)
+    write_files(folder, done.writes, blobs)
     assert done.paths == (f"{new}/{new}",)
 asyncio.run(main(*map(Path, sys.argv[1:])))
 """

@@ -15,6 +15,7 @@ from glassfirm.base.errors import GlassfirmError
 from glassfirm.base.file_names import portable
 from glassfirm.base.ids import key
 from glassfirm.base.locks import if_free, in_thread, locked
+from glassfirm.delivery import receipts
 from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.services import Services
 from glassfirm.journal.deletions import Deletions, Held
@@ -111,7 +112,11 @@ class Deleting:
             await in_thread(confined.remove, home / "cache/copies" / key(portable(copy.resolve())))
             await repository.discard(copy)
         git = await repository.git()
-        branches = (f"refs/heads/goals/{id}", f"refs/heads/tasks/{id}-*")
+        branches = (
+            f"refs/heads/goals/{id}",
+            f"refs/heads/tasks/{id}-*",
+            f"refs/heads/{receipts.branch_of(id)}",
+        )
         async with locked(repository.path / "locks" / "branches") as lock:
             orders = await git.run("for-each-ref", "--format=delete %(refname)", *branches)
             await git.holding(lock).run("update-ref", "--stdin", stdin=orders)

@@ -1,23 +1,20 @@
-"""A goal's result: reading it, proving it again, and handing it over."""
+"""A goal's result: reading it, and proving it again."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
-from glassfirm.acceptance import document, standalone
+from glassfirm.acceptance import document
 from glassfirm.acceptance.checks import Checker, as_check
 from glassfirm.actions.cleaning import Cleaning
 from glassfirm.base.errors import NotFound, Refused
-from glassfirm.base.locks import in_thread
-from glassfirm.delivery.changes import NO_FILES
-from glassfirm.delivery.deliver import deliver_to_branch, deliver_to_folder
 from glassfirm.engine.goal_workspace import GoalWorkspace, repository_of
 from glassfirm.engine.services import Services
 from glassfirm.records.events import Draft, user_source
-from glassfirm.records.goals import Delivered, Delivery
 from glassfirm.records.items import Check
 from glassfirm.records.views import ArtifactView, FileView, Verification
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.secrets import written_masks
+from glassfirm.workspace.repository import Entry
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,9 @@ class Results:
         entries = await repository.files(commit)
         if "deleted" in changes.values():  # such a file has the size that it had
             entries = await repository.files(goal.base) + entries
-        sizes = {entry.path: entry.size for entry in entries}
         return [
-            FileView(path=path, size=sizes[path], change=changes.get(path))
-            for path in sorted(sizes)
+            FileView(path=path, size=entry.size, change=changes.get(path), kind=_kind(entry))
+            for path, entry in sorted({entry.path: entry for entry in entries}.items())
         ]
 
     async def file(self, goal: GoalState, path: str, task_id: str | None = None) -> bytes:
@@ -61,7 +57,7 @@ class Results:
         workspace = await self.workspace(goal)
         since = goal.tasks[task_id].merged or goal.commit if task_id else goal.base
         async with Cleaning(self.services).in_use(goal.company_id):  # this read may make commits
-            commit = await _with_unproven(goal, workspace) if unproven else _commit(goal, task_id)
+            commit = await with_unproven(goal, workspace) if unproven else _commit(goal, task_id)
             return await workspace.repository.diff(since, commit, [path] if path else ())
 
     async def artifacts(self, goal: GoalState) -> list[ArtifactView]:
@@ -103,54 +99,17 @@ class Results:
             )
         return results
 
-    async def deliver(
-        self,
-        goal: GoalState,
-        user: str,
-        *,
-        branch: str | None = None,
-        unproven: bool = False,
-        with_checks: str | None = None,
-    ) -> Delivery:
-        """Deliver into the folder, or onto a branch. `with_checks` names a folder for checks."""
-        if branch and not (await self.services.journal.company(goal.company_id)).dir:
-            # It would go to whatever repository lies around the data folder.
-            raise Refused("branch: the company has no folder (dir). Take the goal's diff instead.")
-        checks_folder = None if with_checks is None else standalone.folder_name(with_checks)
-        if goal.only_asks:
-            raise Refused("The goal is a question, so it has no files. Its result is its answer.")
-        if goal.training:
-            raise Refused("A benchmark has nothing to deliver. Each task shows its own files.")
-        if goal.snapshot is None or goal.working or goal.status == "stopping":
-            raise Refused("The goal is still at work. Wait for it, or pause or stop it first.")
-        if not (goal.accepted or unproven):
-            raise Refused("The goal was not accepted. To take its work as it is, ask for unproven.")
-        workspace = await self.workspace(goal)
-        commit = goal.commit if goal.accepted else await _with_unproven(goal, workspace)
-        mask = workspace.project_sandbox.secrets
-        if masked := await written_masks(workspace.repository, goal.base, commit, mask):
-            raise Refused(
-                f"The work has a mask in place of a secret, in {', '.join(masked[:10])}. Let the "
-                "goal go on, so that its builder mends that, or take the rest from its diff."
-            )
-        checks = NO_FILES
-        if checks_folder:
-            checks = await in_thread(standalone.files_of, goal, workspace.evidence, checks_folder)
-        if branch:
-            delivery = await deliver_to_branch(workspace, goal, commit, branch, checks)
-        else:
-            delivery = await deliver_to_folder(workspace, goal, commit, checks)
-        delivery = delivery.model_copy(update={"proven": goal.accepted})
-        # A refusal changes nothing, so it must not take the place of a delivery that was made.
-        if not (delivery.problem and goal.delivery and not goal.delivery.problem):
-            await self._record(goal, Draft(Delivered(delivery=delivery)), user)
-        return delivery
-
     async def workspace(self, goal: GoalState) -> GoalWorkspace:
         return await GoalWorkspace.of(self.services, goal)
 
     async def _record(self, goal: GoalState, draft: Draft, user: str) -> None:
         await self.services.change_goal(goal.id, lambda _: [draft], user_source(user))
+
+
+def _kind(entry: Entry) -> Literal["file", "executable", "link"]:
+    if entry.link:
+        return "link"
+    return "executable" if entry.executable else "file"
 
 
 def _commit(goal: GoalState, task_id: str | None) -> str:
@@ -172,7 +131,7 @@ def _checks(goal: GoalState) -> Iterator[tuple[str | None, Check, str]]:
             yield None, check, goal.commit
 
 
-async def _with_unproven(goal: GoalState, workspace: GoalWorkspace) -> str:
+async def with_unproven(goal: GoalState, workspace: GoalWorkspace) -> str:
     """The goal's commit with all unfinished work merged in, committed or not."""
     commit = goal.commit
     writing = {a.task_id for a in goal.attempts.open.values() if a.start.writes}

@@ -19,6 +19,13 @@ def clip(text: str, limit: int) -> str:
     return text[:head] + _note(len(text) - room, "characters") + text[head - room :]
 
 
+def size(count: int) -> str:
+    """A number of bytes, for a person."""
+    if count < 1000:
+        return f"{count} B"
+    return f"{count / 1000:.1f} kB" if count < 999_950 else f"{count / 1e6:,.1f} MB"
+
+
 def _note(count: int, unit: str) -> str:
     return f"\n[... {count:,} {unit} left out ...]\n"
 

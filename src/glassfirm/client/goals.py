@@ -57,6 +57,6 @@ async def until(
 
 async def stop(api: Api, id: str) -> GoalView:
     """Stop the goal, and wait until nothing of it runs."""
-    with suppress(Refused):  # it has just ended, or is being delivered
+    with suppress(Refused):  # it has just ended
         await api.call("POST", f"/goals/{id}/stop")
     return await until(api, await api.goal(id), lambda goal: goal.status not in AT_WORK)

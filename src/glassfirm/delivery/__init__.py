@@ -1,11 +1,14 @@
-"""Bringing a goal's result to the person: into their folder, or as a branch in their repository.
+"""Bringing a goal's result to the person, and taking it back.
 
-`deliver` is the way in:
-
-    delivery = await deliver_accepted(workspace, goal)
+    delivery = await deliver(context, goal.id, goal.commit)
     if delivery.problem:
-        ...  # nothing was written, and the problem says what the person can do
+        ...  # nothing was written, and the problem says why
 
-`folder` merges the changes into the folder as it is now, all or nothing. `branches` makes one
-commit, whose text comes from `commit_message`, and touches neither the folder nor its branch.
+`deliver`, `undo` and `rebase` are the ways in. A delivery has four stages:
+
+1. `folder` or `branches` works out what to write, and writes nothing.
+2. `concerns` finds what the person has to confirm first.
+3. `proof` runs the goal's checks, if the result is not the commit that was proven.
+4. `transaction` writes it and puts it on record, all or nothing. Its receipt (`receipts`) is what
+   `reversal` needs to take it back.
 """

@@ -1,21 +1,21 @@
 """Delivery as a branch in the person's own repository."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.file_names import folders_of, native, parents, portable
-from glassfirm.base.locks import locked
-from glassfirm.delivery.changes import NO_FILES, Files, Sides, sides_of
-from glassfirm.delivery.refusals import READ_IT, checks_in_the_way, listed, unsafe_links
-from glassfirm.records.goals import Delivery, DeliveryCause
+from glassfirm.delivery.changes import NO_FILES, Blobs, Files, Sides, sides_of
+from glassfirm.delivery.refusals import Refusal, checks_in_the_way, listed, unsafe_links
+from glassfirm.delivery.writes import Move
 from glassfirm.workspace import confined, trees
-from glassfirm.workspace.git import IDENTITY, Git, GitFailed, split
+from glassfirm.workspace.git import IDENTITY, Git, split
 from glassfirm.workspace.merging import merge_file
 from glassfirm.workspace.repository import Repository
-from glassfirm.workspace.trees import LINK, Blob, Content
+from glassfirm.workspace.trees import LINK, SUBMODULE, Blob, Content, Tree
 
 _GOAL, _COMMIT = "Glassfirm-Goal", "Glassfirm-Commit"
 _ABOUT_TRAILERS = (
@@ -24,13 +24,69 @@ _ABOUT_TRAILERS = (
 )
 _HEADS = "refs/heads/"
 
-Describe = Callable[[str | None], str]
-"""Gives a commit's message, from the goal's commit that the branch has already, if any."""
 
+@dataclass(frozen=True)
+class BranchProposal:
+    """One commit for a branch, of which only the tree exists so far."""
 
-class _Refusal(Exception):
-    def __init__(self, cause: DeliveryCause, why: str, paths: Iterable[str] = ()) -> None:
-        self.cause, self.why, self.paths = cause, why, tuple(paths)
+    theirs: Git
+    prefix: str
+    """The way from the top of their repository to the company's folder."""
+    branch: str
+    tip: str | None
+    parent: str | None
+    tree: str
+    trailers: str
+    paths: tuple[str, ...]
+    earlier: str | None
+    """The goal's commit that the parent holds already."""
+    own: Tree
+    """The goal's files."""
+
+    async def files(self, blobs: Blobs, found: Tree) -> tuple[Tree, Tree]:
+        """The project's files on the parent and on the new commit, as a checkout would have them.
+
+        `found` is a snapshot of the folder, which has all those that do not differ.
+        """
+        before = await self._checked_out(self.parent, blobs, found) if self.parent else {}
+        return before, await self._checked_out(self.tree, blobs, found)
+
+    async def move(self, message: str) -> Move:
+        """Make the commit. No branch has it until the move is made."""
+        await _require_free(self.theirs, self.branch)
+        theirs = self.theirs
+        if not await theirs.configured("user.useConfigOnly=true").ask("var", "GIT_AUTHOR_IDENT"):
+            theirs = theirs.using(**IDENTITY)
+        text = f"{message.strip()}\n\n{_ABOUT_TRAILERS}\n\n{self.trailers}"
+        made = await trees.record(theirs, self.tree, [self.parent] if self.parent else [], text)
+        return Move(self.branch, self.tip, made)
+
+    async def _checked_out(self, tree: str, blobs: Blobs, found: Tree) -> Tree:
+        theirs, prefix = self.theirs, self.prefix
+        wanted = {
+            path.removeprefix(prefix): blob
+            for path, blob in (await trees.tree_of(theirs, tree)).items()
+            if path.startswith(prefix)
+        }
+        submodules = {path for path, blob in wanted.items() if blob.mode == SUBMODULE}
+        files = {
+            path: blob
+            for path, blob in found.items()
+            if path in wanted or (submodules and not submodules.isdisjoint(parents(path)))
+        }
+        how = ("--name-only", "-z", "--no-renames", "--ignore-submodules")
+        for name in split(await theirs.run("diff-index", *how, tree, "--")):
+            path = name.removeprefix(prefix)
+            blob = wanted.get(path) if name.startswith(prefix) else None
+            if blob is None or blob.mode == SUBMODULE:
+                continue
+            if blob in (found.get(path), self.own.get(path)):
+                files[path] = blob
+            else:
+                reading = ("blob",) if blob.mode == LINK else ("--filters", f"--path={name}")
+                data = await theirs.run("cat-file", *reading, blob.id)
+                files[path] = await blobs.store(Content(blob.mode, data))
+        return files
 
 
 async def require_branch(folder: Path, branch: str | None) -> None:
@@ -40,9 +96,9 @@ async def require_branch(folder: Path, branch: str | None) -> None:
         if branch is not None:
             await _require_name(theirs, branch)
             if await theirs.ask("rev-parse", "--verify", _HEADS + branch):
-                raise _Refusal("name", f"{branch} exists already. Choose another name.")
+                raise Refusal("name", f"{branch} exists already. Choose another name.")
         await _require_free(theirs, branch or "glassfirm/GOAL_ID")
-    except _Refusal as refusal:
+    except Refusal as refusal:
         raise Invalid(f"No branch can be made: {refusal.why}") from None
 
 
@@ -54,73 +110,100 @@ async def uncommitted(folder: Path) -> list[str]:
     return [row[3:].removeprefix(prefix) for row in split(rows)]
 
 
-async def deliver_branch(
+async def propose_branch(
     repo: Repository,
     base: str,
     commit: str,
     folder: Path,
     branch: str,
     goal_id: str,
-    describe: Describe,
     checks: Files = NO_FILES,
-) -> Delivery:
-    """Make one commit with just the goal's changes, on a new branch from the person's HEAD.
+) -> BranchProposal | None:
+    """One commit with just the goal's changes, for a new branch from the person's HEAD.
 
     Where the branch exists and ends with this goal's last delivery, the commit is added to it.
-    The folder, the index and the current branch are never touched.
+    None if it has all that already. The folder, the index and the current branch are never touched.
     """
-    ours, folder = await repo.git(), folder.resolve()
-    base, commit = await repo.resolve(base), await repo.resolve(commit)
+    ours = await repo.git()
     await _require_name(ours, branch)
-    delivery = Delivery(commit=commit, folder=portable(folder), branch=branch)
-    try:
-        theirs, prefix = await _repository_of(folder)
-        async with locked(repo.path / "locks" / "delivery"):
-            tip = await theirs.ask("rev-parse", "--verify", _HEADS + branch)
-            parent = tip or await theirs.ask("rev-parse", "--verify", "HEAD^{commit}")
-            last, earlier = await _last_delivery(repo, theirs, parent, goal_id)
-            if earlier == commit and not (tip or checks):
-                earlier = None  # asked for anew, perhaps after the person reverted it
-            sides = await sides_of(ours, earlier or base, commit)
-            tree = await trees.tree_of(theirs, parent) if parent else {}
-            if tip is None:
-                await _require_free(theirs, branch)
-            elif earlier is None:
-                raise _Refusal("name", f"{branch} exists and holds other work.")
-            edits = await _edits(ours, theirs, folder, prefix, tree, sides, checks)
-            if tip:
-                if earlier == commit and all(tree.get(p) == b for p, b in edits.items()):
-                    return delivery
-                if tip != last:
-                    raise _Refusal("name", f"{branch} has had other commits since its delivery.")
-                await _require_free(theirs, branch)
-            trailers = f"{_GOAL}: {goal_id}\n{_COMMIT}: {commit}"
-            message = f"{describe(earlier).strip()}\n\n{_ABOUT_TRAILERS}\n\n{trailers}"
-            made = await _commit(theirs, parent, edits, message)
-            moved = (_HEADS + branch, made, tip or "")
-            await theirs.run("update-ref", "-m", "glassfirm: deliver", *moved)
-    except GitFailed as error:
-        return _refused(delivery, _Refusal("write", f"{error}."))
-    except _Refusal as refusal:
-        return _refused(delivery, refusal)
-    return delivery.model_copy(update={"paths": (*sides, *checks)})
+    theirs, prefix = await _repository_of(folder)
+    tip = await theirs.ask("rev-parse", "--verify", _HEADS + branch)
+    parent = tip or await theirs.ask("rev-parse", "--verify", "HEAD^{commit}")
+    last, earlier = await _last_delivery(repo, theirs, parent, goal_id)
+    if earlier == commit and not (tip or checks):
+        earlier = None  # asked for anew, perhaps after the person reverted it
+    sides = await sides_of(ours, earlier or base, commit)
+    tree = await trees.tree_of(theirs, parent) if parent else {}
+    if tip is None:
+        await _require_free(theirs, branch)
+    elif earlier is None:
+        raise Refusal("name", f"{branch} exists and holds other work.")
+    edits = await _edits(ours, theirs, folder, prefix, tree, sides, checks)
+    if tip:
+        if earlier == commit and all(tree.get(path) == blob for path, blob in edits.items()):
+            return None
+        if tip != last:
+            raise Refusal("name", f"{branch} has had other commits since its delivery.")
+        await _require_free(theirs, branch)
+    return BranchProposal(
+        theirs=theirs,
+        prefix=prefix,
+        branch=branch,
+        tip=tip,
+        parent=parent,
+        tree=await trees.edited(theirs, parent, edits),
+        trailers=f"{_GOAL}: {goal_id}\n{_COMMIT}: {commit}",
+        paths=(*sides, *checks),
+        earlier=earlier,
+        own=await trees.tree_of(ours, commit),
+    )
 
 
-def _refused(delivery: Delivery, refusal: _Refusal) -> Delivery:
-    problem = f"No commit was made: {refusal.why} {READ_IT}"
-    update = {"problem": problem, "cause": refusal.cause, "conflicts": refusal.paths}
-    return delivery.model_copy(update=update)
+async def move_branches(folder: Path, moves: Sequence[Move]) -> None:
+    """Each fails unless the branch is still where the move expects it."""
+    for branch, old, new in moves:
+        how = (_HEADS + branch, new, old or "") if new else ("-d", _HEADS + branch, old or "")
+        await Git.theirs(folder).run("update-ref", "-m", "glassfirm", *how)
+
+
+async def branch_reversal(folder: Path, moves: Sequence[Move]) -> tuple[list[Move], dict[str, str]]:
+    """The moves that take these back, and the reason for each branch where none can."""
+    theirs, back, held = Git.theirs(folder), [], {}
+    for branch in dict.fromkeys(move.branch for move in moves):
+        own = [move for move in moves if move.branch == branch]
+        tip = then = await theirs.ask("rev-parse", "--verify", _HEADS + branch)
+        for move in reversed(own):
+            then = move.old if then == move.new else then
+        if await _in_use(theirs, branch):
+            held[branch] = f"{branch} is checked out, so switch to another branch first."
+        elif await _is_merged(theirs, own[0]):
+            held[branch] = f"{branch} is merged into your HEAD, where `git revert` takes it back."
+        elif tip and then != own[0].old:
+            held[branch] = f"{branch} may hold commits of yours, so delete it yourself."
+        elif tip != then:
+            back.append(Move(branch, tip, then))
+    return back, held
+
+
+async def _in_use(theirs: Git, branch: str) -> bool:
+    return bool(await theirs.ask("for-each-ref", "--format=%(worktreepath)", _HEADS + branch))
+
+
+async def _is_merged(theirs: Git, move: Move) -> bool:
+    if move.new is None:
+        return False
+    return await theirs.ask("merge-base", "--is-ancestor", move.new, "HEAD") is not None
 
 
 async def _repository_of(folder: Path) -> tuple[Git, str]:
     """Git at the top of the folder's repository, and the way from there to the folder."""
     if not folder.is_dir():
-        raise _Refusal("folder", f"the folder {portable(folder)} is gone.")
+        raise Refusal("folder", f"the folder {portable(folder)} is gone.")
     theirs = Git.theirs(folder)
     top = await theirs.ask("rev-parse", "--show-toplevel")
     if top is None:
         why = f"{portable(folder)} is not in a git repository that you own."
-        raise _Refusal("repository", f"{why} Make one with `git init`, and commit your files.")
+        raise Refusal("repository", f"{why} Make one with `git init`, and commit your files.")
     return Git.theirs(Path(native(top))), await theirs.line("rev-parse", "--show-prefix")
 
 
@@ -135,15 +218,15 @@ async def _require_free(theirs: Git, branch: str) -> None:
     Moving a branch that is checked out would leave its folder behind it, looking edited.
     """
     if await theirs.ask("symbolic-ref", "HEAD") == _HEADS + branch:
-        raise _Refusal("checked_out", f"{branch} is your current branch, which is never moved.")
+        raise Refusal("checked_out", f"{branch} is your current branch, which is never moved.")
     listing = await theirs.line("for-each-ref", "--format=%(refname) %(worktreepath)", _HEADS)
     for row in listing.split("\n"):
         name, _, worktree = row.removeprefix(_HEADS).partition(" ")
         if name == branch and worktree:
-            raise _Refusal("checked_out", f"{branch} is checked out in {worktree}.")
+            raise Refusal("checked_out", f"{branch} is checked out in {worktree}.")
         if name in parents(branch) or branch in parents(name):
             why = f"git cannot have {branch} beside your branch {name}. Choose another name."
-            raise _Refusal("name", why)
+            raise Refusal("name", why)
 
 
 async def _last_delivery(
@@ -167,7 +250,7 @@ async def _edits(
     """What the commit changes in the person's tree."""
     goal = {path: new for path, (_, new) in sides.items()}
     if unsafe := unsafe_links(goal, lambda path: confined.link_target(folder, path)):
-        raise _Refusal("link", f"{listed(unsafe)} would link outside the folder.", unsafe)
+        raise Refusal("link", f"{listed(unsafe)} would link outside the folder.", unsafe)
     wanted = sides | {path: (None, content) for path, content in checks.items()}
     edits, conflicts = await _onto(ours, theirs, tree, {prefix + p: wanted[p] for p in wanted})
     conflicts = [path.removeprefix(prefix) for path in conflicts]
@@ -175,22 +258,13 @@ async def _edits(
     untracked = [p for p in checks if prefix + p not in tree and confined.status(folder, p)]
     replaced = [p for p in checks if tree.get(prefix + p) not in (None, edits.get(prefix + p))]
     if taken := sorted({*untracked, *replaced, *checks.keys() & {*conflicts, *sides}}):
-        raise _Refusal("checks", checks_in_the_way(taken), taken)
+        raise Refusal("checks", checks_in_the_way(taken), taken)
     if conflicts:
         why = f"the goal's changes to {listed(conflicts)}"
         if set(conflicts) <= set(await uncommitted(folder)):
-            raise _Refusal("uncommitted", f"{why} build on work that is not committed.", conflicts)
-        raise _Refusal("conflict", f"{why} conflict with what your HEAD has there.", conflicts)
+            raise Refusal("uncommitted", f"{why} build on work that is not committed.", conflicts)
+        raise Refusal("conflict", f"{why} conflict with what your HEAD has there.", conflicts)
     return edits
-
-
-async def _commit(
-    theirs: Git, parent: str | None, edits: dict[str, Blob | None], message: str
-) -> str:
-    if not await theirs.configured("user.useConfigOnly=true").ask("var", "GIT_AUTHOR_IDENT"):
-        theirs = theirs.using(**IDENTITY)
-    tree = await trees.edited(theirs, parent, edits)
-    return await trees.record(theirs, tree, [parent] if parent else [], message)
 
 
 async def _onto(

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from glassfirm.base.secrets import typed_secrets
 from glassfirm.delivery.wrapping import hanging, one_line, wrapped
-from glassfirm.records.goals import FileChange
+from glassfirm.records.deliveries import FileChange
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
 WIDTH = 72

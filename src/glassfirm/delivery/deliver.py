@@ -1,96 +1,299 @@
 """Bringing a goal's work to the person: into their folder, a run's dated folder, or a branch."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.file_names import native, portable
+from glassfirm.base.ids import key
 from glassfirm.base.locks import in_thread
-from glassfirm.delivery.branches import deliver_branch
-from glassfirm.delivery.changes import NO_FILES, Files, file_changes
+from glassfirm.delivery import concerns, guards, proof, transaction
+from glassfirm.delivery.branches import propose_branch
+from glassfirm.delivery.changes import (
+    Blobs,
+    Files,
+    commit_of,
+    differing,
+    file_changes,
+    overlaid,
+)
 from glassfirm.delivery.commit_message import commit_message
-from glassfirm.delivery.folder import deliver
-from glassfirm.records.goals import Delivery, FileChange
+from glassfirm.delivery.context import DeliveryContext
+from glassfirm.delivery.folder import Work, merge_into_folder
+from glassfirm.delivery.losses import losses
+from glassfirm.delivery.place import other_branch, other_project, place_of
+from glassfirm.delivery.refusals import READ_IT, Refusal, listed
+from glassfirm.delivery.writes import Writes
+from glassfirm.delivery.writing import Overtaken
+from glassfirm.records.deliveries import (
+    Concern,
+    FileChange,
+    MergedChecksStarted,
+    MergedResult,
+    Place,
+)
+from glassfirm.records.goals import Delivered, Delivery
 from glassfirm.state.goal import GoalState
 from glassfirm.state.views import goal_view
-from glassfirm.workspace import trees
-from glassfirm.workspace.repository import Repository
+from glassfirm.workspace import merging, trees
+from glassfirm.workspace.git import GitFailed
+from glassfirm.workspace.trees import Tree
+
+TRIES = 3
+"""How often a delivery starts again because the folder changed under it."""
+_RESTLESS = (".log", ".out", ".pid", ".swp", ".tmp")
+"""Files that a running program keeps writing. A change in one does not void the checks' pass."""
+_MOST_NAMED = 50
 
 
-class DeliveryPlace(Protocol):
-    """Where a goal's work is, and where it goes."""
-
-    @property
-    def repository(self) -> Repository: ...
-
-    @property
-    def folder(self) -> Path: ...
-
-
-async def deliver_accepted(place: DeliveryPlace, goal: GoalState) -> Delivery:
-    """Deliver an accepted goal in the way that its request asks for."""
-    if goal.branch:
-        return await deliver_to_branch(place, goal, goal.commit, goal.branch)
-    return await deliver_to_folder(place, goal, goal.commit)
+@dataclass(frozen=True)
+class Options:
+    branch: str | None = None
+    checks: Files = field(default_factory=dict)
+    """Further files to add."""
+    again: bool = False
+    """Also bring back what was delivered, and has been removed or reverted since."""
+    anyway: bool = False
+    """Do not run the checks on a result that differs from the proven one."""
 
 
-async def deliver_to_folder(
-    place: DeliveryPlace, goal: GoalState, commit: str, checks: Files = NO_FILES
+async def deliver(
+    context: DeliveryContext, goal_id: str, commit: str, options: Options
 ) -> Delivery:
-    """Merge into the folder what it has not received yet."""
-    since = goal.delivered or goal.base
-    if goal.origin and goal.origin.output:
-        delivery = await _into_dated_folder(place, goal, commit, goal.origin.output, checks)
-    else:
-        delivery = await deliver(place.repository, since, commit, place.folder, checks)
-    return _described(delivery, await file_changes(place.repository, goal.base, commit), checks)
+    """Deliver a commit of the goal, and record that. A refusal is only returned."""
+    async with transaction.turn(context.destination):
+        goal = await context.destination.journal.goal(goal_id)
+        blobs = Blobs(await context.destination.repository.git())
+        return await _Delivering(context, goal, commit, options, blobs).run()
 
 
-async def deliver_to_branch(
-    place: DeliveryPlace, goal: GoalState, commit: str, branch: str, checks: Files = NO_FILES
-) -> Delivery:
-    changes = await file_changes(place.repository, goal.base, commit)
+class _Delivering:
+    """One delivery. `_delivery` gathers what the person is told, whichever way it ends."""
 
-    def describe(earlier: str | None) -> str:
-        view = goal_view(goal, 0)
-        if earlier == commit and checks:
-            return f"Add the checks that proved the work of goal {goal.id}"
-        return commit_message(view, changes, proven=goal.accepted, again=earlier is not None)
+    def __init__(
+        self, context: DeliveryContext, goal: GoalState, commit: str, options: Options, blobs: Blobs
+    ) -> None:
+        self._context, self._goal, self._commit, self._options = context, goal, commit, options
+        self._repository, self._blobs, self._git = context.destination.repository, blobs, blobs.git
+        self._folder = context.destination.folder.resolve()
+        self._output = goal.origin.output if goal.origin and not options.branch else None
+        self._received = goal.delivered or goal.base
+        self._announced = False
+        target = portable(self._folder / native(self._output or ""))
+        self._delivery = Delivery(
+            commit=commit, folder=target, branch=options.branch, proven=goal.accepted
+        )
 
-    delivery = await deliver_branch(
-        place.repository, goal.base, commit, place.folder, branch, goal.id, describe, checks
-    )
-    return _described(delivery, changes, checks)
-
-
-def _described(delivery: Delivery, changes: list[FileChange], checks: Files) -> Delivery:
-    """The delivery with the list of all the goal's changes, earlier deliveries' included."""
-    if delivery.problem:
-        return delivery
-    added = (FileChange(path=path, kind="added", bytes=len(checks[path].data)) for path in checks)
-    return delivery.model_copy(update={"changes": (*changes, *added)})
-
-
-async def _into_dated_folder(
-    place: DeliveryPlace, goal: GoalState, commit: str, output: str, checks: Files
-) -> Delivery:
-    git, target = await place.repository.git(), place.folder / output
-
-    async def own_files(at: str) -> str:
-        """A commit of only the files that the goal has written."""
-        changes = await trees.differences(git, goal.base, at)
-        files = {path: new for path, (_, new) in changes.items() if new}
-        return await trees.record(git, await trees.edited(git, None, files), (), "Output")
-
-    def make_folder() -> None:
+    async def run(self) -> Delivery:
         try:
-            if not target.resolve().is_relative_to(place.folder.resolve()):
-                raise Invalid(f"{target} leads out of the company's folder. Remove that link.")
-            if place.folder.is_dir():
-                target.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Invalid(f"Cannot make the folder {target}: {error.strerror}.") from None
+            if not self._folder.is_dir():
+                raise Refusal("folder", f"the folder {portable(self._folder)} is gone.")
+            await self._until_undisturbed()
+        except (OSError, GitFailed) as error:
+            self._refuse(Refusal("write", f"{error}. Put that right and deliver again."))
+        except Refusal as refusal:
+            self._refuse(refusal)
+        return self._delivery
 
-    await in_thread(make_folder)
-    before, after = await own_files(goal.delivered or goal.base), await own_files(commit)
-    delivery = await deliver(place.repository, before, after, target, checks)
-    return delivery.model_copy(update={"commit": commit})
+    async def _until_undisturbed(self) -> None:
+        for _ in range(TRIES):
+            try:
+                if self._options.branch:
+                    return await self._to_branch(self._options.branch)
+                return await (self._to_output(self._output) if self._output else self._to_folder())
+            except Overtaken as overtaken:
+                paths = list(overtaken.args)
+        why = f"{listed(paths)} kept changing while the result was being checked."
+        raise Refusal("changing", why, paths)
+
+    async def _to_folder(self) -> None:
+        goal, options = self._goal, self._options
+        found, place = await self._look()
+        moved = await self._moved(found, place)
+        work = Work(goal.base, self._received, self._commit)
+        try:
+            merge = await merge_into_folder(
+                self._blobs, work, self._folder, options.checks, again=options.again
+            )
+        except Refusal as refusal:
+            refusal.why = " ".join([refusal.why, *(concern.summary for concern in moved)])
+            raise
+        own = [step for step in merge.writes.steps if step.path not in options.checks]
+        if merge.writes.steps:
+            await self._confirm([*moved, *await self._about(merge.writes)], merge.writes)
+        if not own and (earlier := self._proven_here()):
+            self._note(merged=earlier.merged)
+        elif await self._prove(overlaid(found, merge.results), found):
+            await self._require_unchanged(found, place)
+        paths = merge.paths
+        if goal.fix.applies and goal.accepted:  # the files went ahead, to be applied
+            paths = (*merge.results, *options.checks)
+        await self._write(merge.writes, paths, place)
+
+    async def _to_output(self, output: str) -> None:
+        """A dated folder gets the run's files alone, so there is nothing to merge or to check."""
+        target = Path(self._folder, native(output)).resolve()
+        if not target.is_relative_to(self._folder):
+            raise Invalid(f"{output} leads out of the company's folder. Remove that link.")
+        merge = await merge_into_folder(
+            self._blobs,
+            Work(self._goal.base, self._received, self._commit),
+            self._folder,
+            self._options.checks,
+            again=self._options.again,
+            into=f"{portable(target.relative_to(self._folder))}/",
+        )
+        await self._confirm(await self._about(merge.writes), merge.writes)
+        await self._write(merge.writes, merge.paths, None)
+
+    async def _to_branch(self, branch: str) -> None:
+        goal, commit, checks = self._goal, self._commit, self._options.checks
+        proposal = await propose_branch(
+            self._repository, goal.base, commit, self._folder, branch, goal.id, checks
+        )
+        if proposal is None:
+            earlier = [d.delivery for d in goal.deliveries.standing if d.delivery.branch == branch]
+            if earlier and earlier[-1].merged:
+                self._note(proven=earlier[-1].proven, merged=earlier[-1].merged)
+            await self._write(Writes(), (), None)
+            return
+        found, place = await self._look()
+        since = proposal.earlier or goal.base
+        moved = [] if proposal.earlier else await self._moved(found, place)
+        await self._confirm([*moved, *concerns.about_bulk(await self._growth(since))], Writes())
+        before, after = await proposal.files(self._blobs, found)
+        await self._prove({p: blob for p, blob in after.items() if p not in checks}, before)
+        message = f"Add the checks that proved the work of goal {goal.id}"
+        if not (proposal.earlier == commit and checks):
+            changes = await file_changes(self._repository, goal.base, commit)
+            proven, again = self._delivery.proven, proposal.earlier is not None
+            message = commit_message(goal_view(goal, 0), changes, proven=proven, again=again)
+        await self._write(Writes(moves=(await proposal.move(message),)), proposal.paths, None)
+
+    async def _look(self) -> tuple[Tree, Place]:
+        found = await trees.tree_of(self._git, (await self._context.snapshot()).commit)
+        return found, await place_of(self._folder)
+
+    async def _moved(self, found: Tree, place: Place) -> list[Concern]:
+        base, had = [await trees.tree_of(self._git, c) for c in (self._goal.base, self._received)]
+        # What the goal has brought may be gone again: that is what delivering again is for.
+        expected = {path: blob for path, blob in base.items() if had.get(path) == blob}
+        was = self._goal.deliveries.place
+        concern = await other_project(self._folder, was, place, expected, found)
+        concern = concern or other_branch(was, place)
+        return [concern] if concern else []
+
+    async def _about(self, writes: Writes) -> list[Concern]:
+        blobs, steps = self._blobs, writes.steps
+        renamed: dict[str, str] = {}
+        if any(step.new is None for step in steps):
+            renamed = await merging.renames(self._git, self._goal.base, self._commit)
+        lost = await losses(self._repository, blobs, self._folder, steps, renamed.keys())
+        protected = concerns.about_protected(blobs, self._folder, steps)
+        growth, moved_to = [], set(renamed.values())
+        for step in steps:
+            change = step.described(blobs)
+            gained = change.bytes - (len(blobs.data(step.old)) if step.old else 0)
+            if step.path not in moved_to and (gained > 0 or not step.old):
+                growth.append(change.model_copy(update={"bytes": gained}))
+        return [
+            *concerns.about_losses(blobs, lost),
+            *await in_thread(list[Concern], protected),
+            *concerns.about_bulk(growth),
+        ]
+
+    async def _growth(self, since: str) -> list[FileChange]:
+        had = {entry.path: entry.size for entry in await self._repository.files(since)}
+        return [
+            change.model_copy(update={"bytes": change.bytes - had.get(change.path, 0)})
+            for change in await file_changes(self._repository, since, self._commit)
+            if change.bytes > had.get(change.path, -1)
+        ]
+
+    async def _confirm(self, found: Sequence[Concern], writes: Writes) -> None:
+        """The key changes with whatever would be lost, so an answer covers only what was shown."""
+        if not found:
+            return
+        deleted = [(step.path, step.old) for step in writes.steps if not step.new]
+        confirmation = key(self._commit, concerns.in_words(found), deleted)
+        if not await self._context.confirm(confirmation, found):
+            self._note(concerns=tuple(found), confirmation=confirmation)
+            summaries = " ".join(concern.summary for concern in found)
+            raise Refusal("unconfirmed", f"this needs your confirmation. {summaries}")
+
+    def _proven_here(self) -> Delivery | None:
+        """The delivery that has brought this very commit into the folder, with its proof."""
+        goal = self._goal
+        if goal.delivered != self._commit:
+            return None
+        last = [each.delivery for each in goal.deliveries.standing if not each.delivery.branch][-1]
+        return last if last.proven or goal.fix.applies else None
+
+    async def _prove(self, result: Tree, before: Tree) -> bool:
+        """Refuse a result that fails the goal's checks. Returns whether any had to run."""
+        self._note(merged=None)
+        goal, journal = self._goal, self._context.destination.journal
+        if not goal.accepted:
+            return False
+        paths = differing(result, await trees.tree_of(self._git, self._commit))
+        if not paths:
+            return False
+        commit = await commit_of(self._git, result, "The merged result")
+        merged = MergedResult(commit=commit, differing=tuple(paths[:_MOST_NAMED]))
+        checks = proof.binding_checks(
+            goal, (await journal.company(goal.company_id)).guards.values()
+        )
+        if self._options.anyway and checks:
+            self._note(merged=merged.model_copy(update={"skipped": True}), proven=False)
+            return False
+        if checks and not self._announced:
+            self._announced = True
+            started = MergedChecksStarted(differing=merged.differing, checks=len(checks))
+            await self._context.record([started])
+        results = await proof.run_checks(self._context, checks, commit, before)
+        self._note(merged=merged.model_copy(update={"checks": tuple(results)}))
+        if failing := proof.failing(results):
+            where = "your HEAD" if self._options.branch else "your folder"
+            raise Refusal(
+                "merged",
+                f"{where} differs at {listed(paths)} from what the goal worked on, and merged "
+                f"with that, the result fails these checks: {listed(failing)}.",
+            )
+        return bool(checks)
+
+    async def _require_unchanged(self, found: Tree, place: Place) -> None:
+        now, here = await self._look()
+        paths = [path for path in differing(found, now) if not path.endswith(_RESTLESS)]
+        if paths or here.branch != place.branch:
+            raise Overtaken(*paths or ["the current branch"])
+
+    async def _write(self, writes: Writes, paths: Sequence[str], place: Place | None) -> None:
+        """The delivery lists all the goal's changes, also those that came with an earlier one."""
+        goal, checks = self._goal, self._options.checks
+        changes = await file_changes(self._repository, goal.base, self._commit)
+        changes += (FileChange(path=p, kind="added", bytes=len(checks[p].data)) for p in checks)
+        delivery = self._delivery.model_copy(
+            update={"paths": tuple(paths), "changes": tuple(changes)}
+        )
+        await transaction.carry_out(
+            self._context,
+            goal,
+            writes,
+            self._blobs,
+            lambda receipt: Delivered(delivery=delivery, receipt=receipt, place=place),
+            guards.after_redelivery(goal),
+        )
+        self._delivery = delivery
+
+    def _refuse(self, refusal: Refusal) -> None:
+        nothing = "No commit was made" if self._options.branch else "Nothing was written"
+        self._note(
+            problem=f"{nothing}: {refusal.why} {READ_IT}",
+            cause=refusal.cause,
+            conflicts=refusal.paths,
+            proven=self._goal.accepted,
+        )
+
+    def _note(self, **facts: object) -> None:
+        self._delivery = self._delivery.model_copy(update=facts)

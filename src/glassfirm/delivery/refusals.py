@@ -1,13 +1,21 @@
 """What both ways of delivering refuse, and the words for it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from glassfirm.base.file_names import decode, in_git
+from glassfirm.records.goals import DeliveryCause
 from glassfirm.workspace.trees import LINK, Content
 
 READ_IT = "`glassfirm goal diff` shows the result."
 _MAX_HOPS = 40
 """Linux follows no more links than this in one path."""
+
+
+class Refusal(Exception):
+    """Nothing was written. `why` goes on from a colon."""
+
+    def __init__(self, cause: DeliveryCause, why: str, paths: Iterable[str] = ()) -> None:
+        self.cause, self.why, self.paths = cause, why, tuple(paths)
 
 
 def unsafe_links(

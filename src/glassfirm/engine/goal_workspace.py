@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glassfirm.acceptance.evidence import Evidence
+from glassfirm.base.file_names import native
 from glassfirm.engine.services import Services
 from glassfirm.sandbox.consent import OnInstall, untold
 from glassfirm.sandbox.project import Project
 from glassfirm.sandbox.project_sandbox import ProjectSandbox
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
-from glassfirm.workspace.repository import Repository
+from glassfirm.workspace.repository import Repository, Snapshot
 from glassfirm.workspace.secrets import secrets_of
 
 
@@ -21,6 +22,14 @@ def folder_of(services: Services, company: CompanyState) -> Path:
 
 def repository_of(services: Services, company_id: str) -> Repository:
     return Repository(services.company_home(company_id) / "repository.git")
+
+
+async def snapshot_for(services: Services, company: CompanyState, goal: GoalState) -> Snapshot:
+    """A commit of the folder as it is now, without what is not for this goal to see."""
+    folder, home = folder_of(services, company), services.settings.home
+    exclude = [folder / native(path) for path in goal.origin.left_out] if goal.origin else []
+    exclude += [] if folder.is_relative_to(home) else [home]
+    return await repository_of(services, company.id).take_snapshot(folder, exclude)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ RequestKind = Literal[
     "failures",
     "project",
     "apply",
+    "delivery",
 ]
 Scope = Literal["once", "goal", "company"]
 POLICY = "That is the company's policy."

@@ -12,6 +12,7 @@ from glassfirm.base.frozen import Record
 from glassfirm.records import (
     companies,
     controls,
+    deliveries,
     goals,
     items,
     notifications,
@@ -39,6 +40,7 @@ KINDS: tuple[type[Payload], ...] = tuple(
             notifications,
             training,
             outside,
+            deliveries,
         )
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Payload) and kind is not Payload

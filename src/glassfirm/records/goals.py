@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from glassfirm.base.frozen import Input, Record
 from glassfirm.graph.routing import Limits
 from glassfirm.graph.shape import OrgGraph
+from glassfirm.records.deliveries import Concern, FileChange, MergedResult, Place
 from glassfirm.records.items import Acceptance, Check, CheckFile, Item
 from glassfirm.records.payload import Payload
 from glassfirm.records.proof import Ground
@@ -146,6 +147,7 @@ class Snapshotted(Payload):
     """The back end; None where none works, and each command needs approval."""
     withheld: tuple[str, ...] = ()
     """The folder's untracked files that hold credentials, and that are therefore not in `base`."""
+    place: Place | None = None
 
 
 class ProjectRead(Payload):
@@ -276,14 +278,10 @@ DeliveryCause = Literal[
     "checked_out",
     "uncommitted",
     "checks",
+    "unconfirmed",
+    "merged",
+    "changing",
 ]
-
-
-class FileChange(Record):
-    path: str
-    kind: Literal["added", "changed", "deleted"]
-    bytes: int
-    """Its size now; for a deleted file, before."""
 
 
 class Delivery(Record):
@@ -298,11 +296,20 @@ class Delivery(Record):
     cause: DeliveryCause | None = None
     """What kind of problem it is."""
     proven: bool = True
+    concerns: tuple[Concern, ...] = ()
+    """What the person has yet to confirm."""
+    confirmation: str | None = None
+    """Sent as `confirm` with the next try, it confirms exactly those concerns."""
+    merged: MergedResult | None = None
+    """Where the result is not the commit that was proven: how it fared in the checks."""
 
 
 class Delivered(Payload):
     type: Literal["goal.delivered"] = "goal.delivered"
     delivery: Delivery
+    receipt: str | None = None
+    """The commit, in the company's repository, that says how to take it back."""
+    place: Place | None = None
 
 
 class GoalBlocked(Payload):

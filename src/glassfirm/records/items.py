@@ -128,7 +128,18 @@ class ItemsSet(Payload):
     """What goal-benchmark took for granted where the goal is silent."""
 
 
-Purpose = Literal["base", "item", "emptied", "reverted", "repeat", "regression", "goal", "verify"]
+Purpose = Literal[
+    "base",
+    "item",
+    "emptied",
+    "reverted",
+    "repeat",
+    "regression",
+    "goal",
+    "verify",
+    "merged",
+    "unmerged",
+]
 
 
 class CheckRan(Payload):

@@ -11,6 +11,7 @@ from glassfirm.graph.rules import Violation
 from glassfirm.graph.shape import Edge, WorkGraph
 from glassfirm.records.companies import NetworkPolicy, OrgGraphStatus, Role
 from glassfirm.records.controls import RequestKind
+from glassfirm.records.deliveries import Undo
 from glassfirm.records.goals import (
     Delivery,
     ExecutionMode,
@@ -168,6 +169,10 @@ class GoalView(Record):
     requests: tuple[RequestView, ...]
     """The requests that wait for a person."""
     delivery: Delivery | None
+    delivered_at: datetime | None = None
+    """When it last delivered, proven or not. None if there is nothing to undo."""
+    undo: Undo | None = None
+    """Its deliveries were taken back."""
     branch: str | None = None
     """The branch that it was asked to deliver to."""
     withheld: tuple[str, ...] = ()
@@ -247,6 +252,7 @@ class FileView(Record):
     size: int
     change: Literal["added", "modified", "deleted"] | None
     """How the file differs from the goal's base."""
+    kind: Literal["file", "executable", "link"] = "file"
 
 
 class Verification(Record):

@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from glassfirm.actions.cleaning import Cleaning
 from glassfirm.actions.companies import Companies
 from glassfirm.actions.deleting import Deleting
+from glassfirm.actions.delivering import Delivering
 from glassfirm.actions.goals import Goals
 from glassfirm.actions.prompts import prompt_after
 from glassfirm.actions.results import Results
@@ -73,6 +74,7 @@ class Engine:
         self.companies = Companies(services)
         self.goals = Goals(services)
         self.results = Results(services)
+        self.delivering = Delivering(services)
         self.schedules = Schedules(services)
         self.deleting = Deleting(services)
         self.cleaning = Cleaning(services)
@@ -226,6 +228,7 @@ class Engine:
 
     async def _sweep(self) -> None:
         """Dispatch and tidy what is left over. At the start, that is the last process's work."""
+        await self.delivering.sweep()
         if self._dispatcher.taking:
             await self._dispatcher.sweep()
         await self.deleting.sweep()

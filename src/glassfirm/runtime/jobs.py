@@ -1,5 +1,6 @@
 """The table of jobs: which function does each kind that the agenda can make due."""
 
+from glassfirm.actions import delivering
 from glassfirm.engine.driver import Jobs
 from glassfirm.engine.jobs import baseline, build, gate, items, plan, review, snapshot, staff, step
 from glassfirm.proving import faults, sealed
@@ -29,7 +30,7 @@ JOBS = Jobs(
         "guards": review.run_guards,
         "review": review.review,
         "apply": apply.apply_fix,
-        "deliver": review.deliver_goal,
+        "deliver": delivering.deliver_goal,
         "open-cases": jobs.open_cases,
         "vet-cases": jobs.vet_cases,
         "score": jobs.score,

@@ -3,9 +3,9 @@
 import asyncio
 import time
 
+from glassfirm.actions.delivering import deliver_in_job
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
-from glassfirm.delivery.deliver import deliver_to_folder
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.review import next_round
 from glassfirm.records.controls import Answered, Reworked
@@ -68,12 +68,12 @@ async def _ask(context: GoalContext, command: str) -> Answered:
 async def _apply(context: GoalContext, probe: Probe, command: str) -> CommandRun:
     workspace = await context.workspace()
     context.checkpoint()
-    delivery = await deliver_to_folder(workspace, context.goal, context.goal.commit)
+    delivery = await deliver_in_job(context)
     if delivery.problem:
+        await context.record(Delivered(delivery=delivery))
         raise Invalid(f"The fix was not applied. {delivery.problem}")
-    unproven = Delivered(delivery=delivery.model_copy(update={"proven": False}))
     # On record first, which uses up the approval: after a crash it takes a new one.
-    await context.record(unproven, ApplyStarted(command=command))
+    await context.record(ApplyStarted(command=command))
     run = await run_unsandboxed(
         context.services, probe, command, probe.apply_timeout, workspace.folder
     )

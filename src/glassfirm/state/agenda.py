@@ -126,7 +126,8 @@ def _goal_jobs(goal: GoalState) -> Iterator[Job]:
     if goal.failed:
         return
     if goal.accepted:
-        if goal.delivery is None and goal.request.deliver != "none" and not goal.only_asks:
+        unwanted = goal.request.deliver == "none" or goal.only_asks or goal.deliveries.withheld
+        if goal.delivery is None and not unwanted:
             yield Job("deliver", about=goal.round)
     elif goal.training:
         yield from _training_jobs(goal, goal.training)

@@ -235,7 +235,6 @@ TASK_CONTROLS: Mapping[str, Callable[[GoalState, TaskState], list[Draft]]] = {
 def _unfinished(goal: GoalState) -> None:
     if goal.ended:
         raise Refused(f"The goal has {goal.status}.")
-    _not_delivering(goal)
 
 
 def _unaided(goal: GoalState) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from glassfirm.base.ids import stored_id
 from glassfirm.graph.routing import Limits
 from glassfirm.graph.shape import OrgGraph
-from glassfirm.records import controls, goals, tasks
+from glassfirm.records import controls, deliveries, goals, tasks
 from glassfirm.records.events import Event
 from glassfirm.records.goals import Delivery, GoalRequest, GoalStatus, Review
 from glassfirm.records.items import Check, ItemJudged
@@ -16,6 +16,7 @@ from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.checks import GoalChecks
+from glassfirm.state.deliveries import Deliveries
 from glassfirm.state.items import ItemState
 from glassfirm.state.notifications import Outbox
 from glassfirm.state.schedules import Fix
@@ -89,6 +90,7 @@ class GoalState:
     delivery: Delivery | None = None
     delivered: str | None = None
     """The commit that the folder last received."""
+    deliveries: Deliveries = field(default_factory=Deliveries)
 
     origin: GoalScheduled | None = None
     fix: Fix = field(default_factory=Fix)
@@ -214,6 +216,7 @@ class GoalState:
             fruitless_starts=0,
             attempts=self.attempts.apply(event),
             checks=self.checks.apply(event.data),
+            deliveries=self.deliveries.apply(event),
             fix=self.fix.apply(event),
             outbox=self.outbox.apply(event),
             training=training_after(self.training, event),
@@ -314,13 +317,22 @@ class GoalState:
                 return replace(self, failed=data.reason, switches=Switches())
             case goals.Delivered():
                 return self._after_delivery(data.delivery)
+            case deliveries.Undone():
+                goal = replace(self, delivery=None, delivered=None)
+                return replace(goal, switches=Switches()) if self.accepted else goal
+            case deliveries.Rebased() if self.snapshot:
+                snapshot = self.snapshot.model_copy(
+                    update={"base": data.base, "withheld": data.withheld}
+                )
+                goal = replace(self, snapshot=snapshot, commit=data.commit)
+                return replace(goal, delivered=data.delivered, switches=Switches(), blocked=None)
         return self
 
     def _after_delivery(self, delivery: Delivery) -> "GoalState":
         goal = self
         if delivery.branch is None and not delivery.problem:
             goal = replace(self, delivered=delivery.commit)
-        if not (delivery.proven and self.accepted):
+        if not ((delivery.proven or delivery.merged) and self.accepted):
             return goal
         arrived = self.delivery and not self.delivery.problem
         if delivery.branch and not self.branch and (arrived or delivery.problem):

@@ -52,6 +52,8 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         else tuple(_guard_view(goal, guard) for guard in goal.checks.listed),
         requests=tuple(request_view(goal, r) for r in controls.pending_requests(goal)),
         delivery=goal.delivery,
+        delivered_at=goal.deliveries.last_at,
+        undo=goal.deliveries.undone.undo if goal.deliveries.undone else None,
         branch=goal.branch,
         withheld=goal.snapshot.withheld if goal.snapshot else (),
         base=goal.base or None,

@@ -77,7 +77,7 @@ def read(root: Path, name: str, limit: int | None = None) -> bytes:
 
 def write(root: Path, name: str, data: bytes, mode: int | None = None, *, new: int = 0o666) -> None:
     """Replace a file in one step. Without a `mode`, it gets `new` less the umask."""
-    with _replacing(root, name) as (folder, draft):
+    with replacing(root, name) as (folder, draft):
         opened = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new, dir_fd=folder)
         with open(opened, "wb") as file:
             if mode is not None:
@@ -88,15 +88,20 @@ def write(root: Path, name: str, data: bytes, mode: int | None = None, *, new: i
 
 
 def link(root: Path, name: str, target: bytes) -> None:
-    with _replacing(root, name) as (folder, draft):
+    with replacing(root, name) as (folder, draft):
         os.symlink(target, draft, dir_fd=folder)
 
 
+def draft_name(last: bytes) -> str:
+    """The same for a name each time, so that a repeat clears what a crash left."""
+    return f".glassfirm-{hashlib.sha256(last).hexdigest()[:16]}.tmp"
+
+
 @contextmanager
-def _replacing(root: Path, name: str) -> Iterator[tuple[int, str]]:
+def replacing(root: Path, name: str) -> Iterator[tuple[int, str]]:
+    """Give the open folder, and a name in it for a draft, which then takes the file's place."""
     with parent_of(root, name, create=True) as (folder, last):
-        # The same name each time, so that a repeat clears what a crash left.
-        draft = f".glassfirm-{hashlib.sha256(last).hexdigest()[:16]}.tmp"
+        draft = draft_name(last)
         with suppress(FileNotFoundError):
             os.unlink(draft, dir_fd=folder)
         try:

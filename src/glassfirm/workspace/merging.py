@@ -125,10 +125,15 @@ async def merge_commits(
     return edits, sorted(conflicts)
 
 
+async def renames(git: Git, before: str, after: str) -> dict[str, str]:
+    """The new name of each file that was moved, and perhaps edited, between two commits."""
+    how = ("-M", "--name-status", "--diff-filter=R")
+    fields = split(await git.run("diff-tree", "-r", "-z", *how, before, after, "--"))
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 async def _follow_renames(git: Git, ancestor: str, commit: str, base: Tree, other: Tree) -> None:
     """Rename in the base and on the other side too, so that its edits follow the file."""
-    renames = ("-M", "--name-status", "--diff-filter=R")
-    fields = split(await git.run("diff-tree", "-r", "-z", *renames, ancestor, commit, "--"))
-    for old, new in zip(fields[1::3], fields[2::3], strict=True):
+    for old, new in (await renames(git, ancestor, commit)).items():
         if old in base and old in other and new not in other:
             base[new], other[new] = base.pop(old), other.pop(old)

@@ -52,6 +52,7 @@ class Entry:
     path: str
     size: int
     link: bool
+    executable: bool = False
 
 
 class Repository:
@@ -264,7 +265,10 @@ class Repository:
     async def files(self, commit: str) -> list[Entry]:
         def parse(output: bytes) -> list[Entry]:
             rows = (row.split("\t", 1) for row in split(output))
-            return [Entry(path, int(a.split()[3]), a.startswith(trees.LINK)) for a, path in rows]
+            return [
+                Entry(path, int(a.split()[3]), a[:6] == trees.LINK, a[:6] == trees.EXECUTABLE)
+                for a, path in rows
+            ]
 
         git, commit = await self.git(), await self.resolve(commit)
         return await in_thread(parse, await git.recall("ls-tree", "-rlz", commits=[commit]))

@@ -50,6 +50,15 @@ const told = computed((): [Tone, IconName, string, string?] | undefined => {
         branch ?? folder,
       ];
     }
+    case "delivery.checking":
+      return ["accent", "checked", t("delivery.checking"), few(data.differing)];
+    case "goal.undone": {
+      const { changes, branches } = data.undo;
+      const names = [...changes.map(({ path }) => path), ...branches];
+      return ["warn", "rework", t("delivery.undone"), few(names)];
+    }
+    case "goal.rebased":
+      return ["accent", "rework", t("delivery.rebased", facts)];
     case "goal.failures_settled":
       if (!data.left.length) return undefined;
       return ["warn", "waived", t("activity.failuresLeft"), few(data.left)];

@@ -1614,6 +1614,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/goals/{goal}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo
+         * @description Take back all that the goal has delivered. With a `problem`, nothing was changed.
+         */
+        post: operations["undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{goal}/rebase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rebase
+         * @description Merge the folder into an accepted goal's work, and reopen the goal to make the two fit.
+         */
+        post: operations["rebase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/goals/{goal}/report": {
         parameters: {
             query?: never;
@@ -2007,7 +2047,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply" | "delivery";
             /** Job */
             job: string;
             /** Title */
@@ -2398,7 +2438,7 @@ export interface components {
              * Purpose
              * @enum {string}
              */
-            purpose: "base" | "item" | "emptied" | "reverted" | "repeat" | "regression" | "goal" | "verify";
+            purpose: "base" | "item" | "emptied" | "reverted" | "repeat" | "regression" | "goal" | "verify" | "merged" | "unmerged";
             /** Command */
             command: string;
             /** Commit */
@@ -2669,6 +2709,29 @@ export interface components {
             /** Seq */
             seq: number;
         };
+        /**
+         * Concern
+         * @description Something that a person has to confirm before a delivery is written.
+         */
+        Concern: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "branch" | "project" | "deletes" | "overwrites" | "protected" | "bulk";
+            /** Summary */
+            summary: string;
+            /**
+             * Files
+             * @default []
+             */
+            files: components["schemas"]["FileChange"][];
+            /**
+             * More
+             * @default 0
+             */
+            more: number;
+        };
         /** Deliver */
         Deliver: {
             /** Branch */
@@ -2680,6 +2743,13 @@ export interface components {
             unproven?: boolean;
             /** Withchecks */
             withChecks?: string | null;
+            /** Confirm */
+            confirm?: string | null;
+            /**
+             * Anyway
+             * @default false
+             */
+            anyway?: boolean;
         };
         /** Delivered */
         Delivered: {
@@ -2689,6 +2759,9 @@ export interface components {
              */
             type: "goal.delivered";
             delivery: components["schemas"]["Delivery"];
+            /** Receipt */
+            receipt: string | null;
+            place: components["schemas"]["Place"] | null;
         };
         /** Delivery */
         Delivery: {
@@ -2716,12 +2789,20 @@ export interface components {
             /** Problem */
             problem: string | null;
             /** Cause */
-            cause: ("conflict" | "link" | "folder" | "write" | "repository" | "name" | "checked_out" | "uncommitted" | "checks") | null;
+            cause: ("conflict" | "link" | "folder" | "write" | "repository" | "name" | "checked_out" | "uncommitted" | "checks" | "unconfirmed" | "merged" | "changing") | null;
             /**
              * Proven
              * @default true
              */
             proven: boolean;
+            /**
+             * Concerns
+             * @default []
+             */
+            concerns: components["schemas"]["Concern"][];
+            /** Confirmation */
+            confirmation: string | null;
+            merged: components["schemas"]["MergedResult"] | null;
         };
         /**
          * DriverHalted
@@ -2841,7 +2922,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["StrengthMeasured"] | components["schemas"]["SurvivorsAnswered"] | components["schemas"]["SealedTriaged"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["StrengthMeasured"] | components["schemas"]["SurvivorsAnswered"] | components["schemas"]["SealedTriaged"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"] | components["schemas"]["MergedChecksStarted"] | components["schemas"]["Undone"] | components["schemas"]["Rebased"];
         };
         /** Failure */
         Failure: {
@@ -2928,6 +3009,12 @@ export interface components {
             size: number;
             /** Change */
             change: ("added" | "modified" | "deleted") | null;
+            /**
+             * Kind
+             * @default file
+             * @enum {string}
+             */
+            kind: "file" | "executable" | "link";
         };
         /** Finding */
         Finding: {
@@ -3322,6 +3409,9 @@ export interface components {
             /** Requests */
             requests: components["schemas"]["RequestView"][];
             delivery: components["schemas"]["Delivery"] | null;
+            /** Deliveredat */
+            deliveredAt: string | null;
+            undo: components["schemas"]["Undo"] | null;
             /** Branch */
             branch: string | null;
             /**
@@ -3390,7 +3480,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply" | "delivery";
             /** Approve */
             approve: boolean;
             /**
@@ -3989,6 +4079,62 @@ export interface components {
              */
             conflicts: string[];
         };
+        /** MergedCheck */
+        MergedCheck: {
+            /** Taskid */
+            taskId: string | null;
+            /** Title */
+            title: string;
+            /** Command */
+            command: string;
+            /** Passed */
+            passed: boolean;
+            /**
+             * Output
+             * @default
+             */
+            output: string;
+            /**
+             * Sealed
+             * @default false
+             */
+            sealed: boolean;
+        };
+        /**
+         * MergedChecksStarted
+         * @description What would be delivered is not what was proven, so the checks run on it.
+         */
+        MergedChecksStarted: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "delivery.checking";
+            /** Differing */
+            differing: string[];
+            /** Checks */
+            checks: number;
+        };
+        /**
+         * MergedResult
+         * @description The goal's work together with what else the folder or the branch holds.
+         */
+        MergedResult: {
+            /** Commit */
+            commit: string;
+            /** Differing */
+            differing: string[];
+            /**
+             * Checks
+             * @default []
+             */
+            checks: components["schemas"]["MergedCheck"][];
+            /**
+             * Skipped
+             * @default false
+             */
+            skipped: boolean;
+        };
         /** MessageSent */
         MessageSent: {
             /**
@@ -4429,6 +4575,23 @@ export interface components {
              */
             message: string;
         };
+        /**
+         * Place
+         * @description What tells a folder from another branch, or another project, at the same path.
+         */
+        Place: {
+            /** Inode */
+            inode: string;
+            /**
+             * Ingit
+             * @default false
+             */
+            inGit: boolean;
+            /** Branch */
+            branch: string | null;
+            /** Head */
+            head: string | null;
+        };
         /** PlainView */
         PlainView: {
             /** Path */
@@ -4775,6 +4938,29 @@ export interface components {
             tools: components["schemas"]["ToolSpec"][];
         };
         /**
+         * Rebased
+         * @description The goal goes on from the folder as it is now, with its work merged in.
+         */
+        Rebased: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "goal.rebased";
+            /** Base */
+            base: string;
+            /** Commit */
+            commit: string;
+            /** Delivered */
+            delivered: string | null;
+            place: components["schemas"]["Place"] | null;
+            /**
+             * Withheld
+             * @default []
+             */
+            withheld: string[];
+        };
+        /**
          * Released
          * @description A person starts a task of a manual goal.
          */
@@ -4806,7 +4992,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply";
+            kind: "network" | "packages" | "command" | "tool" | "question" | "plan" | "revision" | "guard" | "failures" | "project" | "apply" | "delivery";
             /** Title */
             title: string;
             /** Detail */
@@ -5312,6 +5498,7 @@ export interface components {
              * @default []
              */
             withheld: string[];
+            place: components["schemas"]["Place"] | null;
         };
         /** Source */
         Source: {
@@ -5923,6 +6110,64 @@ export interface components {
             type: "outside.ended";
             /** Reason */
             reason: string;
+        };
+        /** Undo */
+        Undo: {
+            /** Folder */
+            folder: string;
+            /**
+             * Changes
+             * @default []
+             */
+            changes: components["schemas"]["FileChange"][];
+            /**
+             * Branches
+             * @default []
+             */
+            branches: string[];
+            /**
+             * Conflicts
+             * @default []
+             */
+            conflicts: string[];
+            /**
+             * Latergoals
+             * @default []
+             */
+            laterGoals: string[];
+            /** Problem */
+            problem: string | null;
+            /** Cause */
+            cause: ("conflict" | "checks" | "folder" | "write") | null;
+        };
+        /** UndoRequest */
+        UndoRequest: {
+            /**
+             * Anyway
+             * @default false
+             */
+            anyway?: boolean;
+        };
+        /** Undone */
+        Undone: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "goal.undone";
+            undo: components["schemas"]["Undo"];
+            /** Receipt */
+            receipt: string;
+            /**
+             * Dropped
+             * @default []
+             */
+            dropped: components["schemas"]["Check"][];
+            /**
+             * Restored
+             * @default []
+             */
+            restored: string[];
         };
         /** Usage */
         Usage: {
@@ -9577,6 +9822,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UndoRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Undo"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rebase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalView"];
                 };
             };
             /** @description Client Error */

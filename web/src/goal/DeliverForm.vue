@@ -1,21 +1,41 @@
 <script setup lang="ts">
-import { ref } from "vue";
-import type { Goal } from "@/api/types";
+import { computed, ref, watch } from "vue";
+import type { Goal, Schemas } from "@/api/types";
 import { deliver } from "./controls";
+import DeliveryFacts from "./DeliveryFacts.vue";
 
-/** For work that could not be delivered as it was asked for. */
-const { goal } = defineProps<{ goal: Goal }>();
-const asBranch = ref(true);
-const name = ref(goal.delivery?.branch ?? `glassfirm/${goal.id}`);
+/** Delivers to the folder or to a branch. A refusal that a person can overrule offers that. */
+const { goal, elsewhere } = defineProps<{ goal: Goal; elsewhere?: boolean }>();
+const lastBranch = goal.delivery?.branch ?? (goal.undo?.changes.length ? null : goal.branch);
+const asBranch = ref(elsewhere || !!lastBranch);
+const name = ref(lastBranch ?? `glassfirm/${goal.id}`);
+const refused = ref<Schemas["Delivery"] | null>(
+  !elsewhere && goal.delivery?.problem ? goal.delivery : null,
+);
+const confirmed = ref<string | null>(null);
+const anyway = ref(false);
+const unchecked = computed(() => ["merged", "changing"].includes(refused.value?.cause ?? ""));
+watch([asBranch, name], () => ((refused.value = null), (anyway.value = false)));
 
 async function save() {
-  const { problem } = await deliver(goal.id, asBranch.value ? name.value.trim() : null);
-  if (problem) throw new Error(problem);
+  confirmed.value = refused.value?.confirmation ?? confirmed.value;
+  const branch = asBranch.value ? name.value.trim() : null;
+  const delivery = await deliver(goal.id, branch, {
+    confirm: confirmed.value,
+    anyway: anyway.value,
+  });
+  if (!delivery.problem) return;
+  refused.value = delivery;
+  throw new Error(delivery.problem);
 }
 </script>
 
 <template>
-  <FormDialog :title="$t('goal.deliverElsewhere')" :confirm="$t('goal.deliver')" :action="save">
+  <FormDialog
+    :title="$t(elsewhere ? 'goal.deliverElsewhere' : 'goal.deliver')"
+    :confirm="$t(refused?.confirmation ? 'delivery.confirm' : 'goal.deliver')"
+    :action="save"
+  >
     <label class="row">
       <input v-model="asBranch" type="checkbox" />
       {{ $t("form.option.branch") }}
@@ -23,5 +43,10 @@ async function save() {
     <Field v-if="asBranch" :label="$t('form.branchName')">
       <input v-model="name" required class="mono" spellcheck="false" />
     </Field>
+    <DeliveryFacts v-if="refused" :delivery="refused" />
+    <label v-if="unchecked || anyway" class="row">
+      <input v-model="anyway" type="checkbox" />
+      {{ $t("delivery.unchecked") }}
+    </label>
   </FormDialog>
 </template>

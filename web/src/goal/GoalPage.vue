@@ -21,9 +21,9 @@ const [item, checks] = [useQuery("item"), useQuery("checks")];
 const widths = useStorage("glassfirm.panes", { left: 30, right: 31 });
 
 const hasResult = computed(() => {
-  const { answer, account, assumptions, delivery, status } = goal.value;
+  const { answer, account, assumptions, delivery, deliveredAt, undo, status } = goal.value;
   const ended = ["completed", "failed"].includes(status);
-  return answer || delivery?.changes.length || (ended && (account || assumptions.length));
+  return answer || delivery || deliveredAt || undo || (ended && (account || assumptions.length));
 });
 const details = ref<InstanceType<typeof InspectPane>>();
 /** On a phone the details lie far below the result. */

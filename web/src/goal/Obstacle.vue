@@ -3,13 +3,13 @@ import { computed, ref } from "vue";
 import type { Goal } from "@/api/types";
 import { t } from "@/i18n";
 import BudgetForm from "./BudgetForm.vue";
-import { controlGoal, controlTask, deliver } from "./controls";
+import { controlGoal, controlTask, deliver, rebase } from "./controls";
 import DeliverForm from "./DeliverForm.vue";
 
 /** Why a goal does not move, with the buttons that would move it. */
 const props = defineProps<{ goal: Goal; denied?: string }>();
 const emit = defineEmits<{ changed: [] }>();
-const dialog = ref<"budget" | "delivery">();
+const dialog = ref<"budget" | "delivery" | "elsewhere">();
 
 const ways = computed(() =>
   props.goal.tasks.flatMap((task) =>
@@ -35,6 +35,7 @@ const doubted = computed(() => {
   const named = own.filter(({ command }) => reason.value.includes(command));
   return named.length === 1 ? named[0]!.id : "all";
 });
+const cause = computed(() => props.goal.delivery?.cause ?? "");
 const run = (action: Promise<unknown>) => action.then(() => emit("changed"));
 
 function closed() {
@@ -73,10 +74,36 @@ function closed() {
         {{ $t(doubted === "all" ? "checks.editAll" : "checks.editOne") }}
       </RouterLink>
       <template v-if="goal.delivery?.problem">
-        <Btn small :why="denied" @click="run(deliver(goal.id, goal.delivery.branch))">
+        <Btn
+          v-if="['conflict', 'merged'].includes(cause) && !goal.output"
+          small
+          primary
+          :why="denied"
+          @click="run(rebase(goal.id))"
+        >
+          {{ $t("delivery.rebase") }}
+        </Btn>
+        <Btn
+          v-if="cause === 'unconfirmed'"
+          small
+          primary
+          :why="denied"
+          @click="dialog = 'delivery'"
+        >
+          {{ $t("delivery.review") }}
+        </Btn>
+        <Btn v-else small :why="denied" @click="run(deliver(goal.id, goal.delivery.branch))">
           {{ $t("goal.deliverAgain") }}
         </Btn>
-        <Btn small :why="denied" @click="dialog = 'delivery'">
+        <Btn
+          v-if="['merged', 'changing'].includes(cause)"
+          small
+          :why="denied"
+          @click="dialog = 'delivery'"
+        >
+          {{ $t("delivery.anyway") }}
+        </Btn>
+        <Btn small :why="denied" @click="dialog = 'elsewhere'">
           {{ $t("goal.deliverElsewhere") }}
         </Btn>
       </template>
@@ -100,6 +127,7 @@ function closed() {
       </Btn>
       <BudgetForm v-if="dialog === 'budget'" :goal @close="closed" />
       <DeliverForm v-if="dialog === 'delivery'" :goal @close="closed" />
+      <DeliverForm v-if="dialog === 'elsewhere'" :goal elsewhere @close="closed" />
     </template>
   </Notice>
 </template>

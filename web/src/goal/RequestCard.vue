@@ -19,6 +19,7 @@ const ANSWERS: Record<string, [string, string]> = {
   question: ["request.decline", "request.answer"],
   packages: ["request.refuse", "request.allow"],
   failures: ["request.fixThem", "request.leaveThem"],
+  delivery: ["delivery.holdBack", "goal.deliver"],
   guard: ["request.keepThem", "request.approve"],
 };
 

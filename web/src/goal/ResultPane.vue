@@ -3,15 +3,20 @@ import { computed, ref } from "vue";
 import { setQuery } from "@/address";
 import { api, data } from "@/api/client";
 import { useLoad } from "@/api/load";
+import { t } from "@/i18n";
 import { namesOf } from "@/text/citations";
 import Markdown from "@/text/Markdown.vue";
 import Assumptions from "./Assumptions.vue";
+import DeliverForm from "./DeliverForm.vue";
+import DeliveryFacts from "./DeliveryFacts.vue";
 import FileChanges from "./FileChanges.vue";
 import { useRoom } from "./room";
+import UndoForm from "./UndoForm.vue";
 
 /** What came of a goal: the answer to a question, or an account of the work. */
 const emit = defineEmits<{ opened: [] }>();
-const { path, goal, tasks, until } = useRoom();
+const { path, goal, tasks, until, denied, reload } = useRoom();
+const dialog = ref<"undo" | "deliver">();
 const open = ref(true);
 const title = computed(() => (goal.value.answer ? "result.answer" : "result.title"));
 const delivery = computed(() => goal.value.delivery);
@@ -27,6 +32,17 @@ const { value: files } = useLoad(async () => {
   const listed = await data(api.GET("/api/goals/{goal}/files", { params }));
   return namesOf(listed.map((file) => file.path));
 }, [() => goal.value.answer, () => goal.value.commit]);
+
+/** Why nothing can be delivered or undone now, if that is so. */
+const why = computed(() => {
+  const atWork = ["planning", "running", "stopping"].includes(goal.value.status);
+  return denied.value ?? (atWork ? t("delivery.atWork") : undefined);
+});
+
+function closed() {
+  dialog.value = undefined;
+  reload();
+}
 
 function show(file: string, lines?: string) {
   const from = lines && asked.value ? `${asked.value.seq}` : "goal";
@@ -56,7 +72,37 @@ function show(file: string, lines?: string) {
         {{ $t(delivery.branch ? "result.asBranch" : "result.intoFolder") }}
         <code class="prewrap">{{ delivery.branch ?? delivery.folder }}</code>
       </p>
+      <DeliveryFacts v-if="delivery" :delivery />
+      <template v-else-if="goal.undo">
+        <p class="row tight wrap">
+          <Icon name="rework" :size="14" />
+          <strong>{{ $t("delivery.undone") }}</strong>
+        </p>
+        <FileChanges v-if="goal.undo.changes.length" :changes="goal.undo.changes" @open="show" />
+        <p v-if="goal.undo.branches.length" class="prewrap">
+          {{ $t("delivery.branchesGone", { names: goal.undo.branches.join(", ") }) }}
+        </p>
+        <p v-if="goal.undo.conflicts.length" class="prewrap warn">
+          {{ $t("delivery.left", { names: goal.undo.conflicts.join(", ") }) }}
+        </p>
+      </template>
+      <div v-if="goal.deliveredAt || goal.undo" class="row tight wrap">
+        <Btn v-if="goal.deliveredAt" small icon="rework" :why @click="dialog = 'undo'">
+          {{ $t("delivery.undo") }}
+        </Btn>
+        <Btn
+          v-if="goal.status === 'completed' && !delivery?.problem"
+          small
+          icon="deliver"
+          :why
+          @click="dialog = 'deliver'"
+        >
+          {{ $t("goal.deliverAgain") }}
+        </Btn>
+      </div>
     </div>
+    <UndoForm v-if="dialog === 'undo'" :goal-id="goal.id" @close="closed" />
+    <DeliverForm v-if="dialog === 'deliver'" :goal @close="closed" />
   </section>
 </template>
 

@@ -18,5 +18,17 @@ export const controlTask = (task: string, name: (typeof TASK_CONTROLS)[number]) 
   api.POST(`/api/tasks/{task}/${name}`, { params: { path: { task } } });
 
 /** With no branch, into the company's folder. */
-export const deliver = (goal: string, branch: string | null) =>
-  data(api.POST("/api/goals/{goal}/deliver", { params: { path: { goal } }, body: { branch } }));
+export const deliver = (
+  goal: string,
+  branch: string | null,
+  how: { confirm?: string | null; anyway?: boolean } = {},
+) =>
+  data(
+    api.POST("/api/goals/{goal}/deliver", { params: { path: { goal } }, body: { branch, ...how } }),
+  );
+
+export const undo = (goal: string, anyway: boolean) =>
+  data(api.POST("/api/goals/{goal}/undo", { params: { path: { goal } }, body: { anyway } }));
+
+export const rebase = (goal: string) =>
+  api.POST("/api/goals/{goal}/rebase", { params: { path: { goal } } });

@@ -166,8 +166,8 @@ def _sorted(runs: Sequence[CheckRun], command: str | None) -> Runs:
             continue
         if run.ran.purpose in ("item", "goal"):
             standing = [run]
-        elif run.ran.purpose == "verify":
-            standing = [*(each for each in standing if each.ran.purpose != "verify"), run]
+        elif run.ran.purpose in ("verify", "merged"):
+            standing = [*(each for each in standing if each.ran.purpose != run.ran.purpose), run]
     return Runs(standing, [run for run in runs if run not in standing])
 
 

@@ -9,8 +9,9 @@ from glassfirm.api.access import Me, RunGoal, SeenGoal
 from glassfirm.api.bodies import BYTES
 from glassfirm.api.paging import AtSeq, Limit, Offset, Page, Paged
 from glassfirm.base.frozen import Input
+from glassfirm.records.deliveries import Undo
 from glassfirm.records.goals import Delivery, Words
-from glassfirm.records.views import ArtifactView, FileView, Verification
+from glassfirm.records.views import ArtifactView, FileView, GoalView, Verification
 
 router = APIRouter(prefix="/goals/{goal}", tags=["results"])
 
@@ -27,6 +28,15 @@ class Deliver(Input):
     unproven: bool = False
     with_checks: Words | None = None
     """A folder for the goal's checks, by its path from the project's root."""
+    confirm: Words | None = None
+    """The `confirmation` of a refusal, once a person has agreed to its `concerns`."""
+    anyway: bool = False
+    """Where the folder has changed, deliver without checking the merged result, as unproven."""
+
+
+class UndoRequest(Input):
+    anyway: bool = False
+    """Leave what conflicts as it is, and run no later goal's checks."""
 
 
 @router.get("/files")
@@ -93,4 +103,18 @@ async def verify(goal: RunGoal, me: Me, body: Verify | None = None) -> list[Veri
 @router.post("/deliver")
 async def deliver(goal: RunGoal, me: Me, body: Deliver | None = None) -> Delivery:
     state = await me.engine.goals.state(goal.id)
-    return await me.engine.results.deliver(state, me.name, **dict(body or Deliver()))
+    return await me.engine.delivering.deliver(state, me.name, **dict(body or Deliver()))
+
+
+@router.post("/undo")
+async def undo(goal: RunGoal, me: Me, body: UndoRequest | None = None) -> Undo:
+    """Take back all that the goal has delivered. With a `problem`, nothing was changed."""
+    state = await me.engine.goals.state(goal.id)
+    return await me.engine.delivering.undo(state, me.name, **dict(body or UndoRequest()))
+
+
+@router.post("/rebase")
+async def rebase(goal: RunGoal, me: Me) -> GoalView:
+    """Merge the folder into an accepted goal's work, and reopen the goal to make the two fit."""
+    await me.engine.delivering.rebase(await me.engine.goals.state(goal.id), me.name)
+    return await me.goal(goal.id, "viewer")

@@ -10,8 +10,9 @@ from glassfirm.cli.app import new_app
 from glassfirm.cli.branch_option import BranchBeforeGoalId
 from glassfirm.cli.commands import checks, results
 from glassfirm.cli.commands.deleting import delete_goal
-from glassfirm.cli.commands.deliver import deliver
+from glassfirm.cli.commands.deliver import deliver, rebase
 from glassfirm.cli.commands.resume import resume
+from glassfirm.cli.commands.undo import undo
 from glassfirm.cli.display import ways_on, words
 from glassfirm.cli.display.plans import show_plan
 from glassfirm.cli.display.progress import Progress
@@ -183,6 +184,8 @@ app.add_typer(checks.app, name="check")
 app.command()(results.diff)
 app.command()(results.verify)
 app.command(cls=BranchBeforeGoalId)(deliver)
+app.command()(undo)
+app.command()(rebase)
 app.command()(results.files)
 app.command()(results.documents)
 app.command()(results.events)

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Part, brief, styled
-from glassfirm.records import controls, goals, items, tasks, training, transcript
+from glassfirm.records import controls, deliveries, goals, items, tasks, training, transcript
 from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
@@ -48,6 +48,11 @@ def _begun(event: Event) -> list[Part] | None:
             if earlier:
                 running.append(f"{words.counted(earlier, 'check')} from earlier goals")
             return ["Running the checks before any work", (f"  {'; '.join(running)}", "dim")]
+        case deliveries.MergedChecksStarted(differing=paths):
+            return [
+                "Your files have changed: checking the merged result",
+                (f"  {_some(paths)}", "dim"),
+            ]
     return None
 
 
@@ -152,6 +157,8 @@ def _decided(event: Event, kinds: Mapping[str, controls.RequestKind]) -> list[Pa
                 done = "added"
             command = new.command if new else old or ""
             return [(f"{kind} {done}", "cyan"), _by(event), f"  {brief(command)}"]
+        case deliveries.Rebased():
+            return [("The folder is merged into the goal's work", "cyan"), _by(event)]
         case controls.ProjectEdited():
             return [("The project's settings are read again", "cyan")]
     return None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from glassfirm.cli.display import words
+from glassfirm.cli.display.deliveries import show_delivery, show_undo
 from glassfirm.cli.display.terminal import (
     DONE,
     FAILED,
@@ -15,13 +16,10 @@ from glassfirm.cli.display.terminal import (
     indented,
 )
 from glassfirm.cli.display.training import show_training
-from glassfirm.records.goals import Delivery
 from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, TaskView
 
-_MOST_PATHS = 40
 _MOST_LINES = 20
 _MOST_TESTS = 20
-_COLOURS = {"added": "green", "changed": "yellow", "deleted": "red"}
 _ORDER = ("checked", "judged", "waived", "retired", "failed", "pending")
 
 
@@ -61,6 +59,9 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str], status
     if goal.delivery:
         screen.say()
         show_delivery(screen, goal.delivery)
+    elif goal.undo:
+        screen.say()
+        show_undo(screen, goal.undo)
     for request in goal.requests:
         screen.say()
         show_request(screen, request)
@@ -75,35 +76,6 @@ def show_task(screen: Screen, task: TaskView, checks: Sequence[GuardView]) -> No
         _show_item(
             screen, item, f"{item.id:{width}}  ", item.note, known.get(item.command or "", ())
         )
-
-
-def show_delivery(screen: Screen, delivery: Delivery) -> None:
-    if delivery.problem:
-        screen.say(("Not delivered. ", "bold yellow"), delivery.problem)
-        return
-    where = f"the branch {delivery.branch} of " if delivery.branch else ""
-    label = (
-        ("Delivered", "bold green") if delivery.proven else ("Delivered UNPROVEN", "bold yellow")
-    )
-    nothing = "" if delivery.changes or delivery.paths else ": no file changed"
-    screen.say(label, f" to {where}{delivery.folder}", nothing)
-    # Deletions come first, so that a long list never hides one.
-    changes = sorted(delivery.changes, key=lambda change: change.kind != "deleted")
-    screen.table(
-        (
-            (f"  {change.kind}", _COLOURS[change.kind]),
-            change.path.replace("\n", r"\n"),
-            (words.size(change.bytes), "dim"),
-        )
-        for change in changes[:_MOST_PATHS]
-    )
-    if not changes:  # an earlier version stored only the paths
-        for path in delivery.paths[:_MOST_PATHS]:
-            screen.say("  ", path.replace("\n", r"\n"))
-    if (more := len(changes or delivery.paths) - _MOST_PATHS) > 0:
-        kinds = Counter[str](change.kind for change in changes)
-        totals = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _COLOURS if kinds[kind])
-        screen.say((f"  and {more:,} more" + (f"; in all {totals}" if totals else ""), "dim"))
 
 
 def show_request(screen: Screen, request: RequestView) -> None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Screen
 from glassfirm.client.goals import AT_WORK
+from glassfirm.records.deliveries import Undo
 from glassfirm.records.goals import Delivery
 from glassfirm.records.views import CompanyView, GoalView, GuardView, RequestView, TaskView
 from glassfirm.sandbox.project import FILE_NAME
@@ -50,7 +51,7 @@ def next_steps(goal: GoalView, circumstances: Circumstances) -> list[NextStep]:
     resume = f"resume {goal.id}"
     if goal.status == "completed":
         if goal.delivery is None:
-            return []
+            return undo_steps(goal, goal.undo) if goal.undo else []
         return delivery_steps(goal, goal.delivery, circumstances)
     steps = [step for request in goal.requests for step in request_steps(request)]
     if goal.status in AT_WORK:
@@ -122,6 +123,21 @@ def delivery_steps(
     return []
 
 
+def undo_steps(goal: GoalView, undo: Undo) -> list[NextStep]:
+    again = f"goal undo {goal.id}"
+    if not undo.problem:
+        where = f" --branch {shlex.quote(undo.branches[0])}" if undo.branches else ""
+        where = "" if undo.changes else where
+        unproven = "" if goal.status == "completed" else " --unproven"
+        return [NextStep("if you want it back", f"goal deliver {goal.id}{where}{unproven}")]
+    if undo.cause in ("folder", "write"):
+        return [NextStep("put that right, then", again)]
+    steps = [NextStep(f"undo the later goal {id}", f"goal undo {id}") for id in undo.later_goals]
+    steps.append(NextStep("then undo this one" if steps else "put that right, then", again))
+    rest = "or undo the rest, and leave those" if undo.conflicts else "or undo it all the same"
+    return [*steps, NextStep(rest, f"{again} --anyway")]
+
+
 def branch_steps(goal: GoalView, delivery: Delivery) -> list[NextStep]:
     """Reading the goal's commits, of which a rework adds one, and then trying them."""
     branch = shlex.quote(delivery.branch or "")
@@ -148,6 +164,17 @@ def _refusal_steps(goal: GoalView, delivery: Delivery, options: str) -> Iterator
                 note = '--note "Remove the links that lead out of the project"'
                 yield NextStep(f"have task {task.seq} do without", f"task rework {task.id} {note}")
             yield NextStep("then continue", f"resume {goal.id}")
+        case "unconfirmed":
+            yield from _unconfirmed_steps(goal, delivery, again)
+        case "merged":
+            yield from _rebase_step(goal, delivery)
+            yield NextStep("or put your own changes right, then", again)
+            yield from _elsewhere_step(goal, delivery, options)
+            yield NextStep("or deliver it unchecked", f"{again} --anyway")
+        case "changing":
+            yield NextStep("let the folder come to rest, then", again)
+            yield from _elsewhere_step(goal, delivery, options)
+            yield NextStep("or deliver it unchecked", f"{again} --anyway")
         case "name" | "checked_out":
             yield NextStep("take it on another branch", f"{deliver} --branch NAME{options}")
         case "uncommitted":
@@ -164,10 +191,37 @@ def _refusal_steps(goal: GoalView, delivery: Delivery, options: str) -> Iterator
             yield NextStep("undo or move your own changes, then", again)
             if not delivery.branch:
                 yield NextStep("or take it as a git branch", f"{deliver} --branch{options}")
+            yield from _rebase_step(goal, delivery, "or ")
     if delivery.proven and delivery.cause != "link":
         yield NextStep("or copy its files elsewhere", f"{deliver} --to FOLDER")
     unproven = "" if delivery.proven else " --unproven"
     yield NextStep("read the changes", f"goal diff {goal.id}{unproven}")
+
+
+def _unconfirmed_steps(goal: GoalView, delivery: Delivery, again: str) -> Iterator[NextStep]:
+    yield NextStep("confirm it", f"{again} --yes")
+    kinds = {concern.kind for concern in delivery.concerns}
+    if kinds & {"branch", "project"}:
+        yield NextStep("or go back to where it began, then", again)
+    elif kinds & {"deletes", "overwrites"}:
+        yield NextStep("or commit those files, then", again)
+    if kinds & {"deletes", "overwrites", "protected", "bulk"}:
+        note = '"Remove what builds and runs left behind"' if kinds == {"bulk"} else _NOTE
+        for task in (task for task in words.top_tasks(goal) if task.kind == "change"):
+            yield NextStep(f"or send task {task.seq} back", f"task rework {task.id} --note {note}")
+        yield NextStep("then continue", f"resume {goal.id}")
+
+
+def _rebase_step(goal: GoalView, delivery: Delivery, joint: str = "") -> Iterator[NextStep]:
+    if delivery.proven and not goal.output and not (goal.branch and goal.delivered_at):
+        yield NextStep(f"{joint}have it fitted to your changes", f"goal rebase {goal.id}")
+
+
+def _elsewhere_step(goal: GoalView, delivery: Delivery, options: str) -> Iterator[NextStep]:
+    if delivery.branch:
+        yield NextStep("or merge it into the folder", f"goal deliver {goal.id}{options}")
+    else:
+        yield NextStep("or take it as a git branch", f"goal deliver {goal.id} --branch{options}")
 
 
 def _is_stuck(goal: GoalView) -> bool:

@@ -28,6 +28,7 @@ _MARKS = {
 _ANSWERS: dict[RequestKind, tuple[str, str]] = {
     "packages": ("allow it for the company", "refuse it"),
     "failures": ("leave what fails", "have it fixed"),
+    "delivery": ("deliver it", "hold it back"),
     "guard": ("allow the change", "refuse the change"),
     "project": ("allow it", "refuse it, which ends the goal"),
 }
@@ -83,12 +84,6 @@ def some(names: Sequence[str], most: int | None) -> str:
     """The first few names, and how many more there are. All of them where `most` is None."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most:,} more" if most and len(names) > most else shown
-
-
-def size(count: int) -> str:
-    if count < 1000:
-        return f"{count} B"
-    return f"{count / 1000:.1f} kB" if count < 999_950 else f"{count / 1e6:,.1f} MB"
 
 
 def duration(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""Once every task has passed the gate: the goal's own checks, the review, and delivery."""
+"""Once every task has passed the gate: the goal's own checks, and the review."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,6 @@ from glassfirm.acceptance import verdicts
 from glassfirm.acceptance.changes import changes_to_read
 from glassfirm.acceptance.goal_checks import goal_claim, guards_run, told_to_person
 from glassfirm.base.errors import Invalid
-from glassfirm.delivery.deliver import deliver_accepted
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.judge import keep_passing
@@ -17,7 +16,6 @@ from glassfirm.records.controls import Reworked
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import (
     PASS_SCORE,
-    Delivered,
     GoalAccepted,
     GoalBlocked,
     GoalFailed,
@@ -82,15 +80,6 @@ async def review(context: GoalContext) -> list[Draft]:
     )
     reason = f"The review scored {card.score}, below {PASS_SCORE}"
     return outcome.drafts() + next_round(goal, reason, reworks)
-
-
-async def deliver_goal(context: GoalContext) -> list[Draft]:
-    goal, workspace = context.goal, await context.workspace()
-    delivery = await deliver_accepted(workspace, goal)
-    if goal.fix.applies and not delivery.problem:  # the files went ahead, to be applied
-        changes = await workspace.repository.changes(goal.base, goal.commit)
-        delivery = delivery.model_copy(update={"paths": tuple(change.path for change in changes)})
-    return [Draft(Delivered(delivery=delivery))]
 
 
 async def _in_force(context: GoalContext) -> list[Check]:

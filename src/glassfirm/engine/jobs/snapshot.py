@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid
-from glassfirm.base.file_names import native
+from glassfirm.delivery.place import place_of
 from glassfirm.engine.goal_context import GoalContext
-from glassfirm.engine.goal_workspace import folder_of, repository_of
+from glassfirm.engine.goal_workspace import folder_of, repository_of, snapshot_for
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalFailed, ProjectRead, Snapshotted
 from glassfirm.sandbox.project import FILE_NAME, Project
@@ -32,12 +32,10 @@ async def snapshot(context: GoalContext) -> list[Draft]:
         consents = dict([question_about(folder, context.stream), *consents.items()])
     if refusal := await refused(context, consents):
         return [Draft(GoalFailed(reason=refusal))]
-    home, origin = services.settings.home, context.goal.origin
-    exclude = [folder / native(path) for path in origin.left_out] if origin else []
-    exclude += [] if folder.is_relative_to(home) else [home]
-    base, withheld = await repository.take_snapshot(folder, exclude)
+    base, withheld = await snapshot_for(services, company, context.goal)
     settings, sandbox = project.model_dump(mode="json"), services.sandbox.name
-    return [Draft(Snapshotted(base=base, project=settings, sandbox=sandbox, withheld=withheld))]
+    taken = Snapshotted(base=base, project=settings, sandbox=sandbox, withheld=withheld)
+    return [Draft(taken.model_copy(update={"place": await place_of(folder)}))]
 
 
 async def read_project(context: GoalContext) -> list[Draft]:
