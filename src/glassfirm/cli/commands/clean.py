@@ -1,6 +1,6 @@
 """`glassfirm clean`."""
 
-from glassfirm.cli.display import words
+from glassfirm.base.output import size
 from glassfirm.cli.display.terminal import err, out, waiting
 from glassfirm.cli.options import Json
 from glassfirm.cli.session.connection import connect
@@ -26,8 +26,8 @@ async def clean(as_json: Json = False) -> None:
         out.json(cleaned)
         return
     for each in cleaned["freed"]:
-        out.say(f"{words.size(each['bytes']):>10}  {_KINDS.get(each['kind'], each['kind'])}")
-    out.say(f"Freed {words.size(cleaned['bytes'])}." if cleaned["bytes"] else "Nothing to free.")
+        out.say(f"{size(each['bytes']):>10}  {_KINDS.get(each['kind'], each['kind'])}")
+    out.say(f"Freed {size(cleaned['bytes'])}." if cleaned["bytes"] else "Nothing to free.")
     for note in cleaned["notes"]:
         err.say((note, "yellow"))
     err.say(("`glassfirm goal delete` and `company delete` free what goals hold.", "dim"))
