@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from glassfirm.base.atomic import replace_file
+from glassfirm.base.file_names import native
 from glassfirm.base.ids import key
 from glassfirm.base.output import clip
 from glassfirm.base.text import storable
@@ -58,6 +60,6 @@ class Reading:
     def _keep(self, name: str, text: str) -> str:
         path = f"{folder_name(sealed=self.sealed)}/{name}"
         if self.evidence and not confined.status(self.evidence, path):
-            self.evidence.mkdir(parents=True, exist_ok=True)
-            confined.write(self.evidence, path, storable(text).encode())
+            # Tasks that run side by side may both be saving this very text.
+            replace_file(self.evidence / native(path), storable(text).encode(), mode=0o644)
         return f"$BRIEF/{name}"
