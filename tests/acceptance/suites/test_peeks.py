@@ -34,6 +34,7 @@ PEEKS = [
     (CHECK, "os.listdir(sys.path[0])", "listed $CHECKS"),
     (CHECK, "pathlib.Path(sys.argv[-1]).read_text()", "opened $CHECKS/check.py"),
     (CHECK, "__import__('inspect').getsource(sys.modules['__main__'])", "opened $CHECKS/check.py"),
+    (f'{CHECK} "$CHECKS/cases.json"', "open(sys.argv[1])", "opened $CHECKS/cases.json"),
     ("python work.py", CASES, "opened $CHECKS/cases.json"),
     ('python "$CHECKS/starts.py"', CASES, "opened $CHECKS/cases.json"),
     (CHECK_JS, CASES_JS, "opened $CHECKS/cases.json"),
@@ -46,6 +47,7 @@ READS = "def read(path): os.listdir(path) if os.path.isdir(path) else open(path)
 READS_JS = "exports.read = (p) => (p.endsWith('/') ? fs.readdirSync(p) : fs.readFileSync(p));"
 FAIR = [
     (GIVES, READS),
+    (f'{GIVES} "$CHECKS/cases.json"', f"def main(): read(sys.argv[1])\n{READS}"),
     (GIVES, f"CHECKS = ['spelling']\n{READS}"),
     (CHECK, "import traceback, inspect; traceback.format_stack(); inspect.stack()"),
     (CHECK, "import importlib.metadata as m; list(m.distributions())"),

@@ -28,6 +28,8 @@ def looked(verb: str, path: str, caller: FrameType) -> None:
         return
     _noted.add((verb, path))
     programs = [owners.main_file(), *(file_of(each) for each in frames if owner(each) == CHECK)]
+    if "argv" in actor.f_code.co_names:  # it helps itself to a file that the check was given
+        programs += (_path_of(word) for word in owners.argv()[1:])
     files = dict.fromkeys(file_of(each) for each in frames if owner(each) == WORK)
     owners.note("looked", verb, path, int(path in programs), actor.f_lineno, *files)
 
@@ -39,5 +41,9 @@ def _only_reads(frame: FrameType) -> bool:
 
 
 def _gives(word: str, path: str) -> bool:
-    given = os.path.normpath(os.path.join(Process.cwd, word.rpartition("=")[2]))
+    given = _path_of(word)
     return given.startswith(Process.checks) and f"{path}/".startswith(f"{given}/")
+
+
+def _path_of(word: str) -> str:
+    return os.path.normpath(os.path.join(Process.cwd, word.rpartition("=")[2]))
