@@ -110,7 +110,7 @@ class Checker:
         material = await asyncio.to_thread(material_of, self.evidence, check.from_goal)
         timeout = trial.timeout or (PERSON_TIMEOUT if check.owner == "person" else AGENT_TIMEOUT)
         seconds, broken = 0.0, None
-        async with self.repository.scratch(commit) as copy:
+        async with self.repository.scratch(commit, sealed=check.sealed) as copy:
             for path, content in trial.edits.items():
                 await in_thread((copy / native(path)).write_bytes, content)
             with self.evidence.camera() as camera:

@@ -17,7 +17,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 _AF_INET, _AF_INET6, _AF_NETLINK = 2, 10, 16
 _SOCK_STREAM, _SOCK_DGRAM, _SOCK_SEQPACKET = 1, 2, 5
-_IO_URING_SETUP = 425
+_IO_URING_SETUP, _MOUNT_SETATTR = 425, 442
 # The audit architecture, socket, socketpair, and the calls that reach the person's key rings.
 _MACHINES = {
     "x86_64": (0xC000003E, 41, 53, (248, 249, 250)),
@@ -44,6 +44,7 @@ def confine(
         _unshare(network, scratch)
         _replace_users(users)
         writable.append(b"/dev/shm")
+        _read_only_but(writable)
     allowed = nono.CapabilitySet()
     for paths, mode in ((readable, nono.AccessMode.READ), (writable, nono.AccessMode.READ_WRITE)):
         for path in filter(os.path.exists, paths):
@@ -90,6 +91,24 @@ def _replace_users(users: bytes) -> None:
         file.write(users)
     if os.path.exists("/etc/passwd"):
         _call("mount", source, b"/etc/passwd", None, bind, None)
+
+
+def _read_only_but(writable: list[bytes]) -> None:
+    """Landlock would let a command change the mode, times and attributes of any file of ours."""
+    bind, recursive, read_only, here = 0x5000, 0x8000, 1, -100
+
+    def change(path: bytes, flags: int, add: int, remove: int) -> None:
+        attributes = struct.pack("4Q", add, remove, 0, 0)
+        number, start, how, size = map(ctypes.c_long, (_MOUNT_SETATTR, here, flags, 32))
+        _call("syscall", number, start, path, how, attributes, size)
+
+    paths = [path for path in sorted(set(writable)) if os.path.isdir(path) or os.path.isfile(path)]
+    for path in paths:
+        _call("mount", path, path, None, ctypes.c_ulong(bind), None)
+    change(b"/", recursive, read_only, 0)
+    for path in paths:
+        change(path, 0, 0, read_only)
+    os.chdir(os.getcwd())  # onto the new mount
 
 
 def _drop_capabilities() -> None:

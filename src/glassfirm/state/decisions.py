@@ -20,13 +20,16 @@ class Decision:
 
 def decisions(goal: GoalState, task_id: str | None) -> Iterator[Decision]:
     """For an agent of this task. It gets that task's own steering as messages instead."""
+    attempts = {**goal.attempts.ended, **goal.attempts.open}
     for request in goal.requests.values():
         asked, answer = request.asked, request.answer
         if answer is None or asked.kind == "failures":
             continue
         words = "" if answer.message == POLICY else answer.message
         about = asked.title
-        if asked.kind in ("network", "command", "tool"):
+        # What another agent or a check wanted to run may hold a sealed case.
+        attempt = attempts.get(request.attempt_id or "")
+        if asked.kind in ("network", "command", "tool") and attempt and attempt.start.writes:
             about = f"{asked.title}: {asked.detail[:200]}"
         if asked.kind == "question":
             yield Decision("answered", about, words)

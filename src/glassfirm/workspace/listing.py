@@ -16,7 +16,9 @@ from glassfirm.workspace.git import Git, join, split
 
 _ENV_SAMPLES = (".env.example", ".env.sample", ".env.template")
 BY_PRODUCTS = ("*.pyc", "*.egg-info", ".coverage", ".eslintcache", ".DS_Store", ".glassfirm-*.tmp")
-NEVER_WANTED = (*sorted(confined.CACHES), *BY_PRODUCTS)
+_REPORT = f"g{'[0-9a-f]' * 10}.html"
+"""As `goal export` names it. It shows the sealed cases, which no later builder may read."""
+NEVER_WANTED = (*sorted(confined.CACHES), *BY_PRODUCTS, _REPORT)
 """Files that match are ignored unless they are tracked, or unless a `.gitignore` says otherwise."""
 LEFT_OUT = (*NEVER_WANTED, ".env", ".env.*", *(f"!{name}" for name in _ENV_SAMPLES))
 """The same for a copy. In a person's folder, `withholding` sees to `.env`, and tells of it."""

@@ -25,7 +25,7 @@ _ATTRIBUTES = (
 )
 _MANY_FILES = 200
 _PLAIN_BRANCH = re.compile(r"[a-z]+/[a-z0-9-]+")
-_IN_USE: set[tuple[Path, int]] = set()
+_IN_USE: set[Path] = set()
 """This process's scratch copies, so that it need not try their locks."""
 
 
@@ -157,18 +157,22 @@ class Repository:
             await in_thread(confined.remove, folder)
 
     @asynccontextmanager
-    async def scratch(self, commit: str) -> AsyncIterator[Path]:
-        """A clean copy of the commit, for as long as the context lasts."""
+    async def scratch(self, commit: str, *, sealed: bool = False) -> AsyncIterator[Path]:
+        """A clean copy of the commit, for as long as the context lasts.
+
+        Copies are used again, and git does not reset all that a command can leave in one, such as
+        a folder's times. So those in which `sealed` cases run are never used for anything else.
+        """
         commit = await self.resolve(commit)
         for number in itertools.count():
-            slot = (self._pool, number)
+            slot = self._pool / (f"sealed-{number}" if sealed else str(number))
             if slot in _IN_USE:
                 continue
-            with if_free(self._pool / f"{number}.lock") as lock:
+            with if_free(slot.with_suffix(".lock")) as lock:
                 if lock is not None:
                     _IN_USE.add(slot)
                     try:
-                        yield await self._refresh(self._pool / str(number), lock, commit)
+                        yield await self._refresh(slot, lock, commit)
                     finally:
                         _IN_USE.remove(slot)
                     return

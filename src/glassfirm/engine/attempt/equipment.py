@@ -89,7 +89,8 @@ async def equipped(attempt: GoalAttempt, own: Sequence[Tool[Any]]) -> AsyncItera
             nonlocal copy
             if copy is None:
                 repository = (await context.workspace()).repository
-                copy = await borrowed.enter_async_context(repository.scratch(commit))
+                scratch = repository.scratch(commit, sealed=attempt.sees_sealed)
+                copy = await borrowed.enter_async_context(scratch)
             return copy
 
         material = await material_for(attempt, extensions)

@@ -12,7 +12,7 @@ from glassfirm.engine.attempt.context import GoalAttempt
 from glassfirm.engine.attempt.run import AttemptOutcome, attempt_for, run_attempt
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.prove import task_builders
-from glassfirm.engine.jobs.report import StepReport, claimed, feedback, work_run
+from glassfirm.engine.jobs.report import StepReport, claimed, feedback, reasons_of_edges, work_run
 from glassfirm.graph.routing import Failure
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GuardsChanged
@@ -29,7 +29,10 @@ async def benchmark(attempt: GoalAttempt) -> StepReport:
     if context.task.acceptance and first_time and attempt.id not in context.state.attempts.open:
         return StepReport("The items were given.")
     outcome = await _write(attempt, feedback(context))
-    return StepReport.of(outcome, claimed(outcome))
+    failure = claimed(outcome)
+    if failure and reasons_of_edges(context):  # others will read it, and it may quote sealed cases
+        failure = failure.model_copy(update={"detail": f"{attempt.agent.id} gave no usable items."})
+    return StepReport.of(outcome, failure)
 
 
 async def supply(context: GoalContext) -> list[Draft]:

@@ -16,7 +16,7 @@ from glassfirm.engine.attempt.toolbox import finish_tool
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.engine.jobs.answer import quotations
 from glassfirm.engine.jobs.prove import prove, prover, task_builders
-from glassfirm.engine.jobs.report import StepReport, claimed, work_run
+from glassfirm.engine.jobs.report import StepReport, claimed, reasons_of_edges, work_run
 from glassfirm.graph.routing import CHECK_DEFECT, INFRA_FLAKE, SKILL_DEFECT, Failure
 from glassfirm.graph.shape import forward, reach
 from glassfirm.records.goals import Words
@@ -78,7 +78,7 @@ async def triage(attempt: GoalAttempt) -> StepReport:
         raise Invalid("A triager cannot pass the work. Finish with status fail and a failReason.")
 
     finish, warned = finish_tool(attempt, succeed), False
-    taken = _reasons_of_edges(attempt.context)
+    taken = reasons_of_edges(attempt.context)
     offered = list(dict.fromkeys([*_USUAL_REASONS, *filter(None, taken)]))
 
     async def name_cause(call: Finish) -> Result:
@@ -104,18 +104,6 @@ async def triage(attempt: GoalAttempt) -> StepReport:
         about=step,
     )
     return StepReport.of(outcome, triaged)
-
-
-def _reasons_of_edges(context: GoalContext) -> list[str | None]:
-    """What the fail edges of the triager and of its org node take. None stands for any reason."""
-    flow, job = context.task.flow, context.job
-    assert flow
-    return [
-        edge.fail_reason
-        for run, node in ((work_run(context), job.step), (flow.org, job.node))
-        for edge in run.graph.edges
-        if edge.source == node and edge.condition == "fail"
-    ]
 
 
 async def judge_items(context: GoalContext, ids: Collection[str]) -> None:

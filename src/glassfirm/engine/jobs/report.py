@@ -34,6 +34,18 @@ def work_run(context: GoalContext) -> GraphRun:
     return flow.work[context.job.node].run
 
 
+def reasons_of_edges(context: GoalContext) -> list[str | None]:
+    """What the fail edges of the step and of its org node take. None stands for any reason."""
+    flow, job = context.task.flow, context.job
+    assert flow
+    return [
+        edge.fail_reason
+        for run, node in ((work_run(context), job.step), (flow.org, job.node))
+        for edge in run.graph.edges
+        if edge.source == node and edge.condition == "fail"
+    ]
+
+
 def feedback(context: GoalContext) -> list[Failure]:
     """Why the job's org node, and then its step, were sent back."""
     flow, job = context.task.flow, context.job
