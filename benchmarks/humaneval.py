@@ -47,6 +47,7 @@ class Problem(Record):
     prompt: Words
     entry_point: Words
     test: Words
+    canonical_solution: str = ""
 
     @property
     def title(self) -> str:
