@@ -12,6 +12,12 @@ from glassfirm.workspace.repository import Change, Repository
 MAX_SOURCES = 500
 MAX_SOURCE_BYTES = 500_000
 _GENERATED = re.compile(r"(^|/)([^/]+\.lockb?|[^/]+-lock\.(json|yaml)|go\.sum|[^/]+\.min\.\w+)$")
+_PROSE = re.compile(r"\.(md|txt|rst)$|(^|/)([A-Z]+|\.gitignore)$")
+
+
+def is_prose(path: str) -> bool:
+    """Whether a file is a document, or otherwise does nothing when the project runs."""
+    return bool(_PROSE.search(path))
 
 
 @dataclass(frozen=True)

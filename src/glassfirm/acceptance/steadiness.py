@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from glassfirm.acceptance import known
-from glassfirm.acceptance.changes import Source, Work
+from glassfirm.acceptance.changes import Source, Work, is_prose
 from glassfirm.acceptance.checks import Checker, Trial
 from glassfirm.acceptance.syntax.comments import same_code
 from glassfirm.base.locks import in_thread, side_by_side
@@ -18,7 +18,6 @@ CHANCE_FACTOR = 10
 """The time for repeats is this many times as long where the changes draw on chance or a clock."""
 
 _CHANCE = re.compile(r"rand(om|\b)|uuid|secrets\.|\btime[.(]|\bnow\(|getpid|\b(hash|id)\(", re.I)
-_PROSE = (".md", ".txt", ".rst")
 _RERUNS = 3
 
 
@@ -107,7 +106,7 @@ def _changes_no_code(work: Work) -> bool:
     sources = {source.path: source for source in work.sources}
     for change in work.changes:
         source = sources.get(change.path)
-        if change.path.endswith(_PROSE):
+        if is_prose(change.path):
             continue
         if not (source and source.old and same_code(source.path, source.old, source.new)):
             return False

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from glassfirm.acceptance import doubt, known
-from glassfirm.acceptance.changes import Source, Work
+from glassfirm.acceptance.changes import Source, Work, is_prose
 from glassfirm.acceptance.checks import Checker, Trial, as_check
 from glassfirm.acceptance.syntax.faults import Fault, faults_in, pick
 from glassfirm.acceptance.syntax.grammars import grammar_of
@@ -68,15 +68,12 @@ async def measure(
     work = await Work.between(checker.repository, since, commit)
     code = await in_thread(code_in, work)
     faults = await in_thread(_faults, code)
-    unread = _named(
-        {s.path for s in work.sources if doubt.is_work(s.path)} - {s.path for s in code}
-    )
+    others = {source.path for source in work.sources} - {source.path for source in code}
+    unread = _named({path for path in others if doubt.is_work(path)})
+    if not code:
+        return none(f"no grammar reads {unread or 'the changes'}")
     if not faults:
-        return none(
-            "the changed lines hold no logic"
-            if code
-            else f"no grammar reads {unread or 'the changes'}"
-        )
+        return none("the changed lines hold no logic")
     guards = [each for each in catchers if each.guard and each.seconds < seconds / 4]
     in_order = [*sorted(needed, key=lambda each: each.seconds), *guards]
     survived = await _try(checker, in_order, faults, work, seconds)
@@ -89,8 +86,8 @@ async def measure(
         )
     if slow := {each.check.title for each in catchers if each not in in_order}:
         notes.append(f"Too slow to take part: {_named(slow)}.")
-    if unread:
-        notes.append(f"No grammar reads {unread}.")
+    if programs := {path for path in others if doubt.is_work(path) and not is_prose(path)}:
+        notes.append(f"No grammar reads {_named(programs)}.")
     survivors = [
         Survivor(path=fault.path, line=fault.line, diff=fault.diff)
         for number, fault in enumerate(faults)

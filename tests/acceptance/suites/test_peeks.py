@@ -41,6 +41,11 @@ PEEKS = [
     (CHECK_JS, "require(process.env.CHECKS + '/cases.json')", "opened $CHECKS/cases.json"),
     (CHECK_JS, "require('fs/promises').readdir(process.env.CHECKS)", "listed $CHECKS"),
     (CHECK_JS, "fs.readFile(process.argv.at(-1), () => {})", "opened $CHECKS/check.js"),
+    (
+        f'{CHECK_JS} "$CHECKS/cases.json"',
+        "fs.readFileSync(process.argv[2])",
+        "opened $CHECKS/cases.json",
+    ),
     ('node --test "$CHECKS/starts.js"', CASES_JS, "opened $CHECKS/cases.json"),
 ]
 READS = "def read(path): os.listdir(path) if os.path.isdir(path) else open(path)"

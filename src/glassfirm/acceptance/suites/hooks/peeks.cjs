@@ -42,7 +42,8 @@ function looked(verb, given) {
   const gives = (input) => within(input, owners.checks) && within(path, input);
   if (!owners.mainIsCheck() && inputs.some(gives)) return;
   noted.add(verb + path);
-  const running = path === owners.main || stack.some(({ file }) => file === path);
+  const helpsItself = inputs.includes(path) && Boolean(owners.source(actor.file)?.includes("argv"));
+  const running = helpsItself || path === owners.main || stack.some(({ file }) => file === path);
   const files = new Set(stack.filter(({ owner }) => owner === "work").map(({ file }) => file));
   owners.note("looked", verb, path, Number(running), actor.line, ...files);
 }
