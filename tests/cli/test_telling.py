@@ -78,7 +78,7 @@ def test_work_that_no_server_runs_is_waiting_and_not_running(scene, own_firm):
 
     said = scene.types("task", "start", "1")[1]
 
-    assert "No server is running" in said
+    assert "Nothing is running it" in said and "Continue with: glassfirm resume" in said
     for text in (said, scene.types("goal", "show")[1]):
         assert "‖ waiting" in text and "● running\n" not in text.partition("Task 1")[0]
 

@@ -17,6 +17,7 @@ from glassfirm.journal.projection import VERSION, upgrade, version_of
 from glassfirm.journal.tables import events, views
 from glassfirm.journal.workers import Workers
 from glassfirm.records.companies import CompanyCreated, MemberSet
+from glassfirm.records.controls import Paused
 from glassfirm.records.events import Draft
 from glassfirm.records.goals import GoalCreated, GoalRequest
 from glassfirm.settings import Settings, load_settings
@@ -96,6 +97,26 @@ async def test_a_commit_whose_outcome_is_unknown_is_applied_once(postgres, cut):
             head = await admit(journal, "ada")
             assert wire.cut is None
             assert head.seq == len(await journal.read.stored(STREAM)) == 2
+
+
+async def test_a_decision_about_two_streams_is_stored_whole_or_not_at_all(postgres):
+    def refuse(*_):
+        raise Refused("No.")
+
+    def pause(goal, company):
+        return [Draft(Paused())] if "ada" in company.members else []
+
+    async with opened(postgres.database()) as journal:
+        await found(journal)
+        created = GoalCreated(company_id="acme", request=GoalRequest(title="A goal"))
+        await journal.append("g1", lambda _: [Draft(created)])
+        with pytest.raises(Refused):
+            await admit(journal, "ada", along=[("g1", pause), ("g1", refuse)])
+        assert "ada" not in (await journal.company("acme")).members
+        assert (await journal.read.goal("g1")).status == "planning"
+        await admit(journal, "ada", along=[("deleted", refuse), ("g1", pause)])
+        assert "ada" in (await journal.company("acme")).members
+        assert (await journal.read.goal("g1")).status == "paused"
 
 
 async def test_two_processes_number_one_stream_without_a_gap(postgres):

@@ -10,8 +10,10 @@ import threading
 
 from glassfirm.agents.loop import CUT_OFF
 from glassfirm.delivery import writing
+from glassfirm.engine.context import Parked
 from glassfirm.journal.journal import Journal
 from glassfirm.journal.writer import Writer
+from glassfirm.runtime.jobs import JOBS
 from glassfirm.workspace.repository import Repository
 
 _TOLD = ("goal.status", "task.status", "node.status", "model.streamed")
@@ -67,6 +69,20 @@ def arm(ledger, only=""):
     Writer._transact, Journal._report, writing._put = before_commit, after_commit, between_files
     for name in ("commit", "merge", "set_branch"):
         around(name)
+
+
+def spoil(kind, how):
+    """Every job of this kind gets nowhere, and stays due."""
+
+    async def job(context):
+        match how:
+            case "parks":
+                raise Parked
+            case "fails":
+                raise ZeroDivisionError("It was meant to")
+        return []
+
+    (JOBS.of_goals if kind in JOBS.of_goals else JOBS.of_companies)[kind] = job
 
 
 def poison():

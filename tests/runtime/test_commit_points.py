@@ -82,7 +82,7 @@ def test_a_goal_survives_a_kill_before_and_after_every_commit(tmp_path):
     assert "Traceback" not in firm.log.read_text(), firm.log.read_text()
 
 
-def test_a_kill_between_the_companys_commit_and_the_goals_mixes_up_no_attempt(tmp_path):
+def test_a_kill_while_a_goal_staffs_its_company_mixes_up_no_attempt(tmp_path):
     def create(request):
         role = re.search("The role to write: (.*)", request.brief)[1]
         return call("submit_agent", description="Looks.", instructions=f"You are {role}.")

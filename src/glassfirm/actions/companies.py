@@ -11,6 +11,7 @@ from glassfirm.base.errors import Invalid, NotFound, Refused
 from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.services import Services
 from glassfirm.graph.shape import OrgGraph
+from glassfirm.journal.writer import Along
 from glassfirm.planning import staffing
 from glassfirm.records.companies import (
     CompanyCreated,
@@ -30,7 +31,7 @@ from glassfirm.records.events import Draft, user_source
 from glassfirm.records.views import CompanyView, Spend
 from glassfirm.state.agenda import State
 from glassfirm.state.company import CompanyState, company_stream
-from glassfirm.state.controls import answer, pending_requests
+from glassfirm.state.controls import answer, answer_by_policy, pending_requests
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.identity import is_replaced
 
@@ -101,8 +102,8 @@ class Companies:
     async def update(self, id: str, settings: CompanySettings, user: str) -> None:
         if settings.monthly_budget and settings.monthly_budget.cost_usd:
             await self.services.require_prices(None, {})
-        await self._change(id, lambda _: [Draft(CompanyUpdated(settings=settings))], user)
-        await self.services.settle_by_policy(id, user_source(user))
+        settled = await self.services.for_asking_goals(id, answer_by_policy)
+        await self._change(id, lambda _: [Draft(CompanyUpdated(settings=settings))], user, settled)
 
     async def set_graph(self, id: str, graph: OrgGraph, user: str, rationale: str = "") -> None:
         await self._redraw(id, lambda _: OrgGraphSet(graph=graph, rationale=rationale), user)
@@ -145,19 +146,22 @@ class Companies:
                 raise NotFound(f"The company has no guard {guard_id}.")
             return [Draft(GuardRetired(guard_id=guard_id))]
 
-        def release(goal: GoalState) -> list[Draft]:
+        def release(goal: GoalState, _: CompanyState) -> list[Draft]:
             request = goal.request_id("guard", guard_id)
             waits = request in (each.asked.id for each in pending_requests(goal))
             return answer(goal, Answered(id=request, approve=True)) if waits else []
 
-        await self.services.change_company(id, decide, user_source(user))
-        for goal in await self.services.journal.read.goals([id], asking=True):
-            await self.services.change_goal(goal.id, release, user_source(user))
+        released = await self.services.for_asking_goals(id, release)
+        await self.services.change_company(id, decide, user_source(user), released)
 
     async def _change(
-        self, id: str, decide: Callable[[CompanyState], Sequence[Draft]], user: str
+        self,
+        id: str,
+        decide: Callable[[CompanyState], Sequence[Draft]],
+        user: str,
+        along: Along = (),
     ) -> None:
-        await self.services.change_company(id, decide, user_source(user))
+        await self.services.change_company(id, decide, user_source(user), along)
         await self.services.tell_goals(id)
 
     async def _redraw(

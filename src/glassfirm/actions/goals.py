@@ -10,6 +10,7 @@ from glassfirm.delivery.branches import require_branch
 from glassfirm.engine.goal_workspace import folder_of
 from glassfirm.engine.services import Services
 from glassfirm.graph.routing import LIMITS
+from glassfirm.journal.writer import Along
 from glassfirm.notifications.webhooks import Webhooks
 from glassfirm.planning.plans import check_plan, edit_plan
 from glassfirm.planning.tasks import build_only, builders
@@ -71,10 +72,24 @@ class Goals:
         return id
 
     async def open(
-        self, id: str, company_id: str, request: GoalRequest, by: str, *origin: GoalScheduled
+        self,
+        id: str,
+        company_id: str,
+        request: GoalRequest,
+        by: str,
+        *origin: GoalScheduled,
+        replaces: Collection[str] = (),
     ) -> None:
+        """Create a goal, and in the same transaction stop those that it `replaces`."""
+
+        def stop(earlier: GoalState, _: GoalState) -> list[Draft]:
+            with suppress(Refused):  # it has just ended
+                return controls.stop(earlier)
+            return []
+
         created = await self.prepare(company_id, request)
-        await self._begin(id, [created, *origin, *await self._subscription(company_id)], by)
+        events = [created, *origin, *await self._subscription(company_id)]
+        await self._begin(id, events, by, [(earlier, stop) for earlier in replaces])
 
     async def fail(
         self, id: str, company_id: str, request: GoalRequest, origin: GoalScheduled, reason: str
@@ -206,15 +221,19 @@ class Goals:
 
     async def answer(self, reply: Answered, user: str) -> None:
         services, by = self.services, user_source(user)
-        goal_id = goal_of(reply.id)
-        await services.change_goal(goal_id, lambda goal: controls.answer(goal, reply), by)
-        goal = await services.journal.goal(goal_id)
+        request = await self.request(reply.id)
+        goal = await services.journal.goal(request.goal_id)
         asked = goal.requests[reply.id].asked
         # A folder's consent is given once for all of its goals.
         if reply.scope == "company" or (asked.kind in ("project", "packages") and reply.approve):
             granted = Granted(kind=asked.kind, approve=reply.approve, subject=asked.subject)
-            await services.change_company(goal.company_id, lambda _: [Draft(granted)], by)
-            await services.settle_by_policy(goal.company_id, by)
+            answers: Along = [
+                (goal.id, lambda now, _: controls.answer(now, reply)),
+                *await services.for_asking_goals(goal.company_id, controls.answer_by_policy),
+            ]
+            await services.change_company(goal.company_id, lambda _: [Draft(granted)], by, answers)
+        else:
+            await services.change_goal(goal.id, lambda now: controls.answer(now, reply), by)
 
     async def edit_plan(self, id: str, plan: Plan, user: str) -> None:
         goal = await self.services.journal.goal(id)
@@ -247,8 +266,9 @@ class Goals:
         known = await asyncio.to_thread(Webhooks.load, self.services.settings.home)
         return [Subscribed(webhooks=names)] if (names := known.of(company_id)) else []
 
-    async def _begin(self, id: str, events: Sequence[Payload], by: str) -> None:
-        await self.services.change(id, lambda goal: [] if goal else list(map(Draft, events)), by)
+    async def _begin(self, id: str, events: Sequence[Payload], by: str, along: Along = ()) -> None:
+        drafts = [Draft(event) for event in events]
+        await self.services.change(id, lambda goal: [] if goal else drafts, by, along)
 
     async def _on_task(
         self, task_id: str, control: Callable[[GoalState, TaskState], list[Draft]], user: str

@@ -59,13 +59,13 @@ class Caller:
     async def company(self, id: str, needs: Role) -> CompanyView:
         company = await self.engine.companies.view(id)
         self._require(company, needs, f"company {id}")
-        return company
+        return await self.engine.scope.marked_company(company)
 
     async def goal(self, id: str, needs: Role) -> GoalView:
         goal = await self.engine.goals.view(id)
         if not self.admin:
             self._require(await self.engine.companies.view(goal.company_id), needs, f"goal {id}")
-        return goal
+        return (await self.engine.scope.marked([goal]))[0]
 
     async def task(self, id: str, needs: Role) -> TaskView:
         with suppress(NotFound):

@@ -8,5 +8,7 @@
             ...
 
 `api` has the requests, `goals` creates, follows and stops a goal, and `link` finds a server or
-starts one in this process. A refusal is raised as one of `base.errors`, and silence as `Lost`.
+starts one in this process. Such a server runs only the goals that are created, resumed or
+followed with `connect(work=True)`. A refusal is raised as one of `base.errors`, and silence
+as `Lost`.
 """

@@ -84,7 +84,7 @@ class Api:
     async def events(self, path: str, since: int) -> "AsyncGenerator[Event]":
         """Every event of a goal or company after `since`, across restarts and changes of server.
 
-        It ends only when no engine is at work.
+        It ends only when no engine is at work. With `work`, what is followed is also run.
         """
         from glassfirm.records.events import Event
 
@@ -92,6 +92,8 @@ class Api:
             await self.link.open()
             if self.link.idle:
                 return
+            if self.link.work and self.link.temporary:  # it may have taken over from another
+                await self.call("POST", f"{path}/drive")
             async with aclosing(self.link.stream(f"{path}/stream", since)) as stream:
                 async for data in stream:
                     since += 1  # events are numbered without gaps

@@ -29,6 +29,10 @@ _POLL = 0.2
 _GREETING_SECONDS = 15
 _SILENCE_SECONDS = 45
 """A stream carries a ping every 15 seconds."""
+_OTHER_MODEL = (
+    "Another command is at work in {home} with other model settings, which this one's prompts "
+    "would go to. Wait for it to end, or give this one a data folder of its own (GLASSFIRM_HOME)."
+)
 _ERRORS = {401: Forbidden, 403: Forbidden, 404: NotFound, 409: Refused}
 
 
@@ -51,6 +55,10 @@ class Link:
         self.url = self.token = ""
         self.own: Server | None = None
         """The server, where it runs in this process."""
+        self.temporary = False
+        """The server is a command's own, and runs only what it is asked to."""
+        self.names_model = False
+        """The goal names its model, so that another command's server may have another."""
         self._http: httpx.AsyncClient | None = None
         self._exits = AsyncExitStack()
         self._opening = asyncio.Lock()
@@ -176,10 +184,13 @@ class Link:
         while True:
             with suppress(Taken, Lost):
                 url = self.own.url if self.own else server_url(home) or await self._serve()
-                http, working = await self._greet(url, admin_token(self.settings))
-                if working or not self.work:
+                http, server = await self._greet(url, admin_token(self.settings))
+                foreign = self._has_other_model(server)
+                if not self.work or (server["working"] and not foreign):
                     return http
                 await http.aclose()
+                if server["working"]:
+                    raise Invalid(_OTHER_MODEL.format(home=home))
             waited = time.monotonic() - began
             if waited > PATIENCE * 2:
                 raise Lost(f"Another Glassfirm holds {home} and takes no work. End it first.")
@@ -188,6 +199,16 @@ class Link:
                 self._on_wait(f"Waiting for the Glassfirm that holds {home}.")
             await asyncio.sleep(_POLL)
 
+    def _has_other_model(self, server: Mapping[str, Any]) -> bool:
+        """Whether another command's server would send this one's prompts somewhere else."""
+        mine = self.settings
+        if self.own or not (self.temporary and mine.model):
+            return False
+        if self.names_model and mine.model.lower().startswith("scripted:"):
+            return False
+        same_model = self.names_model or mine.model == server["model"]
+        return not (same_model and mine.base_url == server["baseUrl"])
+
     async def _serve(self) -> str:
         from glassfirm.api.server import serving
 
@@ -195,8 +216,8 @@ class Link:
         self.own = await self._exits.enter_async_context(server)
         return self.own.url
 
-    async def _greet(self, url: str, token: str) -> tuple[httpx.AsyncClient, bool]:
-        """A client for a server that takes the token, and whether that server takes work."""
+    async def _greet(self, url: str, token: str) -> tuple[httpx.AsyncClient, dict[str, Any]]:
+        """A client for a server that takes the token, and what that server says of itself."""
         self.url, self.token = url, token
         try:
             http = httpx.AsyncClient(
@@ -216,14 +237,16 @@ class Link:
                 response = await http.get("/server", timeout=_GREETING_SECONDS)
                 if response.status_code in (502, 504):
                     raise httpx.ConnectError(response.reason_phrase)
-                working = bool(_checked(response).json()["working"])
+                server = _checked(response).json()
+                server["working"] = bool(server["working"])
+                self.temporary = not server.get("lasting", True)
             except httpx.HTTPError as error:
                 why = str(error).rstrip(".") or type(error).__name__
                 raise Lost(f"The server at {url} does not answer ({why}).") from None
             except (NotFound, ValueError, LookupError, TypeError):
                 raise Invalid(f"{url} is not a Glassfirm server. Check GLASSFIRM_URL.") from None
             failing.pop_all()
-        return http, working
+        return http, server
 
 
 def _checked(response: httpx.Response) -> httpx.Response:

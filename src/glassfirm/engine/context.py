@@ -75,13 +75,6 @@ class JobContext(ABC, Generic[S]):
             self.stream, lambda state: drafts if only_if(cast(S, state)) else (), epoch=self.epoch
         )
 
-    async def tell_company(self, *data: Payload) -> None:
-        await self.services.change_company(self.company_id, lambda _: [Draft(d) for d in data])
-
-    @abstractmethod
-    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """Get these events to the company's stream. Returns those that the job must return."""
-
     def checkpoint(self) -> None:
         """Raises `Parked` if something holds the job. Call it before anything new starts."""
         due = self.channel.agenda
@@ -105,9 +98,6 @@ class CompanyContext(JobContext[CompanyState]):
     @property
     def company_id(self) -> str:
         return self.state.id
-
-    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
-        return list(drafts)
 
     async def _hold_to_budgets(self, attempt_id: str, monthly: str | None) -> None:
         if monthly:

@@ -18,27 +18,25 @@ from glassfirm.journal.feed import Channel
 from glassfirm.journal.notices import Fenced
 from glassfirm.journal.writer import Decide
 from glassfirm.models import ModelUnavailable
-from glassfirm.records.companies import PlanningFailed, RoleFilled
-from glassfirm.records.events import Draft
+from glassfirm.records.events import CompanyDraft, Draft
 from glassfirm.records.goals import (
     DriverHalted,
-    DriverStarted,
-    GoalBlocked,
     InstallStarted,
     Obstacle,
     Snapshotted,
 )
-from glassfirm.records.tasks import TaskBlocked
-from glassfirm.state.agenda import Job, JobKind, State, agenda, needs_driver
-from glassfirm.state.company import CompanyState
+from glassfirm.state.agenda import Job, JobKind, State, agenda
+from glassfirm.state.company import CompanyState, company_stream
 from glassfirm.state.goal import GoalState
+from glassfirm.state.stalls import Runs, after_failure, on_start
 
 log = logging.getLogger(__name__)
 
-MAX_FRUITLESS_STARTS = 10
 _RETRY_SECONDS = 1.0
 
 S = TypeVar("S", bound=State)
+Wanted = Callable[[Job], bool]
+"""Whether this process was asked to run a job."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,15 @@ class Jobs:
     """The function for each kind of job.
 
     A job returns its last events instead of appending them. The driver commits them in one
-    transaction, and only if the job is still due, so a result that a control has overtaken is lost.
+    transaction, with any for the company, and only if the job is still due. So a result that a
+    control has overtaken is lost whole.
     """
 
     of_goals: Mapping[JobKind, Callable[[GoalContext], Awaitable[list[Draft]]]]
     of_companies: Mapping[JobKind, Callable[[CompanyContext], Awaitable[list[Draft]]]]
 
 
-async def drive(services: Services, stream: str, jobs: Jobs) -> None:
+async def drive(services: Services, stream: str, jobs: Jobs, wanted: Wanted) -> None:
     """Advance a stream from its journal until it ends or parks."""
     journal = services.journal
     # A process that is very busy can take a workflow for lost, and be given the stream twice.
@@ -61,15 +60,18 @@ async def drive(services: Services, stream: str, jobs: Jobs) -> None:
         state = channel.head.state
         if not state or (services.draining and state.status != "stopping"):
             return
+        free = [job for job, hold in channel.agenda.items() if hold is None]
+        due = state.status == "stopping" or any(map(wanted, free))
+        if free and not due:
+            return
         # One that is still claimed has lost its driver before that could tidy up.
-        due = needs_driver(state)
         if due or await journal.read.claimed(stream):
             epoch = await journal.claim(stream)
             kind = GoalDriver if isinstance(state, GoalState) else CompanyDriver
             driver = kind(services, channel, epoch, jobs)
             try:
                 if due:
-                    await driver.run()
+                    await driver.run(wanted)
                 await driver.tidy()
             except Exception as error:
                 if not (is_outage(error) or isinstance(error, Fenced)):
@@ -88,14 +90,16 @@ class Driver(ABC, Generic[S]):
     def __init__(self, services: Services, channel: Channel, epoch: int, jobs: Jobs) -> None:
         self._services, self._channel, self._epoch, self._jobs = services, channel, epoch, jobs
         self._running: dict[Job, asyncio.Task[None]] = {}
+        self._runs = Runs()
 
     @property
     def _state(self) -> S:
         return cast(S, self._channel.head.state)
 
-    async def run(self) -> None:
+    async def run(self, wanted: Wanted) -> None:
+        await self._append(lambda state: on_start(state, self._services.worker))
         try:
-            while await self._reconcile():
+            while await self._reconcile(wanted):
                 pass
         finally:
             await self._cancel(self._running)
@@ -107,13 +111,10 @@ class Driver(ABC, Generic[S]):
     @abstractmethod
     async def _do(self, job: Job) -> list[Draft]: ...
 
-    @abstractmethod
-    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
-        """A job that fails parks its work and says why. It is never left looking busy."""
-
-    async def _reconcile(self) -> bool:
+    async def _reconcile(self, wanted: Wanted) -> bool:
         """Make what runs agree with the agenda, then wait for a change. False once idle."""
         changed, due = self._channel.changed, self._channel.agenda
+        self._runs.heed(due)
         for job, task in list(self._running.items()):
             if task.done():
                 del self._running[job]
@@ -124,7 +125,7 @@ class Driver(ABC, Generic[S]):
             await self._cancel(void)
             return True
         for job, hold in due.items():
-            if hold is None and job not in self._running and not self._services.draining:
+            if wanted(job) and not (hold or job in self._running or self._services.draining):
                 self._running[job] = asyncio.create_task(self._work(job), name=job.key)
         if not self._running:
             return False
@@ -138,6 +139,9 @@ class Driver(ABC, Generic[S]):
         return True
 
     async def _work(self, job: Job) -> None:
+        if reason := self._runs.start(job):
+            log.error("%s: %s", self._state.id, reason)
+            return await self._conclude(job, [after_failure(self._state, job, "error", reason)])
         try:
             await self._conclude(job, await self._do(job))
         except Parked:
@@ -147,9 +151,10 @@ class Driver(ABC, Generic[S]):
         except Exception as error:
             if is_outage(error):
                 # Only this job starts again: the others may have calls in flight.
+                self._runs.forget(job)
                 return await asyncio.sleep(_RETRY_SECONDS)
             obstacle, reason = _explained(error, job, self._state.id)
-            await self._conclude(job, [self._after_failure(job, obstacle, reason)])
+            await self._conclude(job, [after_failure(self._state, job, obstacle, reason)])
 
     async def _conclude(self, job: Job, drafts: Sequence[Draft]) -> None:
         await self._append(lambda state: drafts if job in agenda(state) else ())
@@ -167,10 +172,6 @@ class Driver(ABC, Generic[S]):
 class GoalDriver(Driver[GoalState]):
     _opened: tuple[Snapshotted, GoalWorkspace] | None = None
 
-    async def run(self) -> None:
-        await self._append(lambda goal: self._start(cast(GoalState, goal)))
-        await super().run()
-
     async def tidy(self) -> None:
         await super().tidy()
         if self._state.snapshot:
@@ -183,10 +184,24 @@ class GoalDriver(Driver[GoalState]):
         context = GoalContext(self._services, self._channel, self._epoch, job, self._workspace)
         return await self._jobs.of_goals[job.kind](context)
 
-    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
-        if obstacle == "setup" and job.task_id in self._state.tasks and job.kind != "close":
-            return Draft(TaskBlocked(reason=reason), job.task_id)
-        return Draft(GoalBlocked(obstacle=obstacle, reason=reason))
+    async def _conclude(self, job: Job, drafts: Sequence[Draft]) -> None:
+        shared = [draft for draft in drafts if isinstance(draft, CompanyDraft)]
+        if not shared:
+            return await super()._conclude(job, drafts)
+        own = [draft for draft in drafts if not isinstance(draft, CompanyDraft)]
+        services, goal = self._services, self._state
+        await services.journal.append(
+            goal.id,
+            lambda state: own if job in agenda(state) else (),
+            epoch=self._epoch,
+            also=services.enqueue,
+            along=[(company_stream(goal.company_id), lambda *_: shared)],
+        )
+        services.dispatch.wake()
+        if job.kind == "staff":
+            self._runs.progressed(job)
+            await services.tell_goals(goal.company_id, but=goal.id)
+        return None
 
     async def _workspace(self) -> GoalWorkspace:
         """One for all the jobs, until a person corrects the project's settings."""
@@ -202,15 +217,6 @@ class GoalDriver(Driver[GoalState]):
         started = Draft(InstallStarted(manifest=manifest, installer=installer))
         await self._append(lambda _: [started])
 
-    def _start(self, goal: GoalState) -> Sequence[Draft]:
-        if goal.ended:
-            return []
-        started = Draft(DriverStarted(worker=self._services.worker))
-        if goal.fruitless_starts < MAX_FRUITLESS_STARTS:
-            return [started]
-        reason = f"It was started {MAX_FRUITLESS_STARTS} times, and its worker died each time."
-        return [started, Draft(GoalBlocked(obstacle="error", reason=reason))]
-
 
 class CompanyDriver(Driver[CompanyState]):
     async def tidy(self) -> None:
@@ -220,11 +226,6 @@ class CompanyDriver(Driver[CompanyState]):
     async def _do(self, job: Job) -> list[Draft]:
         context = CompanyContext(self._services, self._channel, self._epoch, job)
         return await self._jobs.of_companies[job.kind](context)
-
-    def _after_failure(self, job: Job, obstacle: Obstacle, reason: str) -> Draft:
-        if job.kind == "fill-role" and job.node:
-            return Draft(RoleFilled(role=job.node, problem=reason))
-        return Draft(PlanningFailed(reason=reason))
 
 
 def _halt(state: State) -> Sequence[Draft]:

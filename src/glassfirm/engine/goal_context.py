@@ -79,11 +79,6 @@ class GoalContext(JobContext[GoalState]):
         evidence = (await self.workspace()).evidence
         await self.inputs.lay_out(self.request.inputs, evidence.folder / INPUTS)
 
-    async def for_company(self, drafts: Sequence[Draft]) -> list[Draft]:
-        await self.tell_company(*(draft.data for draft in drafts))
-        await self.services.tell_goals(self.company_id, but=self.stream)
-        return []
-
     async def _hold_to_budgets(self, attempt_id: str, monthly: str | None) -> None:
         if spent := budget_spent(self.goal):
             blocked = GoalBlocked(obstacle="budget", reason=f"The budget is spent: {spent}.")

@@ -1,7 +1,7 @@
 """What the whole engine shares, and the two ways in which anything outside a driver appends."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -11,16 +11,15 @@ import sqlalchemy as sa
 from glassfirm.agents.outside.program import find_program, model_behind, only_builders
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.journal import Journal
+from glassfirm.journal.writer import Along, Follow
 from glassfirm.library.lookup import Library
 from glassfirm.models import Models
-from glassfirm.records.controls import POLICY, Answered
 from glassfirm.records.events import ENGINE, Draft
 from glassfirm.records.goals import CompanyChanged
 from glassfirm.sandbox import Sandbox
 from glassfirm.settings import Settings
 from glassfirm.state.agenda import State, needs_driver
 from glassfirm.state.company import CompanyState, company_stream
-from glassfirm.state.controls import answer, pending_requests
 from glassfirm.state.goal import GoalState
 from glassfirm.tools.inputs import Inputs
 
@@ -80,19 +79,24 @@ class Services:
                 )
 
     async def change(
-        self, stream: str, decide: Callable[[State | None], Sequence[Draft]], by: str = ENGINE
+        self,
+        stream: str,
+        decide: Callable[[State | None], Sequence[Draft]],
+        by: str = ENGINE,
+        along: Along = (),
     ) -> None:
         """Append, and in the same transaction see to it that a driver looks at the result."""
 
-        def signed(state: State | None) -> list[Draft]:
-            return [replace(draft, source=by) for draft in decide(state)]
+        def signed(drafting: Callable[..., Sequence[Draft]]) -> Callable[..., list[Draft]]:
+            return lambda *states: [replace(draft, source=by) for draft in drafting(*states)]
 
-        def enqueue(connection: sa.Connection, state: State) -> None:
-            if needs_driver(state):
-                self.dispatch.enqueue(connection, stream)
-
-        await self.journal.append(stream, signed, also=enqueue)
+        rest = [(name, signed(follow)) for name, follow in along]
+        await self.journal.append(stream, signed(decide), also=self.enqueue, along=rest)
         self.dispatch.wake()
+
+    def enqueue(self, connection: sa.Connection, stream: str, state: State) -> None:
+        if needs_driver(state):
+            self.dispatch.enqueue(connection, stream)
 
     async def change_goal(
         self, id: str, decide: Callable[[GoalState], Sequence[Draft]], by: str = ENGINE
@@ -105,14 +109,18 @@ class Services:
         await self.change(id, existing, by)
 
     async def change_company(
-        self, id: str, decide: Callable[[CompanyState], Sequence[Draft]], by: str = ENGINE
+        self,
+        id: str,
+        decide: Callable[[CompanyState], Sequence[Draft]],
+        by: str = ENGINE,
+        along: Along = (),
     ) -> None:
         def existing(state: State | None) -> Sequence[Draft]:
             if not isinstance(state, CompanyState):
                 raise NotFound(f"There is no company {id}.")
             return decide(state)
 
-        await self.change(company_stream(id), existing, by)
+        await self.change(company_stream(id), existing, by, along)
 
     async def tell_goals(self, company_id: str | None, but: str | None = None) -> None:
         """Have the goals that wait for this company (or for any) look at it again."""
@@ -136,15 +144,7 @@ class Services:
         company = await self.journal.company(goal.company_id)
         return goal.graph is None and company.status == "failed" and not company.nodes
 
-    async def settle_by_policy(self, company_id: str, by: str) -> None:
-        """Answer the waiting requests that the company now has a standing answer to."""
-        company = await self.journal.company(company_id)
-
-        def settled(goal: GoalState) -> Iterator[Draft]:
-            for request in pending_requests(goal):
-                asked = request.asked
-                if (approve := company.standing_answer(asked.kind, asked.subject)) is not None:
-                    yield from answer(goal, Answered(id=asked.id, approve=approve, message=POLICY))
-
-        for view in await self.journal.read.goals([company_id], asking=True):
-            await self.change_goal(view.id, lambda goal: list(settled(goal)), by)
+    async def for_asking_goals(self, company_id: str, follow: Follow) -> Along:
+        """The part of a company's decision that concerns its goals that wait for an answer."""
+        asking = await self.journal.read.goals([company_id], asking=True)
+        return [(view.id, follow) for view in asking]

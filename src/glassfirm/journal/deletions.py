@@ -71,7 +71,7 @@ class Deletions:
 
 def _refuse_at_work(connection: sa.Connection, chosen: sa.ColumnElement[bool]) -> None:
     found = sa.select(streams.c.id).join(views).where(chosen)
-    if busy := connection.scalar(found.where(views.c.due | views.c.status.in_(_AT_WORK))):
+    if busy := connection.scalar(found.where(views.c.status.in_(_AT_WORK))):
         advice = "Wait for its planning to end" if is_company_stream(busy) else "Stop it first"
         raise Refused(f"The {_name(busy)} is at work. {advice}.")
     if held := connection.scalar(found.where(streams.c.worker.in_(sa.select(workers.c.id)))):

@@ -15,7 +15,16 @@ from glassfirm.journal.heads import Head, Heads
 from glassfirm.journal.notices import Fenced, vouch
 from glassfirm.journal.queries import Queries, month_spend
 from glassfirm.journal.tables import streams
-from glassfirm.journal.writer import Also, Append, Decide, Outcomes, Stored, StreamChange, Writer
+from glassfirm.journal.writer import (
+    Along,
+    Also,
+    Append,
+    Decide,
+    Outcomes,
+    Stored,
+    StreamChange,
+    Writer,
+)
 from glassfirm.records.events import Draft, Event
 from glassfirm.records.usage import Usage
 from glassfirm.state.agenda import State
@@ -58,10 +67,12 @@ class Journal:
         *,
         epoch: int | None = None,
         also: Also | None = None,
+        along: Along = (),
     ) -> Head:
         """Append what `decide` makes of the state, with nothing in between. Durable on return."""
-        if not self._heads.get(stream).seq:
-            await self.head(stream)  # a long fold must not hold up the writer
+        for each in (stream, *(name for name, _ in along)):
+            if not self._heads.get(each).seq:
+                await self.head(each)  # a long fold must not hold up the writer
         future: asyncio.Future[Head] = self._loop.create_future()
 
         def done(outcome: Head | Exception) -> None:
@@ -72,7 +83,7 @@ class Journal:
             else:
                 future.set_result(outcome)
 
-        self._writer.submit(Append(stream, decide, done, epoch, also))
+        self._writer.submit(Append(stream, decide, done, epoch, also, along))
         return await future
 
     def post(self, stream: str, drafts: Sequence[Draft], *, epoch: int) -> None:

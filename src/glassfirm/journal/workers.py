@@ -36,7 +36,7 @@ class WorkerView(Record):
     started_at: datetime
     heartbeat_at: datetime
     working: bool
-    """False for one that only serves the API, or is about to end."""
+    """False for one that only serves the API or a single command, or is about to end."""
     goals: tuple[str, ...]
     """Those that it is driving now."""
     companies: tuple[str, ...]

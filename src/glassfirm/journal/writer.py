@@ -3,8 +3,8 @@
 import logging
 import queue
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -41,8 +41,13 @@ _INSERT_EVENTS = events.insert()
 
 Decide = Callable[[Any], Sequence[Draft]]
 """From the stream's state (None for a new one) to the events to append. It may refuse."""
-Also = Callable[[sa.Connection, State], None]
-"""Runs in the same transaction, with the new state, if anything is appended."""
+Follow = Callable[[Any, Any], Sequence[Draft]]
+"""Like `Decide`, but it is also given the new state of the stream that it follows."""
+Along = Sequence[tuple[str, Follow]]
+"""The rest of a decision, by stream. It counts only if the first stream gets events, and if any
+part refuses, none does. A stream that has been deleted is left out."""
+Also = Callable[[sa.Connection, str, State], None]
+"""Runs in the same transaction, for each stream that gets events, with its new state."""
 
 
 class Stored(NamedTuple):
@@ -58,9 +63,14 @@ class Append:
     done: Callable[["Head | Exception"], None]
     epoch: int | None = None
     also: Also | None = None
+    along: Along = ()
+
+    @property
+    def streams(self) -> list[str]:
+        return [self.stream, *(stream for stream, _ in self.along)]
 
 
-@dataclass
+@dataclass(frozen=True)
 class StreamChange:
     """What one transaction does to one stream."""
 
@@ -72,11 +82,9 @@ class StreamChange:
     rows: list[dict[str, Any]] = field(default_factory=list)
     view: dict[str, Any] | None = None
 
-    def add(self, append: Append) -> bool:
-        """Add all of an append's events, or none and raise. Returns whether there were any."""
-        if append.epoch is not None and append.epoch != self.epoch:
-            raise Fenced(append.stream)
-        drafts, before, at = append.decide(self.head.state), self.head.state, datetime.now(UTC)
+    def add(self, drafts: Sequence[Draft]) -> "StreamChange":
+        """This change with more events, and the statuses that follow from them."""
+        before, at = self.head.state, datetime.now(UTC)
         head, made = _after(self.head, drafts, at)
         view = self.view
         if any(_moves(draft) for draft in drafts):
@@ -86,14 +94,18 @@ class StreamChange:
                 made += narration
             view = view_row(head)
         stored = [Stored(event.seq, event.type, event.model_dump_json()) for event in made]
-        self.head, self.view = head, view
-        self.events += made
-        self.stored += stored
-        self.rows += [
+        rows = [
             {"stream": head.stream, "attempt_id": event.attempt_id, **row._asdict()}
             for event, row in zip(made, stored, strict=True)
         ]
-        return bool(made)
+        return replace(
+            self,
+            head=head,
+            view=view,
+            events=self.events + made,
+            stored=self.stored + stored,
+            rows=self.rows + rows,
+        )
 
 
 Outcomes = list[tuple[Append, Head | Exception]]
@@ -199,29 +211,48 @@ class Writer:
     def _transact(
         self, connection: sa.Connection, appends: list[Append]
     ) -> tuple[list[StreamChange], Outcomes]:
-        changes = {append.stream: StreamChange(Head(append.stream), new=True) for append in appends}
+        names = (name for append in appends for name in append.streams)
+        changes = {name: StreamChange(Head(name), new=True) for name in names}
         for stream, seq, born, epoch in connection.execute(_LOCK, {"ids": list(changes)}).all():
             head = self._heads.current(connection, self._heads.get(stream), seq, born)
             changes[stream] = StreamChange(head, epoch)
         outcomes: Outcomes = []
         for append in appends:
-            change = changes[append.stream]
             try:
-                appended = change.add(append)
+                decided = _decide(append, changes)
             except Exception as refusal:
                 outcomes.append((append, refusal))
                 continue
-            if appended and change.new and (late := _too_late(connection, change.head)):
-                changes[append.stream] = StreamChange(Head(append.stream), new=True)
+            first = decided.get(append.stream)
+            if first and first.new and (late := _too_late(connection, first.head)):
                 outcomes.append((append, late))
                 continue
-            if appended and append.also and change.head.state:
-                append.also(connection, change.head.state)
-            outcomes.append((append, change.head))
+            changes |= decided
+            for stream, change in decided.items():
+                if append.also and change.head.state:
+                    append.also(connection, stream, change.head.state)
+            outcomes.append((append, changes[append.stream].head))
         written = [change for change in changes.values() if change.rows]
         _save(connection, written)
         vouch(connection, self._worker, [change.head.stream for change in written])
         return [change for change in changes.values() if change.head.state], outcomes
+
+
+def _decide(append: Append, changes: Mapping[str, StreamChange]) -> dict[str, StreamChange]:
+    """The changes of the streams that this append gives events. `changes` stays as it is."""
+    first = changes[append.stream]
+    if append.epoch is not None and append.epoch != first.epoch:
+        raise Fenced(append.stream)
+    drafts = append.decide(first.head.state)
+    if not drafts:
+        return {}
+    decided = {append.stream: first.add(drafts)}
+    followed = decided[append.stream].head.state
+    for stream, follow in append.along:
+        change = decided.get(stream, changes[stream])
+        if change.head.state and (more := follow(change.head.state, followed)):
+            decided[stream] = change.add(more)
+    return decided
 
 
 def _too_late(connection: sa.Connection, head: Head) -> GlassfirmError | None:

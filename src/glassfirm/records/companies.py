@@ -111,6 +111,15 @@ class RoleFilled(Payload):
     """Why it keeps the instructions of `base`."""
 
 
+class JobStopped(Payload):
+    """The job with this key has failed, and is not started again until a person acts."""
+
+    level = "error"
+    type: Literal["company.job_stopped"] = "company.job_stopped"
+    job: str
+    reason: str
+
+
 class Granted(Payload):
     """A standing answer to a kind of request."""
 

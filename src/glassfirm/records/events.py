@@ -84,3 +84,7 @@ class Draft:
     node: str | None = None
     attempt_id: str | None = None
     source: str = ENGINE
+
+
+class CompanyDraft(Draft):
+    """Among a job's last events, one for the company's stream. All are committed together."""

@@ -186,6 +186,8 @@ class GoalView(Record):
     """The name of the schedule that opened it."""
     output: str | None = None
     """The dated folder, inside the company's, that it delivers into."""
+    unattended: bool = False
+    """It could go on, but no process is running it. Resuming it starts it."""
     notifying: bool = False
     """A notification has yet to get through."""
     training: TrainingView | None = None

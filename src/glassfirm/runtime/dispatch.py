@@ -43,8 +43,15 @@ class Dispatcher:
 
     current: ClassVar["Dispatcher"]
 
-    def __init__(self, database: sa.Engine, worker: str, drive: Drive, *, work: bool) -> None:
+    def __init__(
+        self, database: sa.Engine, worker: str, drive: Drive, *, work: bool, lasting: bool
+    ) -> None:
         self._database, self._worker, self._drive = database, worker, drive
+        self.only: set[str] | None = None if lasting else set()
+        """The streams that a command's own server was asked to drive. A lasting one drives all.
+
+        It drops the workflow of any other, which the sweep of a lasting one makes again.
+        """
         self.taking = work
         """Whether this process takes streams from the queue."""
         self.stirred = asyncio.Event()
@@ -106,8 +113,9 @@ class Dispatcher:
         if not self.taking:
             self.stirred.set()
         elif is_shared(self._database):
-            # Every worker is woken at once. The busier ones let the others go first.
-            delay = min(0.02 * len(self._drivers), 0.3)
+            # Every worker is woken at once. The busier ones let the others go first, and all
+            # go before a command's own server.
+            delay = min(0.02 * len(self._drivers), 0.3) if self.only is None else 0.4
             asyncio.get_running_loop().call_later(delay, self._poll)
         else:
             self._poll()
@@ -125,6 +133,7 @@ class Dispatcher:
         """Dispatch this stream, or any, that has work and is not in line. This blocks."""
         query = sa.select(views.c.stream).where(views.c.due)
         due = self._column(query.filter_by(stream=stream) if stream else query)
+        due = [each for each in due if self.only is None or each in self.only]
         if not due:
             return
         # A stream that is named is being left by its driver, whose workflow is still pending.

@@ -4,8 +4,9 @@ import asyncio
 import gc
 import logging
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -32,17 +33,20 @@ from glassfirm.library.lookup import Library
 from glassfirm.models import Models
 from glassfirm.notifications.notifier import Notifier
 from glassfirm.packages.service import Packages
+from glassfirm.records.events import Event
 from glassfirm.records.views import PromptView
 from glassfirm.runtime.dispatch import Dispatcher
 from glassfirm.runtime.doctor import Finding, examine
 from glassfirm.runtime.jobs import JOBS
 from glassfirm.runtime.logs import log_events
 from glassfirm.runtime.model_choice import ServerModel
+from glassfirm.runtime.scope import Scope
 from glassfirm.runtime.workers import WorkerMembership, joined
 from glassfirm.sandbox import Sandbox, find_sandbox
 from glassfirm.sandbox.limits import CommandLimits
 from glassfirm.schedules.service import Schedules
 from glassfirm.settings import Settings
+from glassfirm.state.agenda import State
 from glassfirm.state.goal import GoalState
 from glassfirm.tools.inputs import Inputs
 from glassfirm.training.case_service import CaseService
@@ -63,9 +67,15 @@ class Engine:
     `services` and `journal` are its insides, for a program that measures it. The API uses neither.
     """
 
-    def __init__(self, settings: Settings, journal: Journal, sandbox: Sandbox, work: bool) -> None:
+    def __init__(
+        self, settings: Settings, journal: Journal, sandbox: Sandbox, *, work: bool, lasting: bool
+    ) -> None:
         self._dispatcher = dispatcher = Dispatcher(
-            journal.database, journal.worker, self._drive, work=work and settings.work
+            journal.database,
+            journal.worker,
+            self._drive,
+            work=work and settings.work,
+            lasting=lasting,
         )
         self.services = services = Services(
             settings, journal, Models(settings), sandbox, dispatcher, journal.worker, not work
@@ -85,6 +95,7 @@ class Engine:
         self.events = EventLog(journal)
         self.model = ServerModel(services)
         self.workers = Workers(journal.database)
+        self.scope = Scope(self.journal, self.workers, dispatcher)
         self.grace = settings.drain_timeout
         """Seconds that calls in flight get to finish when the engine ends."""
         self.damaged = asyncio.Event()
@@ -98,7 +109,7 @@ class Engine:
         """Run an engine. The caller makes sure that no other runs on the same SQLite file.
 
         Without `work` it answers questions and records controls, but starts nothing.
-        One that is not `lasting` serves a single command, so it runs no schedule.
+        One that is not `lasting` serves a single command, and works only on its `scope`.
         """
         if not (settings.work or settings.database_url):
             raise Invalid("GLASSFIRM_WORK: on SQLite there is no other worker, so it must be true.")
@@ -112,8 +123,10 @@ class Engine:
             stack.callback(database.dispose)
             with explained(database):
                 await asyncio.to_thread(upgrade, database)
-                engine = cls(settings, Journal(database, worker), sandbox, work)
-                await engine._start(stack, lasting=lasting)
+                engine = cls(
+                    settings, Journal(database, worker), sandbox, work=work, lasting=lasting
+                )
+                await engine._start(stack)
             yield engine
 
     async def drain(self) -> None:
@@ -150,15 +163,20 @@ class Engine:
     async def doctor(self) -> list[Finding]:
         return [finding async for finding in examine(self.services)]
 
-    async def _start(self, stack: AsyncExitStack, *, lasting: bool) -> None:
+    async def _start(self, stack: AsyncExitStack) -> None:
         """Start each part, and have `stack` end them in the reverse order."""
-        services, dispatcher = self.services, self._dispatcher
+        services, dispatcher, lasting = self.services, self._dispatcher, self.scope.lasting
         notifier, ticking = Notifier(services), lasting and dispatcher.taking
-        self.journal.observers += [log_events, notifier.observe]
+
+        def notify(state: State, events: Sequence[Event]) -> None:
+            if self.scope.notifies(state, events):
+                notifier.observe(state)
+
+        self.journal.observers += [log_events, notify]
         if not services.draining:
             self._trace(stack)
         membership = await stack.enter_async_context(
-            joined(services.settings, self.journal, dispatcher.wake, work=dispatcher.taking)
+            joined(services.settings, self.journal, dispatcher.wake, work=ticking)
         )
         stack.push_async_callback(self.journal.close)
         stack.push_async_callback(services.models.aclose)
@@ -166,7 +184,8 @@ class Engine:
         stack.push_async_callback(notifier.close)
         stack.push_async_callback(self.schedules.close)
         await dispatcher.start(ticking=ticking)
-        await services.tell_goals(None)
+        if lasting:
+            await services.tell_goals(None)
         rounds = [
             self._drain_once_damaged(),
             self._repeat(self._sweep, _SWEEP_SECONDS),
@@ -174,7 +193,7 @@ class Engine:
         ]
         if services.settings.database_url:
             rounds.append(self._repeat(lambda: self._watch(membership), BEAT))
-        if not services.draining:
+        if lasting and not services.draining:
             rounds.append(self._repeat(notifier.sweep, _CATCH_UP_SECONDS))
         if ticking:
             rounds.append(self._repeat(self.schedules.sweep, _CATCH_UP_SECONDS))
@@ -207,7 +226,8 @@ class Engine:
             if state := (await self.journal.head(stream)).state:
                 company_id = state.company_id if isinstance(state, GoalState) else state.id
                 async with self.cleaning.in_use(company_id):
-                    await drive(self.services, stream, JOBS)
+                    await drive(self.services, stream, JOBS, partial(self.scope.wants, stream))
+                await self.scope.take_on_staffing(stream)
         except Damaged as damage:
             self._give_up(damage)
 

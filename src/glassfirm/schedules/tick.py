@@ -12,7 +12,7 @@ from typing import get_args
 from zoneinfo import ZoneInfo
 
 from glassfirm.actions.goals import Goals
-from glassfirm.base.errors import GlassfirmError, Invalid, NotFound, Refused
+from glassfirm.base.errors import GlassfirmError, Invalid, NotFound
 from glassfirm.engine.goal_workspace import folder_of
 from glassfirm.engine.services import Services
 from glassfirm.records.goals import GoalRequest, GoalStatus, InputFile
@@ -20,7 +20,6 @@ from glassfirm.records.schedules import CommandRun, GoalScheduled, Outcome, Run,
 from glassfirm.records.views import GoalView
 from glassfirm.schedules.cron import Tick
 from glassfirm.schedules.probes import CANNOT_START, WHERE, run_unsandboxed, transcript
-from glassfirm.state import controls
 from glassfirm.state.company import CompanyState
 from glassfirm.state.goal import GoalState
 from glassfirm.state.schedules import ScheduleState
@@ -90,11 +89,10 @@ class ScheduleRun:
             return self._ended("skipped", "The input files have not changed.", probe=probed)
         origin = await self._origin(unfinished)
         goal = self._request(files, probed)
-        await Goals(self.services).open(self.goal_id, self.company.id, goal, self.by, origin)
-        if self.schedule.overlap == "replace":
-            for earlier in unfinished:
-                with suppress(Refused, NotFound):
-                    await self.services.change_goal(earlier.id, controls.stop, self.by)
+        earlier = [each.id for each in unfinished] if self.schedule.overlap == "replace" else []
+        await Goals(self.services).open(
+            self.goal_id, self.company.id, goal, self.by, origin, replaces=earlier
+        )
         return self._ended("started", goal_id=self.goal_id, probe=probed)
 
     def _overlap(self, unfinished: list[GoalView]) -> str | None:

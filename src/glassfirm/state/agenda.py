@@ -87,7 +87,9 @@ CORRECTING = Hold("waits for the person's correction to be taken in")
 def agenda(state: State) -> Agenda:
     if isinstance(state, CompanyState):
         jobs = list(_company_jobs(state))
-        return dict.fromkeys(_closings(state.attempts, jobs) or jobs)
+        holds = {key: Hold(reason) for key, reason in state.stopped.items()}
+        closings = [job for job in _closings(state.attempts, jobs) if job.key not in holds]
+        return {job: holds.get(job.key) for job in closings or jobs}
     jobs = list(_goal_jobs(state))
     closings = _closings(state.attempts, jobs)
     # A cancelled builder's files are committed before anything else happens to its task.

@@ -11,7 +11,9 @@ from glassfirm.records import companies
 from glassfirm.records.companies import Granted, NetworkPolicy, OrgGraphStatus, Role
 from glassfirm.records.controls import RequestKind
 from glassfirm.records.events import Event
+from glassfirm.records.goals import DriverStarted
 from glassfirm.records.items import Check
+from glassfirm.records.training import RolesSurveyed
 from glassfirm.records.usage import MONTHLY_BUDGET, Budget
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.schedules import ScheduleState, schedules_after
@@ -61,6 +63,9 @@ class CompanyState:
     """The `seq` of the request, while the graph is being planned."""
     planning_failure: str | None = None
     attempts: Attempts = field(default_factory=Attempts)
+    stopped: Mapping[str, str] = field(default_factory=dict)
+    """Why each job that has failed is held, by its key."""
+    fruitless_starts: int = 0
 
     @classmethod
     def create(cls, stream: str, event: Event) -> "CompanyState":
@@ -96,7 +101,7 @@ class CompanyState:
     def status_reason(self) -> str | None:
         if self.status == "broken":
             return " ".join(violation.message for violation in self.violations)
-        return self.planning_failure
+        return self.planning_failure or next(reversed([*self.stopped.values()]), None)
 
     @property
     def usable(self) -> bool:
@@ -113,7 +118,8 @@ class CompanyState:
 
     def apply(self, event: Event) -> "CompanyState":
         role_records = self.role_records.apply(event, automatic=self.auto_train)
-        return replace(self._after(event), role_records=role_records)
+        starts = self.fruitless_starts + 1 if isinstance(event.data, DriverStarted) else 0
+        return replace(self._after(event), role_records=role_records, fruitless_starts=starts)
 
     def _after(self, event: Event) -> "CompanyState":
         data = event.data
@@ -127,7 +133,11 @@ class CompanyState:
                     changes["grants"] = tuple(
                         g for g in self.grants if g.kind not in ("network", "packages")
                     )
-                return replace(self, **changes)
+                return replace(self, stopped={}, **changes)
+            case companies.JobStopped():
+                return replace(self, stopped={**self.stopped, data.job: data.reason})
+            case RolesSurveyed():
+                return replace(self, stopped={})
             case companies.MemberSet():
                 members = {**self.members, data.user: data.role}
                 return replace(self, members={user: role for user, role in members.items() if role})

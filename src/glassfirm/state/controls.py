@@ -13,6 +13,7 @@ from glassfirm.records.items import ItemRejected, ItemWaived
 from glassfirm.records.tasks import TaskRemoved
 from glassfirm.records.usage import Budget
 from glassfirm.state.agenda import agenda
+from glassfirm.state.company import CompanyState
 from glassfirm.state.corrections import needs_correction, read_project_again, refused_packages
 from glassfirm.state.flow import Flow, Place
 from glassfirm.state.goal import GoalState, Request
@@ -213,6 +214,16 @@ def answer(goal: GoalState, reply: controls.Answered) -> list[Draft]:
         drafts += [Draft(TaskRemoved(), id) for id in goal.tasks]
         if not reply.message.strip():
             drafts.append(Draft(GoalFailed(reason="A person rejected the plan.")))
+    return drafts
+
+
+def answer_by_policy(goal: GoalState, company: CompanyState) -> list[Draft]:
+    """Answer the waiting requests that the company has a standing answer to."""
+    drafts = []
+    for asked in (request.asked for request in pending_requests(goal)):
+        if (approve := company.standing_answer(asked.kind, asked.subject)) is not None:
+            reply = controls.Answered(id=asked.id, approve=approve, message=controls.POLICY)
+            drafts += answer(goal, reply)
     return drafts
 
 

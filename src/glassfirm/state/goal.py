@@ -16,6 +16,7 @@ from glassfirm.records.notifications import NotificationFailed, NotificationSent
 from glassfirm.records.schedules import GoalScheduled
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.checks import GoalChecks
+from glassfirm.state.clock import Clock
 from glassfirm.state.deliveries import Deliveries
 from glassfirm.state.items import ItemState
 from glassfirm.state.notifications import Outbox
@@ -51,10 +52,9 @@ class GoalState:
     """What the person asked for, with later changes of budget, priority and models."""
     scripted: bool
     created_at: datetime
-    clock: datetime
+    clock: Clock
     limits: Limits
     last_round: int
-    seconds: float = 0
     own_cost_limit: bool = False
     status: GoalStatus = "queued"
     status_reason: str | None = None
@@ -107,13 +107,17 @@ class GoalState:
             data.request,
             data.scripted,
             created_at=event.at,
-            clock=event.at,
+            clock=Clock(event.at),
             limits=data.limits,
             last_round=data.limits.rounds,
             graph=data.graph,
             own_cost_limit=data.own_cost_limit,
             checks=GoalChecks.of(data.request),
         )
+
+    @property
+    def seconds(self) -> float:
+        return self.clock.seconds
 
     @property
     def ended(self) -> bool:
@@ -202,17 +206,15 @@ class GoalState:
         return next((a for a in reversed(answers) if a.scope != "once"), None)
 
     def apply(self, event: Event) -> "GoalState":
-        if isinstance(event.data, goals.DriverStarted):
-            # The time since the last event was spent in a queue, or down.
-            return replace(self, clock=event.at, fruitless_starts=self.fruitless_starts + 1)
         if isinstance(event.data, NotificationSent | NotificationFailed):
             # No driver need be at work, so it says nothing of the running time.
             return replace(self, outbox=self.outbox.apply(event))
-        elapsed = (event.at - self.clock).total_seconds() if self.working else 0
+        clock = self.clock.after(event, working=self.working)
+        if isinstance(event.data, goals.DriverStarted):
+            return replace(self, clock=clock, fruitless_starts=self.fruitless_starts + 1)
         goal = replace(
             self,
-            clock=event.at,
-            seconds=self.seconds + max(elapsed, 0),
+            clock=clock,
             fruitless_starts=0,
             attempts=self.attempts.apply(event),
             checks=self.checks.apply(event.data),

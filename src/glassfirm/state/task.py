@@ -194,6 +194,8 @@ class TaskState:
                 return replace(task, reached_gate=event.seq) if by_person else task
             case controls.Paused() | controls.Resumed() | controls.Stepped() | controls.Stopped():
                 return replace(self, switches=self.switches.apply(event))
+            case controls.Retried() if self.flow is None:
+                return self._freed()
             case controls.Released():
                 return replace(self, released=True)
             case controls.Steered():

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from pydantic import ValidationError
+
 from glassfirm.acceptance.submission import well_formed
-from glassfirm.base.errors import Invalid, Refused
+from glassfirm.base.errors import Invalid, Refused, explain
 from glassfirm.graph.rules import role_name_problem
 from glassfirm.library.lookup import Agent
 from glassfirm.records.events import Draft
+from glassfirm.records.items import Item
 from glassfirm.records.tasks import TaskAdded, TaskPlan
 from glassfirm.records.training import (
     MAX_CASES,
@@ -174,13 +177,18 @@ def case_from(goal: GoalState, task: TaskState) -> CaseFile:
         parts.append(f"This is part of a goal: {aim}")
     parts += [f"# Document {name}\n{content}" for name, content in task.artifacts.items()]
     project = goal.snapshot.project if goal.snapshot else {}
-    return CaseFile(
-        title=task.plan.title,
-        description="\n\n".join(filter(None, parts))[:200_000],
-        checks=tuple(
-            CaseCheck(**{name: getattr(item, name) for name in CaseCheck.model_fields})
-            for item in items
-        ),
-        setup=task.acceptance.setup,
-        project=any(project.get(name) for name in ("setup", "mounts", "env")),
-    )
+    try:
+        return CaseFile(
+            title=task.plan.title.strip() or goal.request.title,
+            description="\n\n".join(filter(None, parts))[:200_000],
+            checks=tuple(map(_case_check, items)),
+            setup=tuple(command for command in task.acceptance.setup if command.strip()),
+            project=any(project.get(name) for name in ("setup", "mounts", "env")),
+        )
+    except ValidationError as error:
+        raise Refused(f"The task cannot be written as a case: {explain(error)}.") from None
+
+
+def _case_check(item: Item) -> CaseCheck:
+    fields = {name: getattr(item, name) for name in CaseCheck.model_fields}
+    return CaseCheck(**fields | {"title": item.title.strip() or item.id})

@@ -11,7 +11,7 @@ from glassfirm.engine.goal_workspace import repository_of
 from glassfirm.engine.jobs import snapshot
 from glassfirm.library.lookup import Agent
 from glassfirm.planning.submissions import AgentSubmission
-from glassfirm.records.events import Draft
+from glassfirm.records.events import CompanyDraft, Draft
 from glassfirm.records.goals import BaselineRun, GoalAccepted, GoalFailed, Snapshotted
 from glassfirm.records.training import Case, RoleScored, TrainingEnded, TrialScored
 from glassfirm.sandbox.project import Project
@@ -81,14 +81,14 @@ async def score(context: GoalContext) -> list[Draft]:
     role, request = training.opened.agent, goal.request
     model = services.models.choose(role, request.model, request.agent_models)
     result = rules.score_of(goal, model, datetime.now(UTC))
-    await context.tell_company(RoleScored(score=result))
     kept, reason = True, ""
     if len(training.trials) > 1:
         kept, reason = rules.comparison(training, result)
         old, new = training.best.candidate, training.trials[-1].candidate
         if kept and not await Editing(services).keep(goal.company_id, role, old, new, goal.id):
             kept, reason = False, f"{reason} {_OVERTAKEN}"
-    return [Draft(TrialScored(score=result, kept=kept, reason=reason))]
+    scored = TrialScored(score=result, kept=kept, reason=reason)
+    return [Draft(scored), CompanyDraft(RoleScored(score=result))]
 
 
 async def revise(context: GoalContext) -> list[Draft]:

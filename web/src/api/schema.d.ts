@@ -519,6 +519,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/companies/{company}/drive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Drive Company
+         * @description Have a command's own server do its planning and staffing too.
+         */
+        post: operations["drive_company"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/companies/{company}/hire": {
         parameters: {
             query?: never;
@@ -1098,6 +1118,26 @@ export interface paths {
         post?: never;
         /** Drop Check */
         delete: operations["drop_check"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{goal}/drive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Drive Goal
+         * @description Have a command's own server run it too. It lifts no pause, stop or obstacle.
+         */
+        post: operations["drive_goal"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2922,7 +2962,7 @@ export interface components {
             /** Attemptid */
             attemptId: string | null;
             /** Data */
-            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["StrengthMeasured"] | components["schemas"]["SurvivorsAnswered"] | components["schemas"]["SealedTriaged"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"] | components["schemas"]["MergedChecksStarted"] | components["schemas"]["Undone"] | components["schemas"]["Rebased"];
+            data: components["schemas"]["CompanyCreated"] | components["schemas"]["CompanyUpdated"] | components["schemas"]["MemberSet"] | components["schemas"]["PlanningRequested"] | components["schemas"]["PlanningFailed"] | components["schemas"]["OrgGraphSet"] | components["schemas"]["Hired"] | components["schemas"]["Fired"] | components["schemas"]["RoleFilled"] | components["schemas"]["JobStopped"] | components["schemas"]["Granted"] | components["schemas"]["GrantsWithdrawn"] | components["schemas"]["GuardsKept"] | components["schemas"]["GuardRetired"] | components["schemas"]["GoalCreated"] | components["schemas"]["DriverStarted"] | components["schemas"]["DriverHalted"] | components["schemas"]["Snapshotted"] | components["schemas"]["ProjectRead"] | components["schemas"]["InstallStarted"] | components["schemas"]["BaselineStarted"] | components["schemas"]["BaselineRun"] | components["schemas"]["FailuresSorted"] | components["schemas"]["FailuresSettled"] | components["schemas"]["GuardsChanged"] | components["schemas"]["GraphAdopted"] | components["schemas"]["TasksPlanned"] | components["schemas"]["Reviewed"] | components["schemas"]["GuardsRun"] | components["schemas"]["RoundOpened"] | components["schemas"]["GoalAccepted"] | components["schemas"]["GoalFailed"] | components["schemas"]["Delivered"] | components["schemas"]["GoalBlocked"] | components["schemas"]["CompanyChanged"] | components["schemas"]["GoalStatusChanged"] | components["schemas"]["TaskAdded"] | components["schemas"]["TaskRemoved"] | components["schemas"]["TaskStarted"] | components["schemas"]["WorkGraphSet"] | components["schemas"]["ArtifactWritten"] | components["schemas"]["Committed"] | components["schemas"]["LeftOut"] | components["schemas"]["ItemAdvanced"] | components["schemas"]["StepFinished"] | components["schemas"]["Merged"] | components["schemas"]["GatePassed"] | components["schemas"]["GateFailed"] | components["schemas"]["TaskBlocked"] | components["schemas"]["TaskStatusChanged"] | components["schemas"]["NodeStatusChanged"] | components["schemas"]["ItemsSet"] | components["schemas"]["CheckRan"] | components["schemas"]["ItemChecked"] | components["schemas"]["ItemJudged"] | components["schemas"]["ItemWaived"] | components["schemas"]["ItemRejected"] | components["schemas"]["StrengthMeasured"] | components["schemas"]["SurvivorsAnswered"] | components["schemas"]["SealedTriaged"] | components["schemas"]["Paused"] | components["schemas"]["Resumed"] | components["schemas"]["Stepped"] | components["schemas"]["Stopped"] | components["schemas"]["Released"] | components["schemas"]["Retried"] | components["schemas"]["Skipped"] | components["schemas"]["Reworked"] | components["schemas"]["Steered"] | components["schemas"]["Prioritised"] | components["schemas"]["BudgetSet"] | components["schemas"]["ModelsSet"] | components["schemas"]["ChecksEdited"] | components["schemas"]["ProjectEdited"] | components["schemas"]["Asked"] | components["schemas"]["Answered"] | components["schemas"]["AttemptStarted"] | components["schemas"]["Prompted"] | components["schemas"]["MessageSent"] | components["schemas"]["ModelStreamed"] | components["schemas"]["ModelRetried"] | components["schemas"]["ModelFailed"] | components["schemas"]["ModelReplied"] | components["schemas"]["ToolStarted"] | components["schemas"]["ToolFinished"] | components["schemas"]["Fetched"] | components["schemas"]["GrantMissing"] | components["schemas"]["Compacted"] | components["schemas"]["AttemptFinished"] | components["schemas"]["ScheduleSet"] | components["schemas"]["SchedulePaused"] | components["schemas"]["ScheduleDeleted"] | components["schemas"]["ScheduleRan"] | components["schemas"]["GoalScheduled"] | components["schemas"]["FixProposed"] | components["schemas"]["ApplyStarted"] | components["schemas"]["ApplyEnded"] | components["schemas"]["ProbeRan"] | components["schemas"]["Subscribed"] | components["schemas"]["NotificationSent"] | components["schemas"]["NotificationFailed"] | components["schemas"]["TrainingOpened"] | components["schemas"]["TrialBegun"] | components["schemas"]["TrialScored"] | components["schemas"]["TrainingEnded"] | components["schemas"]["RoleScored"] | components["schemas"]["RoleChanged"] | components["schemas"]["RolesSurveyed"] | components["schemas"]["SessionOpened"] | components["schemas"]["Permitted"] | components["schemas"]["TurnEnded"] | components["schemas"]["HandedIn"] | components["schemas"]["MergedChecksStarted"] | components["schemas"]["Undone"] | components["schemas"]["Rebased"];
         };
         /** Failure */
         Failure: {
@@ -3431,6 +3471,11 @@ export interface components {
             schedule: string | null;
             /** Output */
             output: string | null;
+            /**
+             * Unattended
+             * @default false
+             */
+            unattended: boolean;
             /**
              * Notifying
              * @default false
@@ -4013,6 +4058,21 @@ export interface components {
              * @default []
              */
             assumptions: string[];
+        };
+        /**
+         * JobStopped
+         * @description The job with this key has failed, and is not started again until a person acts.
+         */
+        JobStopped: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "company.job_stopped";
+            /** Job */
+            job: string;
+            /** Reason */
+            reason: string;
         };
         /**
          * LeftOut
@@ -5445,6 +5505,8 @@ export interface components {
             sandbox: string | null;
             /** Working */
             working: boolean;
+            /** Lasting */
+            lasting: boolean;
         };
         /**
          * SessionOpened
@@ -7591,6 +7653,35 @@ export interface operations {
             };
         };
     };
+    drive_company: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                company: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     hire: {
         parameters: {
             query?: never;
@@ -8858,6 +8949,35 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["GoalView"];
                 };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    drive_goal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                goal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Client Error */
             "4XX": {

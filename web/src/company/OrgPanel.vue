@@ -46,6 +46,9 @@ async function replan() {
         <strong>{{ $t(`company.about.${status}`) }}</strong>
         <p>{{ company.statusReason }}</p>
       </Notice>
+      <Notice v-else-if="company.statusReason" tone="warn">
+        <p class="prewrap">{{ company.statusReason }}</p>
+      </Notice>
       <div class="pane drawing">
         <GraphCanvas :drawing="companyLevel(graph, org.violations)" across />
       </div>

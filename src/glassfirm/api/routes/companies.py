@@ -15,6 +15,7 @@ from glassfirm.planning.staffing import org_graph_violations
 from glassfirm.records.companies import CompanyRequest, CompanySettings, Granted, GraphPatch, Role
 from glassfirm.records.items import Check
 from glassfirm.records.views import ArtifactView, AttemptView, CompanyView, OrgGraphView, Spend
+from glassfirm.state.company import company_stream
 from glassfirm.state.views import attempt_views, org_graph_view
 
 router = APIRouter(prefix="/companies", tags=["companies"])
@@ -32,7 +33,10 @@ class Membership(Input):
 async def create_company(request: CompanyRequest, me: Me) -> CompanyView:
     if request.dir:
         me.require_admin("tie a company to a folder on the server (dir)")
-    return await me.company(await me.engine.companies.create(request, me.name), "viewer")
+    id = await me.engine.companies.create(request, me.name)
+    if request.plan and not request.org:
+        await me.engine.scope.take_on(company_stream(id))
+    return await me.company(id, "viewer")
 
 
 @router.get("")
@@ -94,7 +98,14 @@ def validate_org_graph(company: RunCompany, graph: OrgGraph, me: Me) -> list[Vio
 @router.post("/{company}/org-graph/replan", status_code=202)
 async def replan(company: RunCompany, me: Me) -> CompanyView:
     await me.engine.companies.replan(company.id, me.name)
+    await drive_company(company, me)
     return await me.company(company.id, "viewer")
+
+
+@router.post("/{company}/drive", status_code=204)
+async def drive_company(company: RunCompany, me: Me) -> None:
+    """Have a command's own server do its planning and staffing too."""
+    await me.engine.scope.take_on(company_stream(company.id))
 
 
 @router.post("/{company}/hire")

@@ -37,7 +37,9 @@ class CheckRequest(Input):
 @router.post("/companies/{company}/goals", status_code=202)
 async def create_goal(company: RunCompany, request: GoalRequest, me: Me) -> GoalView:
     me.require_named_models(request.model, request.agent_models)
-    return await me.goal(await me.engine.goals.create(company.id, request, me.name), "viewer")
+    id = await me.engine.goals.create(company.id, request, me.name)
+    await me.engine.scope.take_on(id)
+    return await me.goal(id, "viewer")
 
 
 @router.get("/companies/{company}/goals")
@@ -109,10 +111,18 @@ async def drop_check(goal: RunGoal, check: str, me: Me) -> GoalView:
     return await me.goal(goal.id, "viewer")
 
 
+@router.post("/goals/{goal}/drive", status_code=204)
+async def drive_goal(goal: RunGoal, me: Me) -> None:
+    """Have a command's own server run it too. It lifts no pause, stop or obstacle."""
+    await me.engine.scope.take_on(goal.id)
+
+
 def _route_control(name: str) -> None:
     @router.post(f"/goals/{{goal}}/{name}", name=f"{name}_goal")
     async def control(goal: RunGoal, me: Me) -> GoalView:
         await me.engine.goals.control(goal.id, name, me.name)
+        if name in ("resume", "step"):
+            await me.engine.scope.take_on(goal.id)
         return await me.goal(goal.id, "viewer")
 
 
@@ -126,4 +136,5 @@ async def _listed(
     goals = await me.engine.goals.views(
         companies, statuses=statuses or (), limit=page.limit, offset=page.offset
     )
+    goals = await me.engine.scope.marked(goals)
     return goals if tasks else [goal.model_copy(update={"tasks": ()}) for goal in goals]

@@ -30,6 +30,8 @@ class ServerView(Record):
     sandbox: str | None
     working: bool
     """False while it only answers questions, or is about to end."""
+    lasting: bool
+    """False for a command's own server, which runs only the goals that it is asked to."""
 
 
 @router.get("/health")
@@ -48,6 +50,7 @@ async def get_server(me: Me) -> ServerView:
         offered_models=tuple(offered_models()) if me.admin else (),
         sandbox=me.engine.sandbox,
         working=me.engine.working,
+        lasting=me.engine.scope.lasting,
     )
 
 

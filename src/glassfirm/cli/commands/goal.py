@@ -49,7 +49,7 @@ async def list_goals(
     rows = (
         (
             goal.id,
-            words.badge(goal.status),
+            words.badge(following.status_of(goal)),
             f"{goal.created_at.astimezone():%Y-%m-%d %H:%M}",
             goal.company_id,
             f"{goal.usage.tokens:,}",
@@ -84,7 +84,7 @@ async def watch(goal: GoalId = None, as_json: Json = False) -> int:
 
     async with connect() as api:
         view = await api.goal(goal)
-        if not (api.link.idle or following.at_rest(view, screen)):
+        if not (api.link.idle or view.unattended or following.at_rest(view, screen)):
             following.introduce(api, view, screen)
             progress = Progress(screen, view, "Ctrl-C leaves it running")
             since = await following.joining_at(api, view)

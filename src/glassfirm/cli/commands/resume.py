@@ -35,6 +35,7 @@ async def resume(
     chosen = options.agent_models_of(agent_models)
     wanted = {"budget": budget, "model": options.model_name(model or ""), "agentModels": chosen}
     async with connect(work=True) as api:
+        api.link.names_model = bool(model)
         if detach:
             starting.require_lasting_server(api)
         with waiting("Starting…"):

@@ -90,6 +90,7 @@ async def run(
     )
     files = options.inputs_of(input or ())
     async with connect(work=True) as api:
+        api.link.names_model = True  # it does below, if the server has another
         folder = starting.folder_for(api, dir)
         if detach:
             starting.require_lasting_server(api)
@@ -100,6 +101,7 @@ async def run(
         if request.model is None:
             chosen = await starting.choose_model(api, screen, server)
             request = request.model_copy(update={"model": chosen})
+            api.link.names_model = chosen is not None
         firm = await (
             api.company(company) if company is not None else starting.company_of(api, folder)
         )

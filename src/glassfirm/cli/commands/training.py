@@ -75,6 +75,7 @@ async def _run(
 ) -> int:
     screen = err if as_json else out
     async with connect(work=True) as api:
+        api.link.names_model = bool(request.model)
         if detach:
             starting.require_lasting_server(api)
         own = await api.company(company)

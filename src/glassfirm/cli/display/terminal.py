@@ -1,5 +1,6 @@
 """All output passes through here, because what models and tools wrote must stay text."""
 
+import errno
 import json
 import logging
 import os
@@ -134,8 +135,19 @@ class Screen(Console):
             stream.flush()
             stream.buffer.write(content)
             stream.flush()
-        except BrokenPipeError:
-            self.on_broken_pipe()
+        except OSError as error:
+            self._after_failed_write(error)
+
+    def _write_buffer(self) -> None:
+        try:
+            super()._write_buffer()
+        except OSError as error:
+            self._after_failed_write(error)
+
+    def _after_failed_write(self, error: OSError) -> None:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # a closed pipe, or a closed terminal
+            raise error
+        self.on_broken_pipe()
 
     def on_broken_pipe(self) -> None:
         """Go quiet: that the reader has left is no reason to abandon the work."""

@@ -34,7 +34,7 @@ class Circumstances(NamedTuple):
     month_tokens: int
     month_cost_usd: float
     idle: bool
-    """No server is at work."""
+    """No server is at work on the goal."""
     remote: bool
     """The server's folders are on another machine."""
 

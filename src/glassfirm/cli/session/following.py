@@ -36,7 +36,7 @@ async def see_through(
 ) -> int:
     """Follow the goal, put its requests to the person if there is one, and `conclude`.
 
-    Ctrl-C stops the goal.
+    Ctrl-C stops the goal, and so does closing the terminal.
     """
     progress = Progress(screen, goal, "Ctrl-C stops")
     settle = ask if screen.attended else None
@@ -120,14 +120,15 @@ async def show(api: Api, goal: GoalView, screen: Screen) -> None:
     failing = any(check.status == "failed" for check in goal.checks)
     runs = await api.call("GET", f"/goals/{goal.id}/events", type="goal.guards") if failing else []
     outputs = runs[-1]["data"]["failing"] if runs else {}
-    summary.show_goal(screen, goal, outputs, _status_of(api, goal))
+    summary.show_goal(screen, goal, outputs, status_of(goal))
 
 
 async def circumstances_of(api: Api, goal: GoalView) -> ways_on.Circumstances:
     company = await api.company(goal.company_id)
     spend = await api.call("GET", f"/companies/{company.id}/spend")
+    idle = api.link.idle or goal.unattended
     return ways_on.Circumstances(
-        company, spend["monthTokens"], spend["monthCostUsd"], api.link.idle, api.link.remote
+        company, spend["monthTokens"], spend["monthCostUsd"], idle, api.link.remote
     )
 
 
@@ -149,21 +150,13 @@ async def acknowledge(api: Api, goal_id: str, said: str, shown: object, *, as_js
     if as_json:
         out.json(shown)
     reason = f"  {brief(goal.status_reason)}" if goal.status_reason else ""
-    status = _status_of(api, goal)
+    status = status_of(goal)
     screen.say(f"{said}\nGoal {goal.id}: ", words.badge(status), (reason, "dim"))
     resume = (f"glassfirm resume {goal.id}", "cyan")
-    if goal.status in ("paused", "stopped") or goal.obstacle:
+    if goal.status in ("paused", "stopped") or goal.obstacle or goal.unattended:
         screen.say("Continue with: ", resume)
-    elif status == "waiting":
-        screen.say("No server is running, so the work waits. Continue with: ", resume)
-    elif goal.status in AT_WORK and api.link.idle:
-        screen.say("If no worker is running, continue with: ", resume)
 
 
-def _status_of(api: Api, goal: GoalView) -> str:
-    """The goal's status; or "waiting", where it is due but nothing is there to run it.
-
-    On PostgreSQL a worker may be running it, though no server is.
-    """
-    unserved = api.link.idle and api.link.settings.database_url is None
-    return "waiting" if unserved and goal.status in AT_WORK else goal.status
+def status_of(goal: GoalView) -> str:
+    """The goal's status; or "waiting", where it could go on but nothing is running it."""
+    return "waiting" if goal.unattended else goal.status

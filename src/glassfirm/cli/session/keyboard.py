@@ -4,21 +4,24 @@ import asyncio
 import os
 import termios
 from collections.abc import Mapping
+from contextlib import suppress
 
 from glassfirm.base.text import text_of
 from glassfirm.cli.display.terminal import Part, Screen, styled
 
 
 async def line(screen: Screen, *prompt: Part) -> str:
-    """Read one line. Raises EOFError on Ctrl-D."""
+    """Read one line. Raises EOFError on Ctrl-D, or if the terminal has closed."""
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    termios.tcflush(0, termios.TCIFLUSH)  # keys pressed before the question do not answer it
+    with suppress(termios.error):
+        termios.tcflush(0, termios.TCIFLUSH)  # keys pressed before the question do not answer it
     screen.print(styled(*prompt), end=" ", soft_wrap=True)
     loop.add_reader(0, typed.set)
     data = b""
     try:
         await typed.wait()
-        data = os.read(0, 65536)
+        with suppress(OSError):
+            data = os.read(0, 65536)
     finally:
         loop.remove_reader(0)
         if not data.endswith(b"\n"):

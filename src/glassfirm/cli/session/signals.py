@@ -1,4 +1,7 @@
-"""Running an async command. A first Ctrl-C or SIGTERM cancels it; a second ends the process."""
+"""Running an async command.
+
+A first Ctrl-C, SIGTERM or hang-up cancels it, and a second Ctrl-C or SIGTERM ends the process.
+"""
 
 import asyncio
 import logging
@@ -34,7 +37,7 @@ def absorb_interruption() -> None:
 
 
 async def until_interrupted() -> None:
-    """Wait for Ctrl-C or SIGTERM."""
+    """Wait for Ctrl-C, SIGTERM or a hang-up."""
     try:
         await asyncio.Event().wait()
     except asyncio.CancelledError:
@@ -49,12 +52,13 @@ def end_on_next_signal() -> None:
 
     def end(*_: object) -> None:
         for screen in (out, err):
-            if screen.is_terminal:
+            if os.isatty(screen.file.fileno()):
                 os.write(screen.file.fileno(), b"\x1b[?25h")  # the cursor, which may be hidden
         os._exit(INTERRUPTED)
 
     for number in _SIGNALS:
         signal.signal(number, end)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a terminal that closes often sends two
 
 
 async def _interruptible(command: Coroutine[Any, Any, int | None]) -> int | None:
@@ -64,8 +68,14 @@ async def _interruptible(command: Coroutine[Any, Any, int | None]) -> int | None
         end_on_next_signal()
         task.cancel()
 
+    def hang_up() -> None:
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # both may be waiting in the loop
+            interrupt()
+
     for number in _SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under `nohup`
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, hang_up)
     try:
         return await task
     except asyncio.CancelledError:

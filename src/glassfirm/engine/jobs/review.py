@@ -13,7 +13,7 @@ from glassfirm.planning.submissions import ReviewSubmission
 from glassfirm.planning.tasks import repair_tasks
 from glassfirm.records.companies import GuardRetired, GuardsKept
 from glassfirm.records.controls import Reworked
-from glassfirm.records.events import Draft
+from glassfirm.records.events import CompanyDraft, Draft
 from glassfirm.records.goals import (
     PASS_SCORE,
     GoalAccepted,
@@ -126,12 +126,10 @@ async def _accept(context: GoalContext) -> list[Draft]:
     kept = [check.lasting(goal.id) for check in proven]
     kept += [c.lasting(c.from_goal) for c in goal.guards if c.id in goal.checks.revised]
     gone = sorted({*goal.checks.retired, *goal.checks.revised})
+    drafts: list[Draft] = [CompanyDraft(GuardRetired(guard_id=id)) for id in gone]
     if kept or gone:
-        await context.tell_company(
-            *(GuardRetired(guard_id=id) for id in gone),
-            GuardsKept(guards=tuple(map(_to_keep, kept))),
-        )
-    return [Draft(GoalAccepted(commit=goal.commit))]
+        drafts.append(CompanyDraft(GuardsKept(guards=tuple(map(_to_keep, kept)))))
+    return [*drafts, Draft(GoalAccepted(commit=goal.commit))]
 
 
 def _to_keep(check: Check) -> Check:

@@ -7,7 +7,7 @@ in the goal's, so that the person's checks come first, and its budget and contro
 import asyncio
 from typing import Any
 
-from glassfirm.engine.attempt.run import attempt_for, attempt_id, run_attempt
+from glassfirm.engine.attempt.run import attempt_for, run_attempt
 from glassfirm.engine.context import CompanyContext, JobContext
 from glassfirm.engine.goal_context import GoalContext
 from glassfirm.graph.shape import OrgGraph
@@ -15,7 +15,7 @@ from glassfirm.planning import roster
 from glassfirm.planning.staffing import check_org_graph, set_graph
 from glassfirm.planning.submissions import AgentSubmission, OrgGraphSubmission, RoleSearch
 from glassfirm.records.companies import OrgGraphSet, PlanningFailed, RoleFilled
-from glassfirm.records.events import Draft
+from glassfirm.records.events import CompanyDraft, Draft
 from glassfirm.records.goals import GoalBlocked, GraphAdopted
 from glassfirm.records.transcript import AttemptFinished
 from glassfirm.tools.reporting import SUBMIT_TRIES
@@ -31,14 +31,7 @@ _NOT_READY = {
 
 async def staff(context: GoalContext) -> list[Draft]:
     """One step toward a graph for this goal. The job stays due until it has one."""
-    company, begun = await context.company(), context.state.attempts.open
-    # The company's commit comes before the goal's. After a crash between them, the attempt is
-    # still open, and hands the same thing in again from its transcript.
-    if company.planned_by == context.stream and attempt_id(context, PLANNER) in begun:
-        return await plan_org(context)
-    for role in company.roster:
-        if attempt_id(context, CREATOR, role) in begun:
-            return await _fill(context, role)
+    company = await context.company()
     if company.usable and not company.unfilled:
         return [Draft(GraphAdopted(graph=company.graph))]
     if company.usable and company.planned_by:
@@ -94,8 +87,8 @@ async def plan_org(context: JobContext[Any]) -> list[Draft]:
         roles=listing,
     )
     if outcome.verdict:
-        return outcome.closing() + await context.for_company(outcome.ending.drafts)
-    drafts = await context.for_company([Draft(PlanningFailed(reason=outcome.complaint))])
+        return outcome.closing() + [CompanyDraft(draft.data) for draft in outcome.ending.drafts]
+    drafts: list[Draft] = [CompanyDraft(PlanningFailed(reason=outcome.complaint))]
     if request:
         advice = "Resume to try again, or start the goal anew on a template (--org dev)."
         reason = f"{outcome.complaint}\n{advice}"
@@ -105,11 +98,9 @@ async def plan_org(context: JobContext[Any]) -> list[Draft]:
 
 async def fill_role(context: JobContext[Any]) -> list[Draft]:
     unfilled = (await context.company()).unfilled
-    return await _fill(context, unfilled[0]) if unfilled else []
-
-
-async def _fill(context: JobContext[Any], role: str) -> list[Draft]:
-    library = context.library
+    if not unfilled:
+        return []
+    role, library = unfilled[0], context.library
 
     async def submit(call: AgentSubmission) -> Result:
         await asyncio.to_thread(library.save_role, role, call.description, call.instructions)
@@ -124,7 +115,7 @@ async def _fill(context: JobContext[Any], role: str) -> list[Draft]:
         base=library.agent("base"),
     )
     filled = RoleFilled(role=role, problem=None if outcome.verdict else outcome.complaint)
-    return outcome.closing() + await context.for_company([Draft(filled)])
+    return [*outcome.closing(), CompanyDraft(filled)]
 
 
 async def close_attempt(context: CompanyContext) -> list[Draft]:

@@ -1,0 +1,76 @@
+"""What keeps a job from starting again for ever, whether it fails, idles or kills its worker."""
+
+from collections import Counter
+
+from glassfirm.records.companies import JobStopped, PlanningFailed, RoleFilled
+from glassfirm.records.events import Draft
+from glassfirm.records.goals import DriverStarted, GoalBlocked, Obstacle
+from glassfirm.records.tasks import TaskBlocked
+from glassfirm.state.agenda import Agenda, Job, State, agenda
+from glassfirm.state.goal import GoalState
+
+MAX_FRUITLESS_STARTS = 10
+"""Of a stream's driver, with no other event between them."""
+MAX_RUNS_IN_A_ROW = 5
+MAX_RUNS = 100
+"""Of one job, which other jobs keep making due again."""
+
+
+def after_failure(state: State, job: Job, obstacle: Obstacle, reason: str) -> Draft:
+    """The event that holds a failed job, or ends its being due, and says why."""
+    if isinstance(state, GoalState):
+        if obstacle == "setup" and job.task_id in state.tasks and job.kind != "close":
+            return Draft(TaskBlocked(reason=reason), job.task_id)
+        return Draft(GoalBlocked(obstacle=obstacle, reason=reason))
+    if job.kind == "plan-org":
+        return Draft(PlanningFailed(reason=reason))
+    if job.kind == "fill-role" and job.node:
+        return Draft(RoleFilled(role=job.node, problem=reason))
+    again = "Turn autoTrain on again" if job.kind == "survey" else "Change any of its settings"
+    return Draft(JobStopped(job=job.key, reason=f"{reason}\n{again} to have it tried once more."))
+
+
+def on_start(state: State, worker: str) -> list[Draft]:
+    """A driver's first events."""
+    if isinstance(state, GoalState) and state.ended:
+        return []
+    started = Draft(DriverStarted(worker=worker))
+    if state.fruitless_starts < MAX_FRUITLESS_STARTS:
+        return [started]
+    reason = f"It was started {MAX_FRUITLESS_STARTS} times, and its worker died each time."
+    if isinstance(state, GoalState):
+        return [started, Draft(GoalBlocked(obstacle="error", reason=reason))]
+    free = [job for job, hold in agenda(state).items() if hold is None]
+    return [started, *(after_failure(state, job, "error", reason) for job in free)]
+
+
+class Runs:
+    """How often one driver has run each job since something last held it."""
+
+    def __init__(self) -> None:
+        self._in_a_row, self._in_all = Counter[Job](), Counter[Job]()
+
+    def heed(self, due: Agenda) -> None:
+        """Take in the agenda, whenever it has changed."""
+        for job in self._in_a_row.keys() - due.keys():
+            del self._in_a_row[job]
+        for job, hold in due.items():
+            if hold:
+                del self._in_a_row[job], self._in_all[job]
+
+    def start(self, job: Job) -> str | None:
+        """Count a run. Returns the reason, if the job has to be stopped instead."""
+        self._in_a_row[job] += 1
+        self._in_all[job] += 1
+        for runs, most in ((self._in_a_row, MAX_RUNS_IN_A_ROW), (self._in_all, MAX_RUNS)):
+            if runs[job] > most:
+                return f"The job {job.key} ran {most} times and got no further, so it was stopped."
+        return None
+
+    def progressed(self, job: Job) -> None:
+        """The job is still due, but has got further in a way that its agenda does not show."""
+        del self._in_a_row[job]
+
+    def forget(self, job: Job) -> None:
+        """The job was cut short through no fault of its own."""
+        del self._in_a_row[job], self._in_all[job]
