@@ -3,11 +3,15 @@
 import os
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from glassfirm.delivery import receipts, writing
 from glassfirm.delivery.transaction import roll_back
+from glassfirm.delivery.undo import history_of
+from glassfirm.records.goals import Delivered, Delivery
+from glassfirm.state.deliveries import Deliveries
 from glassfirm.workspace import confined
 from tests.delivery.direct import deliver, exactly, goal, merged, undo
 from tests.workspace.folders import changed, held, lines, put
@@ -114,6 +118,20 @@ async def test_delivering_again_brings_back_only_what_is_missing(repo, folder):
     put(folder, {"edited": lines(l2="goal")})
     assert await undo(work, first, second) == ()
     assert held(folder) == before | {"reverted": lines(l9="mine")}
+
+
+async def test_a_delivery_that_has_no_receipt_is_taken_back_by_its_commits(repo, folder):
+    put(folder, {"a": lines(), "d/gone": "g"})
+    before = exactly(folder)
+    work = _, base, commit, _ = await goal(repo, folder, {"a": "2", "d": None, "new/n": "n"})
+    await deliver(work)
+    standing = (Delivered(delivery=Delivery(commit=commit, folder=str(folder))),)
+    state = SimpleNamespace(base=base, origin=None, deliveries=Deliveries(standing))
+
+    history = await history_of(repo, state)
+    await undo(work, *[await receipts.keep(repo, "g1", None, writes) for writes in history])
+
+    assert exactly(folder) == before
 
 
 class Crash(BaseException):

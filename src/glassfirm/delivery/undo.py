@@ -49,7 +49,7 @@ async def undo(context: DeliveryContext, goal_id: str, *, anyway: bool = False) 
 async def _undo(context: DeliveryContext, goal: GoalState, told: Undo, *, anyway: bool) -> Undo:
     destination = context.destination
     blobs = Blobs(await destination.repository.git())
-    history = await _history(destination.repository, goal)
+    history = await history_of(destination.repository, goal)
     reversal = await reversal_of(blobs, destination.folder, history)
     told = told.model_copy(update={"conflicts": (*reversal.conflicts, *reversal.held_branches)})
     if not anyway and (refused := await _obstacle(context, goal, reversal, told)):
@@ -116,7 +116,7 @@ async def _later_goals(context: DeliveryContext, goal: GoalState) -> list[GoalVi
     return [view for _, view in sorted(others, key=lambda other: other[0], reverse=True)]
 
 
-async def _history(repository: Repository, goal: GoalState) -> list[Writes]:
+async def history_of(repository: Repository, goal: GoalState) -> list[Writes]:
     """What each delivery wrote. For one that was made without a receipt, its commits tell."""
     git, history, received = await repository.git(), [], goal.base
     output = f"{goal.origin.output}/" if goal.origin and goal.origin.output else ""

@@ -1,20 +1,24 @@
 <script setup lang="ts">
-import { ref } from "vue";
+import { computed, ref } from "vue";
 import type { Schemas } from "@/api/types";
 import { bytes, whole } from "@/format";
 
 const TONES = { added: "good", changed: "warn", deleted: "bad" };
 
-defineProps<{ changes: Schemas["FileChange"][] }>();
+const props = defineProps<{ changes: Schemas["FileChange"][] }>();
 defineEmits<{ open: [path: string] }>();
 const limit = ref(12);
+/** Deletions come first, so that a long list never hides one. */
+const sorted = computed(() =>
+  [...props.changes].sort((a, b) => +(b.kind === "deleted") - +(a.kind === "deleted")),
+);
 </script>
 
 <template>
   <div>
     <h3 class="caption">{{ $t("result.files", { n: whole(changes.length) }) }}</h3>
     <button
-      v-for="change in changes.slice(0, limit)"
+      v-for="change in sorted.slice(0, limit)"
       :key="change.path"
       type="button"
       class="entry row"

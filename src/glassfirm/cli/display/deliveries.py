@@ -39,7 +39,7 @@ def show_undo(screen: Screen, undo: Undo) -> None:
         return
     nothing = "" if undo.changes or undo.branches or undo.conflicts else ": no file had to change"
     screen.say(("Undone", "bold green"), f" in {undo.folder}", nothing)
-    _show_changes(screen, undo.changes)
+    _show_changes(screen, undo.changes, first="added")
     for branch in undo.branches:
         screen.say(("  removed  ", "red"), f"the goal's commits, with the branch {branch}")
     if undo.conflicts:
@@ -80,9 +80,11 @@ def _show_merged(screen: Screen, delivery: Delivery, merged: MergedResult) -> No
         screen.prose("", (f"{differs} The goal has no command to check the merge with.", "yellow"))
 
 
-def _show_changes(screen: Screen, changes: Sequence[FileChange]) -> None:
-    # Deletions come first, so that a long list never hides one.
-    _show_files(screen, sorted(changes, key=lambda change: change.kind != "deleted")[:_MOST_PATHS])
+def _show_changes(screen: Screen, changes: Sequence[FileChange], first: str = "deleted") -> None:
+    """A list that is cut starts with the kind that matters most, and with the largest files."""
+    if len(changes) > _MOST_PATHS:
+        changes = sorted(changes, key=lambda change: -change.bytes)
+    _show_files(screen, sorted(changes, key=lambda change: change.kind != first)[:_MOST_PATHS])
     if (more := len(changes) - _MOST_PATHS) > 0:
         kinds = Counter[str](change.kind for change in changes)
         totals = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _COLOURS if kinds[kind])
