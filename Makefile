@@ -6,10 +6,13 @@ INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 PAGE := src/glassfirm/api/page/index.html
 TEST_MODULES := $(foreach name,outside sandbox suites,tests/$(name)/node_modules/.package-lock.json)
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo quick test lint bench constraints
 
 demo: $(PAGE)
 	.venv/bin/glassfirm demo $(DEMO)
+
+quick: .venv/.dev
+	.venv/bin/pytest --quick --quiet --numprocesses 2 --dist worksteal $(TESTS)
 
 test: .venv/.dev $(PAGE) $(TEST_MODULES)
 	.venv/bin/pytest --numprocesses 3 --dist worksteal $(TESTS)

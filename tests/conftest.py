@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import glassfirm
+from tests import needs
 from tests.cast import cast
 from tests.firm import Firm
 from tests.model_server import ModelServer
@@ -24,13 +25,24 @@ def pytest_addoption(parser):
         default="sqlite",
         help="what `firm` and `own_firm` run on; postgresql adds a separate worker process",
     )
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="skip the tests that start Glassfirm, need a system program or are marked slow",
+    )
 
 
-def pytest_configure():
+def pytest_configure(config):
+    needs.only_quick = config.getoption("--quick")
     # Compiled once and not in every process, even where PYTHONDONTWRITEBYTECODE is set.
     sys.dont_write_bytecode = False
     compileall.compile_dir(glassfirm.__path__[0], quiet=2)
     gc.set_threshold(10_000)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow"):
+        needs.need_time()
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ import httpx
 
 from tests import processes
 from tests.cast import DEV, cast
+from tests.needs import need_time
 
 TOKEN = "the-test-admin-token"
 SECRET = "hunter2-in-the-servers-environment"
@@ -51,6 +52,7 @@ class Firm:
     """Its processes are forks, unless `fresh`: see `tests.processes`."""
 
     def __init__(self, root, model, *, workers=1, fresh=False, **settings):
+        need_time()
         self.workers, self._headcount = [], workers if "database_url" in settings else 0
         """The worker processes, each with its `id`."""
         settings = ({"work": False} if "database_url" in settings else {}) | settings

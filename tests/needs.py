@@ -1,4 +1,4 @@
-"""System packages that some tests need."""
+"""What some tests need: system packages, and time."""
 
 import os
 import shutil
@@ -16,10 +16,19 @@ PACKAGES = {
 }
 _OFF_THE_PATH = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)
 """Where Debian keeps the programs of a PostgreSQL server."""
+only_quick = False
+"""Set by `--quick`."""
+
+
+def need_time():
+    """Ends the test here under `--quick`. Whatever starts something slow calls this first."""
+    if only_quick:
+        pytest.skip("not quick")
 
 
 def need(program):
     """The program's path. Without it the test is skipped, except in CI, where it fails."""
+    need_time()
     if path := shutil.which(program) or shutil.which(program, path=os.pathsep.join(_OFF_THE_PATH)):
         return path
     return _give_up(f"needs the system package {PACKAGES.get(program, program)}")
@@ -27,6 +36,7 @@ def need(program):
 
 def need_modules(folder):
     """Like `need`, for a `node_modules` folder."""
+    need_time()
     if not folder.is_dir():
         _give_up(f"needs `npm ci` in {folder.parent}")
 
