@@ -23,6 +23,10 @@ agents:
               - {seq: 1, title: Write split.py, description: It prints one share on each line.}
 
   goal-benchmark:
+    # It is called again if a seeded fault survives, as one may if you change the program.
+    - when: {brief: Faults that your checks let pass}
+      calls: [{name: submit_acceptance, arguments: {items: []}}]
+
     - calls:
         - name: submit_acceptance
           arguments:
@@ -33,11 +37,13 @@ agents:
                 method: Split 90 among 3.
                 passCondition: Each pays 30.00.
                 command: test "$(python3 split.py 90 3 | xargs)" = "30.00 30.00 30.00"
+                sealedCommand: test "$(python3 split.py 12.50 2 | xargs)" = "6.25 6.25"
               - id: exact
                 title: The shares add up to the bill
                 method: Split 100 among 3, and add up the shares.
                 passCondition: They come to 100.00.
-                command: python3 "$CHECKS/exact.py"
+                command: python3 "$CHECKS/exact.py" 100.00 3
+                sealedCommand: python3 "$CHECKS/exact.py" 19.99 7
               - id: help
                 title: Its help is clear
                 method: Read what --help prints.
@@ -49,10 +55,11 @@ agents:
                   import sys
                   from decimal import Decimal
 
-                  shares = subprocess.check_output([sys.executable, "split.py", "100", "3"], text=True).split()
+                  bill, people = sys.argv[1:]
+                  shares = subprocess.check_output([sys.executable, "split.py", bill, people], text=True).split()
                   total = sum(map(Decimal, shares))
-                  if len(shares) != 3 or total != 100:
-                      sys.exit(f"{' + '.join(shares)} = {total}, not 100.00")
+                  if len(shares) != int(people) or total != Decimal(bill):
+                      sys.exit(f"{' + '.join(shares)} = {total}, not {bill}")
 
   org-coder:
     # After the tutorial's steer.

@@ -9,6 +9,7 @@ from glassfirm.api.report import limits
 from glassfirm.api.report.language import language_for, words
 from glassfirm.records.goals import GoalStatus
 from glassfirm.records.items import Proof, Purpose
+from glassfirm.records.proof import Ground, GroundName
 from glassfirm.records.tasks import TaskStatus
 from tests.cast import ADD, CODER, ITEMS, attempts, fail, item, items, tasks, turns, write
 from tests.firm import SECRET, TOKEN, evidence
@@ -154,4 +155,7 @@ def test_the_language(asked, text, accepted, language):
 
 def test_every_status_has_its_words():
     purposes = [f"run_{purpose}" for purpose in get_args(Purpose)]
-    assert {*get_args(GoalStatus), *get_args(TaskStatus), *purposes} <= words("zh-CN").keys()
+    grounds = [f"ground_{name}" for name in get_args(GroundName)]
+    statuses = (GoalStatus, TaskStatus, Ground.model_fields["status"].annotation)
+    wanted = {*purposes, *grounds, *(word for each in statuses for word in get_args(each))}
+    assert wanted <= words("zh-CN").keys()

@@ -17,7 +17,7 @@ def newcomer(alone, tmp_path):
     assert not (tmp_path / "home").exists() and not any(alone.folder.iterdir())
 
 
-def test_the_demo_proves_four_items_after_a_triaged_failure_even_with_no_sandbox(newcomer, model):
+def test_the_demo_proves_four_items_after_two_bugs_even_with_no_sandbox(newcomer, model):
     ran = newcomer.setting(GLASSFIRM_SANDBOX="none")("demo", "--json")
 
     goal = json.loads(ran.stdout)
@@ -27,9 +27,18 @@ def test_the_demo_proves_four_items_after_a_triaged_failure_even_with_no_sandbox
         "✗ item export failed",
         "triager reports impl_bug",
         "item export checked",
+        "✗ item month failed its sealed case",
+        "one month of one year",
+        "item month checked",
     ]
     places = [ran.stderr.index(words) for words in story]
     assert places == sorted(places) and "A script plays the model" in ran.stderr
+    # How many faults fit into the default time depends on the machine. Only one can survive.
+    task = goal["tasks"][0]
+    assert all(item["sealedCommand"] for item in task["items"])
+    assert "Strength: caught {caught} of {seeded}".format(**task["strength"]) in ran.stderr
+    assert all("equal totals" in survivor["harmless"] for survivor in task["survivors"])
+    assert task["strength"] == {"caught": 19, "seeded": 20} or "not fit" in task["strengthNote"]
     command = [sys.executable, "expenses.py", "sample.csv", "--month", "2025-04"]
     report = subprocess.check_output(command, cwd=goal["delivery"]["folder"], text=True)
     assert report.split()[-2:] == ["Total", "106.10"]

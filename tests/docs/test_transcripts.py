@@ -23,6 +23,7 @@ def newcomer(tmp_path):
     shutil.copytree(ROOT / "examples", clone / "examples")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     env = environment(tmp_path / "data", None, token="")
+    del env["GLASSFIRM_STEADY_SECONDS"], env["GLASSFIRM_FAULT_SECONDS"]
     return env | {"HOME": str(clone.parent), "PATH": path}, clone
 
 

@@ -15,6 +15,10 @@ _VARYING = {
     "<port>": r"(?<=127\.0\.0\.1:)\d+",
     # Spent tokens follow the prompts, which name the programs that a machine has.
     "<tokens>": r"[\d,]+(?= tokens \(estimated\))",
+    # The spend so far is read from the goal, which may be a call ahead of the line.
+    "<spend>": r"(?m)(?<= starts)(  \[.*\])?$",
+    # Faults are seeded while the validators work, so this line has no fixed place among theirs.
+    "": r"(?m)^<time>  Strength: .*\n",
 }
 
 

@@ -12,6 +12,13 @@ THREE_VALUES = (
     "assert double(5) == 10\n"
     "assert double(21) == 42\n"
 )
+WITH_SPARE_CODE = f"{RIGHT}def spare():\n    return True\n"
+CASE = """import unittest
+from double import double
+class Case(unittest.TestCase):
+    def test_{}(self): self.assertEqual(double({}), {})
+"""
+OPEN, SEALED = (f'PYTHONPATH="$CHECKS" python3 -m unittest {name}' for name in ("small", "large"))
 
 
 def python(code):
@@ -29,6 +36,15 @@ def twins(sealed="assert double(4171) == 8342", **more):
     return items(
         item("Doubles", python("assert double(2) == 4"), sealedCommand=python(sealed)), **more
     )
+
+
+def suites():
+    """The same as two files of tests, of which one is sealed."""
+    files = [
+        {"path": "small.py", "content": CASE.format("two", 2, 4)},
+        {"path": "large.py", "content": CASE.format("many", 4171, 8342), "sealed": True},
+    ]
+    return items(item("Doubles", OPEN, sealedCommand=SEALED), files=files)
 
 
 def builds(code, **others):

@@ -121,11 +121,16 @@ def test_the_snake_demo_is_proven_in_chromium_and_plays_in_a_frame(sandbox, requ
     request.addfinalizer(firm.kill)
     goal = Goal(firm, view["id"], {"dir": folder})
 
-    assert evidence(view) == ["checked"] * 5
+    assert evidence(view) == ["checked"] * 3
+    task = view["tasks"][0]
+    assert {"name": "sealed", "status": "holds"}.items() <= task["items"][0]["grounds"][3].items()
+    # How many faults fit into the default time depends on the machine. Only one can survive.
+    assert task["strength"] or "fault_seconds (20)" in task["strengthNote"]
+    assert all(survivor["harmless"] for survivor in task["survivors"])
     runs = goal.data("check.ran")
     failed = {(run["itemId"], run["purpose"]) for run in runs if run["exitCode"]}
     ids = [item["id"] for item in view["tasks"][0]["items"]]
-    mistake = ("arrows", "item")
+    mistake = ("moving", "item")
     assert failed == {mistake, *((id, why) for id in ids for why in ("base", "emptied"))}
     for name in {name for run in runs for name in run["screenshots"]}:
         assert firm.http.get(f"{goal.path}/screenshots/{name}").content[:4] == PNG

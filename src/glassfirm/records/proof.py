@@ -6,6 +6,8 @@ from glassfirm.base.frozen import Record
 from glassfirm.records.payload import Payload
 
 GroundName = Literal["failed_before", "finished", "own_tests", "sealed", "steady", "strong"]
+ProvingJob = Literal["triage", "reseal", "seed", "survivors"]
+"""The jobs of a task that belong to none of its nodes."""
 
 
 class Ground(Record):

@@ -21,7 +21,7 @@ from glassfirm.records.goals import (
     Review,
 )
 from glassfirm.records.items import CheckRan, Item, Proof
-from glassfirm.records.proof import Ground, Strength, Survivor
+from glassfirm.records.proof import Ground, ProvingJob, Strength, Survivor
 from glassfirm.records.tasks import AcceptanceMode, NodeStatus, TaskKind, TaskStatus
 from glassfirm.records.training import TrainingView, Work
 from glassfirm.records.transcript import ToolSpec
@@ -94,6 +94,8 @@ class TaskView(Record):
     survivors: tuple[Survivor, ...] = ()
     strength_note: str | None = None
     """What was left out of the strength, or why there is none."""
+    proving: ProvingJob | None = None
+    """What is being done for its proof right now, outside its graph."""
     graph: GraphView | None = None
     gate: NodeStatus | None = None
     base: str | None = None
@@ -137,6 +139,8 @@ class GuardView(Record):
     """For one that was judged: the judge's evidence."""
     grounds: tuple[Ground, ...] = ()
     sealed_command: str | None = None
+    sealed_output: str | None = None
+    """What its sealed command printed, if that is what failed."""
 
 
 class GoalView(Record):

@@ -51,6 +51,11 @@ class ItemState:
         return self.check.grounds
 
     @property
+    def fails_a_ground(self) -> bool:
+        """Then a pass of its open command alone must not clear it."""
+        return any(ground.status == "fails" for ground in self.grounds)
+
+    @property
     def awaits_triage(self) -> bool:
         """Its sealed command fails, and nobody has yet told the builder why."""
         if self.waiver is not None or self.check is None or self.check.sealed_output is None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from glassfirm.base.errors import Refused
 from glassfirm.graph.routing import GraphRun
 from glassfirm.records import views
 from glassfirm.records.items import Check, Proof
-from glassfirm.records.proof import Strength
+from glassfirm.records.proof import ProvingJob, Strength
 from glassfirm.records.tasks import NodeStatus, TaskStatus
 from glassfirm.state import account, controls
+from glassfirm.state.agenda import agenda
 from glassfirm.state.attempts import Attempts
 from glassfirm.state.cases import training_view, work_by_agent
 from glassfirm.state.company import CompanyState
@@ -25,6 +26,7 @@ from glassfirm.state.task import TaskState
 def goal_view(goal: GoalState, seq: int) -> views.GoalView:
     request = goal.request
     tasks = sorted(goal.tasks.values(), key=lambda task: task.plan.seq)
+    proving = _proving(goal)
     return views.GoalView(
         id=goal.id,
         company_id=goal.company_id,
@@ -46,7 +48,9 @@ def goal_view(goal: GoalState, seq: int) -> views.GoalView:
         seconds=goal.seconds,
         execution_mode=request.execution_mode,
         priority=request.priority,
-        tasks=tuple(view for task in tasks for view in _task_views(goal, task)),
+        tasks=tuple(
+            view for task in tasks for view in _task_views(goal, task, proving.get(task.id))
+        ),
         checks=()
         if goal.only_asks
         else tuple(_guard_view(goal, guard) for guard in goal.checks.listed),
@@ -170,7 +174,16 @@ def org_graph_view(company: CompanyState, *, removed: bool = False) -> views.Org
     )
 
 
-def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
+def _proving(goal: GoalState) -> dict[str | None, ProvingJob]:
+    running = [job for job, hold in agenda(goal).items() if hold is None]
+    return {
+        job.task_id: kind for job in running for kind in get_args(ProvingJob) if job.kind == kind
+    }
+
+
+def _task_views(
+    goal: GoalState, task: TaskState, proving: ProvingJob | None
+) -> Iterator[views.TaskView]:
     """The task, then its subtasks."""
     actions = {name: partial(f, goal, task) for name, f in controls.TASK_CONTROLS.items()} | {
         "rework": partial(controls.rework, goal, task, (), ""),
@@ -199,8 +212,9 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
         else None,
         survivors=task.seeding.survivors,
         strength_note=(measured.note or None) if measured else None,
+        proving=proving,
         graph=task.flow and _org_view(task.flow, node_statuses(goal, task, task.status)),
-        gate=_gate_status(task),
+        gate=_gate_status(task, proving),
         base=task.base or None,
         commit=task.commit or None,
         controls=_refusals(actions),
@@ -222,7 +236,7 @@ def _task_views(goal: GoalState, task: TaskState) -> Iterator[views.TaskView]:
                     "controls": {},
                 }
                 | dict.fromkeys(("status_reason", "fail_reason", "graph", "gate"))
-                | dict.fromkeys(("strength", "strength_note"))
+                | dict.fromkeys(("strength", "strength_note", "proving"))
             )
 
 
@@ -237,11 +251,11 @@ def _subtask_status(task: TaskState, state: ItemState) -> TaskStatus:
     )
 
 
-def _gate_status(task: TaskState) -> NodeStatus:
+def _gate_status(task: TaskState, proving: ProvingJob | None) -> NodeStatus:
     if task.completed:
         return "success"
     if task.flow and task.flow.org.succeeded:
-        return "running" if task.status == "running" else "ready"
+        return "running" if task.status == "running" and not proving else "ready"
     return "fail" if task.gate_failure else "pending"
 
 
@@ -310,6 +324,7 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
     elif run and run.commit == goal.commit:
         status, evidence = "passed", "judged" if guard.id in run.judged else "checked"
     judged = goal.judgement(guard, goal.commit) if evidence == "judged" else None
+    now = run if run and run.commit == goal.commit else None
     return views.GuardView(
         id=guard.id,
         title=guard.title,
@@ -322,8 +337,9 @@ def _guard_view(goal: GoalState, guard: Check) -> views.GuardView:
         revised=guard.id in goal.checks.revised,
         doubt=judged.doubt if judged else None,
         note=judged.evidence if judged else None,
-        grounds=run.grounds.get(guard.id, ()) if run and run.commit == goal.commit else (),
+        grounds=now.grounds.get(guard.id, ()) if now else (),
         sealed_command=guard.sealed_command,
+        sealed_output=now.sealed_outputs.get(guard.id) if now else None,
     )
 
 

@@ -2,6 +2,7 @@
 import { useResizeObserver } from "@vueuse/core";
 import { computed, ref, watch } from "vue";
 import { useQuery } from "@/address";
+import Proving from "@/goal/Proving.vue";
 import { useRecorded } from "@/goal/recorded";
 import RequestCard from "@/goal/RequestCard.vue";
 import { useRoom } from "@/goal/room";
@@ -146,6 +147,13 @@ watch(chosen, () => chosen.value && (following.value = false));
           />
           <Milestone v-else-if="entry.event" :event="entry.event" />
         </template>
+        <Proving
+          v-for="each in task ? [task] : tasks"
+          :key="each.id"
+          :task="each"
+          :numbered="tasks.length > 1"
+          class="entry"
+        />
       </div>
     </div>
     <div v-if="goal.requests.length" class="requests stack tight">

@@ -81,6 +81,24 @@ const told = computed((): [Tone, IconName, string, string?] | undefined => {
     case "task.left_out":
       if (!data.paths.length) return undefined;
       return ["warn", "alert", t("activity.leftOut", facts), few(data.paths)];
+    case "task.sealed_triaged": {
+      const bug = data.shown ? "sealedShown" : "sealedBug";
+      const what = data.reason === "check_defect" ? "sealedDisputed" : bug;
+      return ["warn", "sealed", t(`activity.${what}`, facts), data.summary];
+    }
+    case "task.strength": {
+      const { seeded, survivors, note } = data;
+      if (!seeded) return undefined;
+      const count = { ...facts, seeded, caught: seeded - survivors.length };
+      return [survivors.length ? "accent" : "good", "fault", t("activity.strength", count), note];
+    }
+    case "task.survivors_answered": {
+      if (!data.harmless.length) return undefined;
+      const reasons = data.harmless.map(
+        ({ path, line, harmless }) => `${path}:${line} ${harmless}`,
+      );
+      return ["accent", "fault", t("activity.harmless", reasons.length), reasons.join("\n")];
+    }
     case "control.checks": {
       const commands = [data.old, data.new?.command].filter(Boolean);
       const did = !data.new ? "Dropped" : data.old ? "Edited" : "Added";

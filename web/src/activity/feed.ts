@@ -17,6 +17,9 @@ export const MILESTONES: EventType[] = [
   "goal.guards_changed",
   "goal.snapshotted",
   "task.left_out",
+  "task.sealed_triaged",
+  "task.strength",
+  "task.survivors_answered",
   "control.checks",
   "control.project",
   "control.steer",
@@ -49,7 +52,9 @@ export function feedOf(attempts: Attempt[], milestones: JournalEvent[]): Entry[]
     const { taskId, node, step, agent } = attempt;
     const place = JSON.stringify([taskId, node, step, agent]);
     counts.set(place, (counts.get(place) ?? 0) + 1);
-    return { seq: attempt.firstSeq, taskId, node, attempt, number: counts.get(place) };
+    // Outside a task's graph, an agent that comes again has other work, and is not trying again.
+    const number = taskId && !node ? undefined : counts.get(place);
+    return { seq: attempt.firstSeq, taskId, node, attempt, number };
   });
   const worthTelling = milestones.filter(
     ({ data }) => data.type !== "goal.snapshotted" || data.withheld?.length,

@@ -3659,6 +3659,8 @@ export interface components {
             grounds: components["schemas"]["Ground"][];
             /** Sealedcommand */
             sealedCommand: string | null;
+            /** Sealedoutput */
+            sealedOutput: string | null;
         };
         /**
          * GuardsChanged
@@ -5874,6 +5876,8 @@ export interface components {
             survivors: components["schemas"]["Survivor"][];
             /** Strengthnote */
             strengthNote: string | null;
+            /** Proving */
+            proving: ("triage" | "reseal" | "seed" | "survivors") | null;
             graph: components["schemas"]["GraphView"] | null;
             /** Gate */
             gate: ("pending" | "ready" | "running" | "success" | "fail" | "blocked" | "bypassed" | "skipped") | null;

@@ -2,6 +2,7 @@
 import { reactive } from "vue";
 import type { Task } from "@/api/types";
 import Proofs from "@/goal/Proofs.vue";
+import Proving from "@/goal/Proving.vue";
 import { useRoom } from "@/goal/room";
 import TaskControls from "@/goal/TaskControls.vue";
 import ItemRow from "@/inspect/ItemRow.vue";
@@ -38,6 +39,7 @@ const needs = (task: Task) => tasks.value.filter(({ id }) => task.dependsOn.incl
               {{ task.title }}
             </RouterLink>
             <small v-if="task.statusReason" class="muted clamp">{{ task.statusReason }}</small>
+            <Proving :task />
           </div>
           <span v-for="other in needs(task)" :key="other.id" class="chip" :title="other.title">
             <Status :status="other.status" bare :size="11" />
@@ -45,6 +47,10 @@ const needs = (task: Task) => tasks.value.filter(({ id }) => task.dependsOn.incl
           </span>
           <span class="chip">
             {{ $t(`board.mode.${task.kind === "question" ? task.kind : task.acceptanceMode}`) }}
+          </span>
+          <span v-if="task.strength" class="chip" :title="$t('proof.strengthHint')">
+            <Icon name="fault" :size="11" />
+            {{ $t("proof.caught", task.strength) }}
           </span>
           <Proofs :items="task.items" />
           <TaskControls :task />

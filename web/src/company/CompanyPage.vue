@@ -9,6 +9,7 @@ import GoalRows from "@/home/GoalRows.vue";
 import ScheduleForm from "@/schedules/ScheduleForm.vue";
 import ScheduleRows from "@/schedules/ScheduleRows.vue";
 import { download } from "@/inspect/files";
+import Sealed from "@/inspect/Sealed.vue";
 import { lacks, useTrail } from "@/shell/session";
 import Markdown from "@/text/Markdown.vue";
 import CompanySettings from "./CompanySettings.vue";
@@ -193,6 +194,7 @@ useTrail(() => [{ label: company.value?.name ?? "" }]);
           <Fold class="card entry" :title="$t('company.guardCount', own.guards.length)">
             <div v-for="guard in own.guards" :key="guard.id" class="row">
               <span class="grow clip" :title="guard.command">{{ guard.title }}</span>
+              <Sealed v-if="guard.sealedCommand" :title="guard.sealedCommand" />
               <Btn small :why="lacks(company)" @click="retire(guard.id)">
                 {{ $t("company.retire") }}
               </Btn>

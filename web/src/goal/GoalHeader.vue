@@ -102,7 +102,7 @@ const seconds = computed(() => {
           :format="duration"
         />
       </button>
-      <div class="row tight" role="group" :aria-label="$t('goal.controls')">
+      <div class="row tight wrap" role="group" :aria-label="$t('goal.controls')">
         <Btn
           v-for="name in GOAL_CONTROLS"
           :key="name"

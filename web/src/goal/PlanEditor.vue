@@ -3,6 +3,7 @@ import { ref, watch } from "vue";
 import { api, data } from "@/api/client";
 import { useLoad } from "@/api/load";
 import type { Schemas } from "@/api/types";
+import Sealed from "@/inspect/Sealed.vue";
 
 type Planned = Schemas["PlannedTask-Output"];
 
@@ -24,6 +25,7 @@ function addTask() {
     kind: "change",
     items: [],
     files: [],
+    sealedFiles: [],
     setup: [],
   });
 }
@@ -40,14 +42,17 @@ function addItem({ items }: Planned) {
     method: "",
     passCondition: "",
     command: null,
+    sealedCommand: null,
     guard: false,
     node: null,
     owner: "person",
   });
 }
 async function save() {
-  for (const item of tasks.value.flatMap((task) => task.items))
+  for (const item of tasks.value.flatMap((task) => task.items)) {
     if (!item.command?.trim()) item.command = null;
+    if (!item.sealedCommand?.trim()) item.sealedCommand = null;
+  }
   await api.PUT("/api/goals/{goal}/plan", { params, body: { tasks: tasks.value } });
   emit("saved");
 }
@@ -128,6 +133,14 @@ async function save() {
             :placeholder="$t('items.noCommand')"
           />
         </Field>
+        <Field v-if="item.command || item.sealedCommand" :label="$t('proof.sealedCommand')">
+          <textarea
+            v-model="item.sealedCommand"
+            class="mono"
+            spellcheck="false"
+            :placeholder="$t('proof.noSealedCommand')"
+          />
+        </Field>
         <label class="row tight">
           <input v-model="item.guard" type="checkbox" />
           {{ $t("items.guardHint") }}
@@ -136,6 +149,26 @@ async function save() {
       <Fold v-for="file in task.files" :key="file.path" :title="`$CHECKS/${file.path}`">
         <textarea v-model="file.content" class="mono" :aria-label="file.path" spellcheck="false" />
       </Fold>
+      <div v-for="(file, index) in task.sealedFiles" :key="file.path" class="row top">
+        <Fold class="grow">
+          <template #title>
+            <span class="clip">$CHECKS/{{ file.path }}</span>
+            <Sealed />
+          </template>
+          <textarea
+            v-model="file.content"
+            class="mono"
+            :aria-label="file.path"
+            spellcheck="false"
+          />
+        </Fold>
+        <Btn
+          ghost
+          icon="trash"
+          :label="$t('app.remove', { name: file.path })"
+          @click="task.sealedFiles.splice(index, 1)"
+        />
+      </div>
       <Field v-for="(_, index) in task.setup" :key="index" :label="$t('items.setup')">
         <textarea v-model="task.setup[index]" class="mono" />
       </Field>

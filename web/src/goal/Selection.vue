@@ -7,6 +7,7 @@ import { GATE } from "@/graph/levels";
 import { t } from "@/i18n";
 import Plain from "@/text/Plain.vue";
 import { controlTask } from "./controls";
+import Proving from "./Proving.vue";
 import ReworkButton from "./ReworkButton.vue";
 import { useRoom } from "./room";
 import TaskControls from "./TaskControls.vue";
@@ -70,6 +71,7 @@ const skip = (name: string) =>
         <Status :status="task.gate ?? 'pending'" />
       </div>
       <small class="muted">{{ $t("graph.gateHint") }}</small>
+      <Proving :task />
     </template>
     <template v-else>
       <div class="row">
@@ -77,6 +79,7 @@ const skip = (name: string) =>
         <Status :status="task.status" />
       </div>
       <small v-if="task.statusReason" class="muted prewrap">{{ task.statusReason }}</small>
+      <Proving :task />
       <TaskControls :task>
         <SaveCase v-if="task.status === 'completed' && !goal.training" :key="task.id" :task />
       </TaskControls>

@@ -8,6 +8,8 @@ import { useRoom } from "@/goal/room";
 import Plain from "@/text/Plain.vue";
 import { lookOf } from "@/ui/looks";
 import EvidenceEntry from "./EvidenceEntry.vue";
+import Grounds from "./Grounds.vue";
+import { isTelling } from "./runs";
 
 const TYPES: EventType[] = [
   "check.ran",
@@ -48,12 +50,7 @@ const known = computed(() => {
   if (written?.type === "items.set") return written.acceptance.before[itemId]?.known ?? [];
   return check.value?.knownFailures ?? [];
 });
-/** Trials on emptied or reverted work are meant to fail, so they are not what opens first. */
-const telling = computed(() =>
-  history.value?.find(
-    ({ data }) => data.type !== "check.ran" || !["emptied", "reverted"].includes(data.purpose),
-  ),
-);
+const telling = computed(() => history.value?.find(isTelling));
 
 const rerun = () =>
   act(
@@ -81,7 +78,14 @@ async function settle(passed: boolean) {
       <Notice v-if="item.evidence" :tone="lookOf(item.evidence).tone" :icon="item.evidence">
         {{ $t(`items.meaning.${item.evidence}`) }}
       </Notice>
-      <Notice v-if="own?.doubt" tone="warn">{{ own.doubt }}</Notice>
+      <Notice v-if="item.doubt" tone="warn">{{ item.doubt }}</Notice>
+      <Notice
+        v-if="item.status === 'failed' && item.sealedOutput !== null"
+        tone="bad"
+        icon="sealed"
+      >
+        {{ own?.note ?? $t("proof.sealedFails") }}
+      </Notice>
       <Notice v-if="check?.revised">{{ $t("checks.revisedHint") }}</Notice>
       <Notice v-else-if="check?.guard">{{ $t("checks.asGuard") }}</Notice>
       <dl class="facts">
@@ -98,11 +102,19 @@ async function settle(passed: boolean) {
           <Plain v-if="item.command" :text="item.command" />
           <template v-else>{{ $t("items.noCommand") }}</template>
         </dd>
+        <template v-if="item.sealedCommand">
+          <dt :title="$t('proof.sealedHint')">
+            {{ $t("proof.sealedCommand") }}
+            <Icon name="sealed" :size="11" />
+          </dt>
+          <dd><Plain :text="item.sealedCommand" /></dd>
+        </template>
         <template v-if="known.length">
           <dt>{{ $t("tests.knownFailures") }}</dt>
           <dd><Plain :text="known.join('\n')" :lines="6" /></dd>
         </template>
       </dl>
+      <Grounds :grounds="item.grounds" />
       <div class="row tight wrap">
         <h3 class="grow">{{ $t("items.evidence") }}</h3>
         <Btn
@@ -155,3 +167,15 @@ async function settle(passed: boolean) {
     </template>
   </Modal>
 </template>
+
+<style scoped>
+@media (max-width: 600px) {
+  .facts {
+    grid-template-columns: minmax(0, 1fr);
+    row-gap: 2px;
+  }
+  .facts dd + dt {
+    margin-top: 6px;
+  }
+}
+</style>

@@ -6,6 +6,7 @@ import Diff from "@/text/Diff.vue";
 import Markdown from "@/text/Markdown.vue";
 import Plain from "@/text/Plain.vue";
 import Screenshot from "./Screenshot.vue";
+import Sealed from "./Sealed.vue";
 import TestResults from "./TestResults.vue";
 
 const props = defineProps<{
@@ -25,6 +26,7 @@ const data = computed(() => props.event.data);
       <template v-if="data.type === 'check.ran'">
         <Icon name="terminal" :size="14" class="muted" />
         <span class="grow clip">{{ $t(`items.purpose.${data.purpose}`) }}</span>
+        <Sealed v-if="data.sealed" />
         <span
           class="chip"
           :class="
@@ -46,7 +48,9 @@ const data = computed(() => props.event.data);
       </template>
       <template v-else-if="data.type === 'items.set'">
         <Icon name="edit" :size="14" class="muted" />
-        <span class="grow clip">{{ $t(data.diff ? "items.revised" : "items.written") }}</span>
+        <span class="grow clip">
+          {{ $t(data.diff || data.sealedDiff ? "items.revised" : "items.written") }}
+        </span>
       </template>
       <template v-else>
         <Icon name="waived" :size="14" class="warn" />
@@ -79,11 +83,22 @@ const data = computed(() => props.event.data);
     <Markdown v-else-if="data.type === 'item.judged'" :text="data.evidence" />
     <template v-else-if="data.type === 'items.set'">
       <Diff v-if="data.diff" :diff="data.diff" :lines="60" />
+      <template v-if="data.sealedDiff">
+        <div><Sealed /></div>
+        <Diff :diff="data.sealedDiff" :lines="60" />
+      </template>
       <Plain
         v-if="data.acceptance.setup.length"
         :text="data.acceptance.setup.map((command) => `$ ${command}`).join('\n')"
       />
       <Fold v-for="file in data.acceptance.files" :key="file.path" :title="`$CHECKS/${file.path}`">
+        <Plain :text="file.content" :lines="60" />
+      </Fold>
+      <Fold v-for="file in data.acceptance.sealedFiles" :key="file.path">
+        <template #title>
+          <span class="clip">$CHECKS/{{ file.path }}</span>
+          <Sealed />
+        </template>
         <Plain :text="file.content" :lines="60" />
       </Fold>
       <small class="muted">{{ $t("items.inRevision", data.acceptance.items.length) }}</small>
@@ -98,5 +113,14 @@ const data = computed(() => props.event.data);
 }
 .figure {
   margin-left: 6px;
+}
+@media (max-width: 600px) {
+  .evidence > :deep(.head) {
+    flex-wrap: wrap;
+    row-gap: 0;
+  }
+  .grow {
+    flex-basis: 30%;
+  }
 }
 </style>

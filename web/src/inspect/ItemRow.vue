@@ -3,6 +3,7 @@ import { computed } from "vue";
 import { setQuery } from "@/address";
 import type { Item, Schemas, Task } from "@/api/types";
 import { useRoom } from "@/goal/room";
+import { t } from "@/i18n";
 
 const props = defineProps<{ item: Item | Schemas["GuardView"]; task?: Task; wide?: boolean }>();
 const { goal } = useRoom();
@@ -11,6 +12,9 @@ const building = computed(() =>
     ({ parentTaskId, items, status }) =>
       parentTaskId === props.task?.id && items[0]?.id === props.item.id && status === "running",
   ),
+);
+const sealed = computed(() =>
+  t(props.item.sealedOutput === null ? "proof.ground.sealed" : "proof.sealedFails"),
 );
 </script>
 
@@ -27,6 +31,16 @@ const building = computed(() =>
     />
     <span class="clamp" :class="{ grow: !wide }">{{ item.title }}</span>
     <code v-if="wide" class="grow clip muted">{{ item.command }}</code>
+    <span
+      v-if="item.sealedCommand"
+      class="row"
+      :class="item.sealedOutput === null ? 'muted' : 'bad'"
+      role="img"
+      :aria-label="sealed"
+      :title="sealed"
+    >
+      <Icon name="sealed" :size="12" />
+    </span>
     <span v-if="'revised' in item && item.revised" class="chip">{{ $t("checks.revised") }}</span>
     <span v-if="'knownFailures' in item && item.knownFailures.length" class="chip">
       {{ $t("tests.count.known", item.knownFailures.length) }}
@@ -43,6 +57,9 @@ const building = computed(() =>
 .item {
   min-height: 30px;
   padding-block: 4px;
+}
+[role="img"] {
+  flex: none;
 }
 code {
   font-size: 11px;

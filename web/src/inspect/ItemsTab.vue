@@ -6,6 +6,7 @@ import { useRoom } from "@/goal/room";
 import { lookOf } from "@/ui/looks";
 import ItemRow from "./ItemRow.vue";
 import LatestCheck from "./LatestCheck.vue";
+import Strength from "./Strength.vue";
 
 const { goal, tasks, checksFixed } = useRoom();
 const hasOwn = computed(() => goal.value.checks.some(({ fromGoal }) => !fromGoal));
@@ -40,6 +41,7 @@ const all = computed(() => [...tasks.value.flatMap((task) => task.items), ...goa
           <Proofs :items="task.items" />
         </div>
         <ItemRow v-for="item in task.items" :key="item.id" :task :item />
+        <Strength :task />
         <p v-if="!task.items.length" class="entry">
           <small class="muted">{{ $t("items.none") }}</small>
         </p>

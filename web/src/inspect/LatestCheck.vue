@@ -4,6 +4,7 @@ import { useLoad } from "@/api/load";
 import type { JournalEvent } from "@/api/types";
 import { useRoom } from "@/goal/room";
 import EvidenceEntry from "./EvidenceEntry.vue";
+import { isTelling } from "./runs";
 
 /** How many events back it is looked for, so that a long journal costs no more than a short one. */
 const REACH = 2000;
@@ -24,9 +25,7 @@ async function lastRun(earliest: number, untilSeq: number) {
   for (let step = FIRST_STEP; untilSeq > earliest; step *= 3) {
     const sinceSeq = Math.max(earliest, untilSeq - step);
     const runs = await journal.read({ sinceSeq, untilSeq, type: ["check.ran"] });
-    const telling = runs.findLast(
-      ({ data }) => "purpose" in data && !["emptied", "reverted"].includes(data.purpose),
-    );
+    const telling = runs.findLast(isTelling);
     if (telling) return telling;
     untilSeq = sinceSeq;
   }

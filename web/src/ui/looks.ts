@@ -34,6 +34,10 @@ const LOOKS: Record<string, [IconName, Tone]> = {
   checked: ["checked", "good"],
   judged: ["judged", "judge"],
   waived: ["waived", "warn"],
+  holds: ["success", "good"],
+  doubt: ["blocked", "warn"],
+  fails: ["failure", "bad"],
+  absent: ["bypassed", "muted"],
 };
 
 /** Every status has an icon as well as a colour. */

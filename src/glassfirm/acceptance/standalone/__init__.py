@@ -46,7 +46,7 @@ def files_of(goal: GoalState, evidence: Evidence, folder: str) -> dict[str, Cont
         if _mention(checks, name):
             made |= _copied(source)
     if _mention(checks, browser.NAME):
-        program = files("glassfirm.workspace") / "browser_check.py"
+        program = files("glassfirm.sandbox") / "browser_check.py"
         made["bin/browser_check.py"] = Content(FILE, program.read_bytes())
         made[f"bin/{browser.NAME}"] = Content(EXECUTABLE, _template(browser.NAME).encode())
     made["run"] = Content(EXECUTABLE, _script(checks, places, folder).encode())
@@ -118,6 +118,13 @@ def _readme(goal: GoalState, checks: Sequence[Check], folder: str) -> Iterator[s
         f"the end of `run`. `$CHECKS` holds a check's folder of `files/`, without the `{_SUFFIX}`."
     )
     yield "\n".join(f"{number}. {_line(check.title)}" for number, check in enumerate(checks, 1))
+    if any(check.sealed_command for check in checks):
+        yield "## Sealed cases"
+        yield (
+            "Glassfirm also ran some of these with other inputs, which no builder saw. Those\n"
+            "sealed cases are left out here, since the builders of later goals could read them\n"
+            f"in the project. `glassfirm goal verify {goal.id}` runs them."
+        )
     if _mention(checks, browser.NAME):
         yield "## The browser"
         yield (

@@ -16,9 +16,17 @@ from glassfirm.base.output import clip
 from glassfirm.base.secrets import Mask, typed_secrets
 from glassfirm.records.events import FOLDED_TYPES, Event
 from glassfirm.records.items import CheckRan, ItemJudged, ItemsSet, ItemWaived
+from glassfirm.records.proof import SealedTriaged
 from glassfirm.records.schedules import ApplyEnded, ProbeRan
 from glassfirm.records.transcript import Fetched
-from glassfirm.records.views import ArtifactView, AttemptView, GoalView, TaskView
+from glassfirm.records.views import (
+    ArtifactView,
+    AttemptView,
+    GoalView,
+    GuardView,
+    ItemView,
+    TaskView,
+)
 from glassfirm.runtime import Engine
 from glassfirm.state.views import attempt_views
 
@@ -29,7 +37,10 @@ _DECISIONS = (
     *(type for type in FOLDED_TYPES if type.startswith(("control.", "request."))),
     *("item.waived", "item.rejected"),
 )
-_EVIDENCE = ("check.ran", "items.set", "item.judged", "web.fetched", "apply.ended", "probe.ran")
+_EVIDENCE = (
+    *("check.ran", "items.set", "item.judged", "task.sealed_triaged"),
+    *("web.fetched", "apply.ended", "probe.ran"),
+)
 _BATCH = 200
 
 
@@ -45,7 +56,7 @@ class CheckRun:
 @dataclass(frozen=True)
 class Runs:
     standing: Sequence[CheckRun] = ()
-    """The run that the verdict rests on, and the last rerun since."""
+    """The runs that the verdict rests on, open and sealed, and their last reruns since."""
     others: Sequence[CheckRun] = ()
 
 
@@ -60,6 +71,8 @@ class ReportData:
     opinions: Mapping[tuple[str | None, str, str], Event]
     """The last judgement or waiver, by subject and `judged` or `waived`."""
     revisions: Sequence[Event]
+    triages: Sequence[Event]
+    """What triagers made of sealed cases that failed."""
     decisions: Sequence[Event]
     sources: Sequence[Event]
     """Each page that was fetched, once."""
@@ -79,7 +92,7 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
     state, results = await engine.goals.state(goal.id, goal.seq), engine.results
     tasks = [task for task in goal.tasks if task.parent_task_id is None]
     ran: dict[Subject, list[CheckRun]] = defaultdict(list)
-    opinions, sources, revisions, decisions, repair = {}, {}, [], [], []
+    opinions, sources, revisions, triages, decisions, repair = {}, {}, [], [], [], []
     known: dict[Subject, Sequence[str]] = {(None, c.id): c.known_failures for c in goal.checks}
     async for event in _events(engine, goal, (*_EVIDENCE, *_DECISIONS)):
         match data := event.data:
@@ -91,8 +104,10 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
             case ItemsSet():
                 for id, before in data.acceptance.before.items():
                     known[event.task_id, id] = before.known
-                if data.diff:
+                if data.diff or data.sealed_diff:
                     revisions.append(event)
+            case SealedTriaged():
+                triages.append(event)
             case ItemJudged():
                 opinions[event.task_id, data.item_id, "judged"] = event
             case ItemWaived():
@@ -104,9 +119,9 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
                 repair.append(event)
         if event.type in _DECISIONS:
             decisions.append(event)
-    commands: dict[Subject, str | None] = {(None, c.id): c.command for c in goal.checks}
-    commands |= {(task.id, item.id): item.command for task in tasks for item in task.items}
-    runs = {subject: _sorted(each, commands.get(subject)) for subject, each in ran.items()}
+    items: dict[Subject, ItemView | GuardView] = {(None, c.id): c for c in goal.checks}
+    items |= {(task.id, item.id): item for task in tasks for item in task.items}
+    runs = {subject: _sorted(each, items.get(subject)) for subject, each in ran.items()}
     workspace = await results.workspace(state)
     evidence, mask = workspace.evidence, _typed(goal, decisions) | workspace.project_sandbox.mask
 
@@ -122,6 +137,7 @@ async def gather(engine: Engine, goal: GoalView) -> ReportData:
         pictures=await asyncio.to_thread(lambda: dict(_pictures(runs.values(), evidence))),
         opinions=opinions,
         revisions=revisions,
+        triages=triages,
         decisions=decisions,
         sources=list(sources.values()),
         repair=repair,
@@ -158,16 +174,18 @@ def _parsed(bodies: Iterable[str]) -> list[Event]:
     return [Event.model_validate_json(body) for body in bodies]
 
 
-def _sorted(runs: Sequence[CheckRun], command: str | None) -> Runs:
+def _sorted(runs: Sequence[CheckRun], item: ItemView | GuardView | None) -> Runs:
     """A run of a command that has since been revised is no evidence for the item."""
     standing: list[CheckRun] = []
     for run in runs:
-        if run.ran.command != command:
+        ran = run.ran
+        if item is None or ran.command != (item.sealed_command if ran.sealed else item.command):
             continue
-        if run.ran.purpose in ("item", "goal"):
+        if ran.purpose in ("item", "goal") and not ran.sealed:
             standing = [run]
-        elif run.ran.purpose in ("verify", "merged"):
-            standing = [*(each for each in standing if each.ran.purpose != run.ran.purpose), run]
+        elif ran.purpose in ("item", "goal", "repeat", "verify", "merged"):
+            kind = (ran.purpose, ran.sealed)
+            standing = [*(e for e in standing if (e.ran.purpose, e.ran.sealed) != kind), run]
     return Runs(standing, [run for run in runs if run not in standing])
 
 

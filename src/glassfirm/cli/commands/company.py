@@ -246,8 +246,16 @@ async def guards(company: CompanyId = None, as_json: Json = False) -> None:
         kept = await api.every(Check, f"{await _path(api, company)}/guards")
     if as_json:
         return out.json(kept)
-    rows = ((each.id, brief(each.title, 60), (brief(each.command), "dim")) for each in kept)
-    return out.table(rows, "GUARD", "TITLE", "COMMAND")
+    rows = (
+        (
+            each.id,
+            brief(each.title, 60),
+            (brief(each.command), "dim"),
+            (brief(each.sealed_command or ""), "dim"),
+        )
+        for each in kept
+    )
+    return out.table(rows, "GUARD", "TITLE", "COMMAND", "SEALED COMMAND")
 
 
 @app.command()

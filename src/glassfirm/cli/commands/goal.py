@@ -182,6 +182,7 @@ async def priority(
 
 app.add_typer(checks.app, name="check")
 app.command()(results.diff)
+app.command()(results.evidence)
 app.command()(results.verify)
 app.command(cls=BranchBeforeGoalId)(deliver)
 app.command()(undo)

@@ -1,5 +1,7 @@
 """The commands of `glassfirm goal` that read what a goal has made."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -7,13 +9,15 @@ from typer import Option
 
 from glassfirm.base.errors import Invalid, NotFound
 from glassfirm.base.text import text_of
-from glassfirm.cli.display import words
+from glassfirm.cli.display import summary, words
+from glassfirm.cli.display.evidence import show_grounds, show_strength
 from glassfirm.cli.display.terminal import DONE, FAILED, brief, err, indented, out
 from glassfirm.cli.options import GoalId, Json, Unproven
 from glassfirm.cli.session.connection import connect
+from glassfirm.cli.session.following import failing_outputs, runs_of
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.client.api import segment
-from glassfirm.records.views import ArtifactView, FileView, Verification
+from glassfirm.records.views import ArtifactView, FileView, GoalView, Verification
 
 Task = Annotated[str | None, Option("--task", metavar="TASK", help="One task, by number or id.")]
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
@@ -48,6 +52,25 @@ async def diff(
 
 
 @asynchronous
+async def evidence(goal: GoalId = None, task: Task = None, as_json: Json = False) -> None:
+    """Show what each result rests on: commands, grounds, tests and surviving faults."""
+    async with connect() as api:
+        view = await api.goal(goal)
+        tasks = [await api.task(task, view.id)] if task else words.top_tasks(view)
+        checks = () if task else view.checks
+        if as_json:
+            return out.json({"tasks": tasks, "checks": checks})
+        runs, outputs = await runs_of(api, view), await failing_outputs(api, view)
+    if not (tasks or checks):
+        return out.say("The goal has no items or checks yet.")
+    for number, each in enumerate(tasks):
+        if number:
+            out.say()
+        summary.show_task(out, each, view.checks, runs)
+    return summary.show_checks(out, checks, outputs, runs)
+
+
+@asynchronous
 async def verify(
     goal: GoalId = None,
     task: Task = None,
@@ -62,14 +85,35 @@ async def verify(
     results = [Verification.model_validate(each) for each in answer]
     if as_json:
         out.json(results)
-    for each in () if as_json else results:
-        status = words.badge("passed" if each.passed else "failed")
-        out.say(status, f"  {brief(each.title)}", (f"  {each.run.seconds:.1f} s", "dim"))
-        said = "" if each.passed else f"\n{each.run.output.rstrip()}\n[exit {each.run.exit_code}]"
-        out.say((indented(f"$ {each.run.command}{said}", 10), "dim"))
+    else:
+        _show_verified(view, results)
     if not results:
         err.say("This goal has no command to run, so nothing was verified.")
     return DONE if results and all(each.passed for each in results) else FAILED
+
+
+def _show_verified(goal: GoalView, results: Sequence[Verification]) -> None:
+    """Each run, with the grounds and the strength that are on record. Those are not tried again."""
+    tasks = {task.id: task for task in goal.tasks}
+    for task_id, of_task in groupby(results, lambda each: each.task_id):
+        task = tasks.get(task_id or "")
+        grounds = {item.id: item.grounds for item in (task.items if task else goal.checks)}
+        for item_id, of_item in groupby(of_task, lambda each: each.run.item_id):
+            for each in of_item:
+                _show_run(each)
+            if grounds.get(item_id):
+                out.say((indented("Its grounds on record:", 10), "dim"))
+                show_grounds(out, grounds[item_id], 10)
+        if task:
+            show_strength(out, task, in_full=True)
+
+
+def _show_run(result: Verification) -> None:
+    ran, status = result.run, words.badge("passed" if result.passed else "failed")
+    mark = words.SEALED if ran.sealed else ""
+    out.say(status, f"  {brief(result.title)}", mark, (f"  {ran.seconds:.1f} s", "dim"))
+    said = "" if result.passed else f"\n{ran.output.rstrip()}\n[exit {ran.exit_code}]"
+    out.say((indented(f"$ {ran.command}{said}", 10), "dim"))
 
 
 @asynchronous

@@ -11,7 +11,7 @@ from glassfirm.cli.display import summary, words
 from glassfirm.cli.display.terminal import brief, indented, out
 from glassfirm.cli.options import GoalId, Json
 from glassfirm.cli.session.connection import connect
-from glassfirm.cli.session.following import acknowledge
+from glassfirm.cli.session.following import acknowledge, runs_of
 from glassfirm.cli.session.signals import asynchronous
 from glassfirm.records.views import TaskView
 
@@ -45,13 +45,14 @@ async def list_tasks(goal: GoalId = None, as_json: Json = False) -> None:
 @app.command()
 @asynchronous
 async def show(task: Task, as_json: Json = False) -> None:
-    """Show a task's items, and its nodes by the names that `skip` and `rework` take."""
+    """Show a task's evidence, and its nodes by the names that `skip` and `rework` take."""
     async with connect() as api:
         view = await api.task(task)
+        if as_json:
+            return out.json(view)
         goal = await api.goal(view.goal_id)
-    if as_json:
-        return out.json(view)
-    summary.show_task(out, view, goal.checks)
+        runs = await runs_of(api, goal)
+    summary.show_task(out, view, goal.checks, runs)
     for text in filter(None, (view.status_reason, view.description)):
         out.say("\n", indented(text, 2))
     if view.graph is None:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Part, brief, styled
-from glassfirm.records import controls, deliveries, goals, items, tasks, training, transcript
+from glassfirm.records import controls, deliveries, goals, items, proof, tasks, training, transcript
 from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView
 
@@ -20,16 +20,23 @@ _GATE = "the engine's last look at a task: every item is met or waived"
 
 
 def narrate(
-    event: Event, goal: GoalView, kinds: Mapping[str, controls.RequestKind], *, plain: bool
+    event: Event,
+    goal: GoalView,
+    kinds: Mapping[str, controls.RequestKind],
+    *,
+    plain: bool,
+    was_checked: bool = False,
 ) -> Text | None:
     """The line for an event, if it has one.
 
     `kinds` are those of the goal's requests, by id.
     `plain` adds what a terminal shows on its board: who is at work, and the spend.
+    `was_checked` says that the event's item has been told as checked.
     """
     task = next((task for task in goal.tasks if task.id == event.task_id), None)
     titles = {item.id: item.title for item in task.items} if task else {}
-    line = _outcome(event, titles) or _made(event) or _decided(event, kinds) or _trouble(event)
+    line = _outcome(event, titles, was_checked) or _proved(event) or _made(event)
+    line = line or _decided(event, kinds) or _trouble(event)
     line = line or _begun(event) or (_routine(event, goal) if plain else None)
     if not line:
         return None
@@ -56,7 +63,7 @@ def _begun(event: Event) -> list[Part] | None:
     return None
 
 
-def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
+def _outcome(event: Event, titles: dict[str, str], was_checked: bool) -> list[Part] | None:
     def item(id: str, verdict: str, status: str) -> list[Part]:
         sign, colour = words.look(status)
         return [(f"{sign} item {id} {verdict}", colour), f"  {brief(titles.get(id, ''))}"]
@@ -68,12 +75,12 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             return ["Staffed: ", ", ".join(node.name for node in graph.nodes)]
         case tasks.TaskAdded(plan=plan):
             return [f"Task {plan.seq}: ", (brief(plan.title), "bold")]
-        case items.ItemsSet(acceptance=acceptance, diff=diff):
-            number = words.counted(len(acceptance.items), "item")
-            return [f"{number} revised" if diff else f"{number} to prove"]
+        case items.ItemsSet() as change:
+            return [_items(change)]
+        case items.ItemChecked(item_id=id, sealed_output=str(output)):
+            return [*item(id, "failed its sealed case", "failed"), *_last_lines(output)]
         case items.ItemChecked(item_id=id, passed=False, output=output):
-            last = [line for line in output.split("\n") if line.strip()][-3:]
-            return [*item(id, "failed", "failed"), *((f"\n{brief(x, 300)}", "dim") for x in last)]
+            return [*item(id, "failed", "failed"), *_last_lines(output)]
         case items.ItemChecked(item_id=id, doubt=doubt, probed=True) if doubt:
             return [*item(id, "needs a judgement", "warning"), _doubt(doubt)]
         case items.ItemChecked(item_id=id, probed=True):
@@ -81,6 +88,8 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
         case items.ItemJudged(passed=passed, title=title, doubt=doubt) if event.task_id is None:
             said = ("◆ check judged", "blue") if passed else ("✗ check judged not met", "red")
             return [said, f"  {brief(title)}", _doubt(doubt)]
+        case items.ItemJudged(item_id=id, passed=True, doubt=doubt) if was_checked:
+            return [*item(id, "is now judged, not checked", "judged"), _doubt(doubt)]
         case items.ItemJudged(item_id=id, passed=passed):
             return item(id, "judged", "judged") if passed else item(id, "judged not met", "failed")
         case items.ItemWaived(item_id=id):
@@ -91,6 +100,41 @@ def _outcome(event: Event, titles: dict[str, str]) -> list[Part] | None:
             return [f"The review scores {review.score}/100"]
         case training.TrialScored(score=score, reason=reason):
             return [(f"{score.agent} scores {score.score}", "bold"), f"  {brief(reason, 200)}"]
+    return None
+
+
+def _items(change: items.ItemsSet) -> str:
+    listed = change.acceptance.items
+    number = words.counted(len(listed), "item")
+    if change.diff:
+        return f"{number} revised"
+    if change.sealed_diff:
+        return "The sealed cases were revised"
+    sealed = sum(item.sealed_command is not None for item in listed)
+    return f"{number} to prove, {sealed} with a sealed case" if sealed else f"{number} to prove"
+
+
+def _last_lines(output: str) -> list[Part]:
+    lines = [line for line in output.split("\n") if line.strip()]
+    return [(f"\n{brief(line, 300)}", "dim") for line in lines[-3:]]
+
+
+def _proved(event: Event) -> list[Part] | None:
+    match event.data:
+        case proof.StrengthMeasured() as found if found.seeded:
+            said = f"Strength: {words.caught(found.caught, found.seeded)}"
+            if not found.weak:
+                return [said]
+            then = "  unless the checks improve, the task's items need a judgement"
+            return [(f"! {said}, which is too few", "yellow"), (then, "dim")]
+        case proof.SurvivorsAnswered(harmless=harmless) if harmless:
+            number = words.counted(len(harmless), "survivor")
+            return [(f"goal-benchmark calls {number} harmless", "dim")]
+        case proof.SealedTriaged(reason="check_defect", summary=summary):
+            return [("↩ the triager disputes a sealed case", "yellow"), f"  {brief(summary, 300)}"]
+        case proof.SealedTriaged(summary=summary, shown=shown):
+            told = "shows the builder a sealed case" if shown else "tells the builder the rule"
+            return [(f"↩ the triager {told}", "yellow"), *_last_lines(summary)]
     return None
 
 

@@ -1,5 +1,7 @@
 """A plan as a person reads it before approving it."""
 
+from glassfirm.cli.display import words
+from glassfirm.cli.display.evidence import show_command
 from glassfirm.cli.display.terminal import Screen, indented
 from glassfirm.records.views import Plan
 
@@ -19,9 +21,13 @@ def show_plan(screen: Screen, plan: Plan) -> None:
             screen.say(f"  {item.id}. {item.title}", (marks, "dim"))
             how = f"$ {item.command}" if item.command else f"Judged: {item.pass_condition}"
             screen.say((indented(how, 5), "cyan" if item.command else "blue"))
+            if item.sealed_command:
+                show_command(screen, item.sealed_command, 5, sealed=True)
         for command in task.setup:
             screen.say(("  setup  ", "dim"), command)
         for file in task.files:
             screen.say(("  check file  ", "dim"), file.path)
+        for file in task.sealed_files:
+            screen.say(("  check file  ", "dim"), file.path, words.SEALED)
         if not task.items:
             screen.say(("  Its items are written when it starts.", "dim"))

@@ -17,7 +17,8 @@ from glassfirm.cli.display.terminal import Part, Screen, brief, styled
 from glassfirm.records import transcript
 from glassfirm.records.controls import Asked, RequestKind
 from glassfirm.records.events import Event
-from glassfirm.records.items import ItemChecked, ItemsSet
+from glassfirm.records.items import ItemChecked, ItemJudged, ItemsSet
+from glassfirm.records.proof import SealedTriaged
 from glassfirm.records.views import GoalView, NodeView, TaskView
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -53,7 +54,8 @@ class Progress:
         self.screen, self._hint = screen, hint
         self._animated = screen.is_terminal and not screen.is_dumb_terminal
         self._active: dict[str, _Activity] = {}
-        self._verdicts: dict[tuple[str | None, str], tuple[bool, bool]] = {}
+        self._verdicts: dict[tuple[str | None, str], str] = {}
+        """How each item was last told, by its task's id and its own."""
         self._kinds: dict[str, RequestKind] = {}
         self.show(goal)
 
@@ -68,7 +70,9 @@ class Progress:
             self._track(event)
         if isinstance(event.data, Asked):
             self._kinds[event.data.id] = event.data.kind
-        line = narrate(event, self.goal, self._kinds, plain=not self._animated)
+        was_checked = self._verdicts.get(_subject(event)) == "checked"
+        plain = not self._animated
+        line = narrate(event, self.goal, self._kinds, plain=plain, was_checked=was_checked)
         if line and self._is_news(event):
             self.screen.prose((f"{event.at.astimezone():%H:%M:%S}  ", "dim"), line)
 
@@ -89,14 +93,18 @@ class Progress:
 
     def _is_news(self, event: Event) -> bool:
         """Whether to print it. An item is checked at every commit, mostly with the same result."""
-        if isinstance(event.data, ItemsSet):
+        data, subject = event.data, _subject(event)
+        if isinstance(data, ItemsSet) and (data.diff or not data.sealed_diff):
             self._verdicts = {k: v for k, v in self._verdicts.items() if k[0] != event.task_id}
-        if not isinstance(event.data, ItemChecked):
-            return True
-        key = (event.task_id, event.data.item_id)
-        before, now = self._verdicts.get(key), (event.data.passed, not event.data.doubt)
-        self._verdicts[key] = now
-        return now != before or not event.data.passed
+        elif isinstance(data, SealedTriaged):
+            self._verdicts |= {(event.task_id, id): "failed" for id in data.item_ids}
+        elif isinstance(data, ItemJudged):
+            self._verdicts[subject] = "in doubt"
+        elif isinstance(data, ItemChecked):
+            before, now = self._verdicts.get(subject), _verdict(data)
+            self._verdicts[subject] = now
+            return now != before or now == "failed"
+        return True
 
     def _track(self, event: Event) -> None:
         # The board is drawn on another thread, so it is handed a new dict each time.
@@ -157,6 +165,8 @@ class Progress:
             sign, colour = words.look(proof := words.proof(item))
             said = "" if proof == "pending" else f"  {proof}"
             yield styled("      ", (sign, colour), f" {brief(item.title)}", (said, colour))
+        if task.proving:
+            yield styled("    ", _sign("running"), f" {words.PROVING[task.proving]}")
         if task.status == "running":
             yield from self._agents(task.id)
 
@@ -172,6 +182,16 @@ class Progress:
                 while thought.plain and start.cell_len + thought.cell_len + 1 >= self.screen.width:
                     thought = thought[1 + len(thought) // 20 :]
                 yield styled(start, ("…" if len(thought) < whole else "", "dim"), thought)
+
+
+def _subject(event: Event) -> tuple[str | None, str]:
+    return event.task_id, getattr(event.data, "item_id", "")
+
+
+def _verdict(checked: ItemChecked) -> str:
+    if checked.passed:
+        return "in doubt" if checked.doubt else "checked"
+    return "failed" if checked.sealed_output is None else "awaits a triager"
 
 
 def _sign(status: str) -> Part:

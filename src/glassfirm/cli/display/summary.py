@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from glassfirm.cli.display import words
 from glassfirm.cli.display.deliveries import show_delivery, show_undo
+from glassfirm.cli.display.evidence import Runs, show_command, show_evidence, show_strength
 from glassfirm.cli.display.terminal import (
     DONE,
     FAILED,
@@ -20,6 +21,7 @@ from glassfirm.records.views import GoalView, GuardView, ItemView, RequestView, 
 
 _MOST_LINES = 20
 _MOST_TESTS = 20
+_EVIDENCE_DEPTH = 6
 _ORDER = ("checked", "judged", "waived", "retired", "failed", "pending")
 
 
@@ -43,15 +45,7 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str], status
     for task in () if goal.training else words.top_tasks(goal):
         screen.say()
         show_task(screen, task, goal.checks)
-    checks = _beyond_items(goal)
-    for heading, listed in (
-        ("Your checks", [check for check in checks if not check.from_goal]),
-        ("Checks from earlier goals", [check for check in checks if check.from_goal]),
-    ):
-        if listed:
-            screen.say((f"\n{heading}", "bold"))
-        for check in listed:
-            _show_item(screen, check, "", outputs.get(check.id, check.note), check.known_failures)
+    show_checks(screen, _beyond_items(goal), outputs)
     _show_account(screen, goal)
     screen.say()
     for label, figures in _figures(goal):
@@ -67,15 +61,45 @@ def show_goal(screen: Screen, goal: GoalView, outputs: Mapping[str, str], status
         show_request(screen, request)
 
 
-def show_task(screen: Screen, task: TaskView, checks: Sequence[GuardView]) -> None:
-    """Print a task's items. `checks` are the goal's, which have the known failures."""
+def show_task(
+    screen: Screen, task: TaskView, checks: Sequence[GuardView], runs: Runs | None = None
+) -> None:
+    """Print a task's items, and with `runs` all their evidence.
+
+    `checks` are the goal's, which have the known failures.
+    """
     known = {check.command: check.known_failures for check in checks}
     screen.say((f"Task {task.seq}: {brief(task.title)}  ", "bold"), words.badge(task.status))
+    owner = task.parent_task_id or task.id
     width = max((len(item.id) for item in task.items), default=0)
     for item in task.items:
         _show_item(
             screen, item, f"{item.id:{width}}  ", item.note, known.get(item.command or "", ())
         )
+        if runs is not None:
+            show_evidence(screen, item, runs.get((owner, item.id), ()), _EVIDENCE_DEPTH)
+    show_strength(screen, task, in_full=runs is not None)
+    if task.proving:
+        screen.say((f"  ● {words.PROVING[task.proving]}", "cyan"))
+
+
+def show_checks(
+    screen: Screen,
+    checks: Sequence[GuardView],
+    outputs: Mapping[str, str],
+    runs: Runs | None = None,
+) -> None:
+    """Print checks of the whole goal, and with `runs` all their evidence."""
+    for heading, listed in (
+        ("Your checks", [check for check in checks if not check.from_goal]),
+        ("Checks from earlier goals", [check for check in checks if check.from_goal]),
+    ):
+        if listed:
+            screen.say((f"\n{heading}", "bold"))
+        for check in listed:
+            _show_item(screen, check, "", outputs.get(check.id, check.note), check.known_failures)
+            if runs is not None:
+                show_evidence(screen, check, runs.get((None, check.id), ()), _EVIDENCE_DEPTH)
 
 
 def show_request(screen: Screen, request: RequestView) -> None:
@@ -125,16 +149,23 @@ def _show_item(
     if len(known) > _MOST_TESTS:
         rest = f"and {len(known) - _MOST_TESTS:,} more, which `goal check list --json` names"
         screen.say((margin + rest, "dim"))
-    if proof == "judged" and item.command:
+    if item.command and (proof == "judged" or (proof == "pending" and item.doubt)):
         screen.prose(margin, (brief(words.in_doubt(item.doubt), 300), "dim"))
         note = note and f"The judge: {note}"
     if proof == "failed" and note:
-        lines = note.strip().split("\n")
-        if len(lines) > _MOST_LINES:
-            lines = ["…", *lines[-_MOST_LINES:]]
-        screen.say((indented("\n".join(lines), len(margin)), "dim"))
+        _show_output(screen, note, len(margin))
+        if item.sealed_command and item.sealed_output is not None:
+            show_command(screen, item.sealed_command, len(margin), sealed=True)
+            _show_output(screen, item.sealed_output, len(margin))
     elif proof in ("judged", "waived") and note:
         screen.prose(margin, (brief(note, 200), "dim"))
+
+
+def _show_output(screen: Screen, output: str, depth: int) -> None:
+    lines = output.strip().split("\n")
+    if len(lines) > _MOST_LINES:
+        lines = ["…", *lines[-_MOST_LINES:]]
+    screen.say((indented("\n".join(lines), depth), "dim"))
 
 
 def _figures(goal: GoalView) -> Iterator[tuple[str, str]]:

@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from rich.text import Text
 
-from glassfirm.cli.display.terminal import styled
+from glassfirm.cli.display.terminal import Part, styled
 from glassfirm.records.controls import RequestKind
+from glassfirm.records.proof import ProvingJob
 from glassfirm.records.usage import Budget, Usage
 from glassfirm.records.views import GoalView, GuardView, ItemView, TaskView
 
@@ -15,12 +16,22 @@ SCRIPTED = "A script plays the model. The engine and the checks are real."
 STANDING = ("network", "command", "tool")
 """The kinds of request that can be settled for a whole goal or company."""
 
+SEALED: Part = ("  (sealed)", "magenta")
+"""Follows whatever no builder may see."""
+
+PROVING: dict[ProvingJob, str] = {
+    "triage": "A triager looks at the sealed case that fails",
+    "reseal": "goal-benchmark revises a sealed case",
+    "seed": "Seeding faults in the changes, to see which the checks catch",
+    "survivors": "goal-benchmark looks at the faults that survived",
+}
+
 _MARKS = {
-    ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved"),
+    ("✓", "green"): ("completed", "success", "checked", "passed", "ok", "approved", "holds"),
     ("◆", "blue"): ("judged",),
     ("~", "magenta"): ("waived", "skipped", "retired"),
-    ("✗", "red"): ("failed", "fail", "problem", "broken", "rejected"),
-    ("!", "yellow"): ("blocked", "warning"),
+    ("✗", "red"): ("failed", "fail", "problem", "broken", "rejected", "fails"),
+    ("!", "yellow"): ("blocked", "warning", "doubt"),
     ("‖", "yellow"): ("paused", "stopping", "stopped", "cancelled", "waiting"),
     ("●", "cyan"): ("running", "planning"),
 }
@@ -57,6 +68,10 @@ def proof(item: ItemView | GuardView) -> str:
 def in_doubt(doubt: str | None) -> str:
     """Why something that has a command needs a judge all the same."""
     return f"Its command passed, but that alone is no proof. {doubt or ''}".strip()
+
+
+def caught(caught: int, seeded: int) -> str:
+    return f"caught {caught} of {counted(seeded, 'seeded fault')}"
 
 
 def top_tasks(goal: GoalView) -> list[TaskView]:

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from glassfirm.cli.display import summary, ways_on, words
+from glassfirm.cli.display import evidence, summary, ways_on, words
 from glassfirm.cli.display.progress import Progress
 from glassfirm.cli.display.terminal import Screen, brief, err, out
 from glassfirm.cli.session.asking import ask
 from glassfirm.cli.session.signals import absorb_interruption
 from glassfirm.client.api import Api
 from glassfirm.client.goals import AT_WORK, stop, until
+from glassfirm.records.events import Event
 from glassfirm.records.views import GoalView, RequestView
 
 Settle = Callable[[Api, Screen, RequestView], Awaitable[None]]
@@ -117,10 +118,19 @@ def introduce(
 
 
 async def show(api: Api, goal: GoalView, screen: Screen) -> None:
+    summary.show_goal(screen, goal, await failing_outputs(api, goal), status_of(goal))
+
+
+async def failing_outputs(api: Api, goal: GoalView) -> dict[str, str]:
+    """What the goal's failing checks printed, by id."""
     failing = any(check.status == "failed" for check in goal.checks)
     runs = await api.call("GET", f"/goals/{goal.id}/events", type="goal.guards") if failing else []
-    outputs = runs[-1]["data"]["failing"] if runs else {}
-    summary.show_goal(screen, goal, outputs, status_of(goal))
+    return runs[-1]["data"]["failing"] if runs else {}
+
+
+async def runs_of(api: Api, goal: GoalView) -> evidence.Runs:
+    path = f"/goals/{goal.id}/events"
+    return evidence.last_runs(await api.every(Event, path, type="check.ran", untilSeq=goal.seq))
 
 
 async def circumstances_of(api: Api, goal: GoalView) -> ways_on.Circumstances:

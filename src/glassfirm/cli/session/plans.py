@@ -23,11 +23,12 @@ _GUIDE = """\
 # An item that you change becomes your own, and no agent can alter it.
 #
 # task  seq, title, description, dependsOn (other tasks' seq), acceptanceMode (itemized or
-#       holistic), items, setup (commands that run before any check), files
-# item  id (optional), title, method, passCondition, command, guard, node
+#       holistic), items, setup (commands that run before any check), files, sealedFiles
+# item  id (optional), title, method, passCondition, command, sealedCommand, guard, node
 #       A command must fail before the work and exit with 0 after it; with `guard: true` it passes
 #       from the start. An item without a command is judged by a model.
-# file  path and content. Commands find it at $CHECKS/path.
+#       A sealedCommand is the same test with other inputs, and no builder sees it.
+# file  path and content. Commands find it at $CHECKS/path; only sealed ones find sealedFiles.
 #
 # Put a value in single quotes if it holds ": " or " #", or begins with a sign such as ! or [.
 

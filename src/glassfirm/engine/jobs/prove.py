@@ -24,7 +24,7 @@ async def prove(
     task, claims = context.task, []
     for state in task.items_now:
         item, known = state.item, state.check
-        probe = item.id in (ids if probed is None else probed)
+        probe = probed is None or item.id in probed or task.items[item.id].fails_a_ground
         settled = known and (known.probed or not known.passed or not probe)
         if item.id in ids and item.command and task.acceptance and not settled:
             check = as_check(item, task.acceptance)

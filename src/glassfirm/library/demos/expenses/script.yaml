@@ -75,9 +75,9 @@ agents:
               | | The command |
               |---|---|
               | R1 | prints each category's total, the largest first, then `Total`. Refunds are negative. |
-              | R2 | counts only one month with `--month`. A month with no expenses totals 0.00. |
-              | R3 | reads a spreadsheet's export as it is: any order and case of columns, `1,200.50`, empty rows. |
-              | R4 | names every bad row by its line, prints no report, and exits with 1. |
+              | R2 | reads a spreadsheet's export as it is: any order and case of columns, `1,200.50`, empty rows. |
+              | R3 | names every bad row by its line, prints no report, and exits with 1. |
+              | R4 | counts only one month of one year with `--month`. A month with no expenses totals 0.00. |
         - {name: finish, arguments: {status: success, summary: "Four requirements, each of which a command can show."}}
 
   sdd-planning:
@@ -98,9 +98,20 @@ agents:
         - {name: finish, arguments: {status: success, summary: "Read, report and main, with Decimal for money."}}
 
   goal-benchmark:
+    # It is called again if seeded faults survive. How many are tried depends on the machine's speed.
+    - when: {brief: ["These 1 survived", "(-pair[1], pair[1])"]}
+      thinking: This fault only changes the order of categories with equal totals, which R1 leaves open.
+      calls:
+        - name: submit_acceptance
+          arguments:
+            items: []
+            harmless: [{survivor: 1, why: The requirements leave the order of equal totals open.}]
+    - when: {brief: Faults that your checks let pass}
+      calls: [{name: submit_acceptance, arguments: {items: []}}]
+
     - thinking: >-
-        Each check will run the program on a file of its own and compare what it prints. The figures
-        differ from check to check, so only real arithmetic can pass them all.
+        Each check will run the program on a file of its own and compare what it prints. Each also gets
+        a sealed twin with other inputs, so that code fitted to what the coder can see will not pass.
       calls:
         - name: submit_acceptance
           arguments:
@@ -110,21 +121,25 @@ agents:
                 method: Run it on five expenses, with a refund and an amount too large for a float.
                 passCondition: It prints each category's exact total, the largest first, then the grand total.
                 command: python3 "$CHECKS/totals.py"
-              - id: month
-                title: One month at a time
-                method: Ask for March 2025 among its neighbours, for an empty month, and for month 13.
-                passCondition: Only March 2025 counts, the empty month totals 0.00, and month 13 is refused.
-                command: python3 "$CHECKS/month.py"
+                sealedCommand: python3 "$CHECKS/totals_sealed.py"
               - id: export
                 title: Reads a spreadsheet's export as it is
                 method: Run it on a file as Excel saves "CSV UTF-8", with other columns and an empty row.
                 passCondition: The totals are those of the same expenses in a plain file.
                 command: python3 "$CHECKS/export.py"
+                sealedCommand: python3 "$CHECKS/export_sealed.py"
               - id: mistakes
                 title: Names every bad row, and prints no total
                 method: Run it on a file with four kinds of mistake, and on a file that does not exist.
                 passCondition: It exits with 1, names each bad line or the file, and shows no report or traceback.
                 command: python3 "$CHECKS/mistakes.py"
+                sealedCommand: python3 "$CHECKS/mistakes_sealed.py"
+              - id: month
+                title: One month at a time
+                method: Ask for a month among its neighbours, for an empty month, and for month 13.
+                passCondition: Only that month of that year counts, the empty month totals 0.00, and month 13 is refused.
+                command: python3 "$CHECKS/month.py"
+                sealedCommand: python3 "$CHECKS/month_sealed.py"
             files:
               - path: trial.py
                 content: |
@@ -175,7 +190,7 @@ agents:
                 content: |
                   from trial import run_on, same, table
 
-                  days = ["2024-03-15", "2025-02-28", "2025-03-01", "2025-03-31", "2025-04-01"]
+                  days = ["2025-01-15", "2025-02-28", "2025-03-01", "2025-03-31", "2025-04-01"]
                   rows = ["date,category,amount", *(f"{day},Taxi,{2**n}" for n, day in enumerate(days))]
                   same("March", table(run_on(rows, "--month", "2025-03")), ["Taxi 12.00", "Total 12.00"])
                   same("an empty month", table(run_on(rows, "--month", "2025-07")), ["Total 0.00"])
@@ -212,6 +227,36 @@ agents:
                   for ran in (bad, absent):
                       same("exit status and report", (ran.returncode, ran.stdout), (1, ""))
                       same("traceback", "Traceback" in ran.stderr, False)
+              - path: totals_sealed.py
+                sealed: true
+                content: |
+                  from trial import run_on, same, table
+
+                  rows = ["date,category,amount", "2026-01-05,Fuel,7.05", "2026-01-06,Rent,950", "2026-01-09,Fuel,-9"]
+                  same("totals", table(run_on(rows)), ["Rent 950.00", "Fuel -1.95", "Total 948.05"])
+              - path: export_sealed.py
+                sealed: true
+                content: |
+                  from trial import run_on, same, table
+
+                  rows = ["AMOUNT,CATEGORY,DATE", ",,", '"12,345.60",Büro,2026-02-02']
+                  same("totals", table(run_on(rows, encoding="utf-8-sig")), ["Büro 12,345.60", "Total 12,345.60"])
+              - path: mistakes_sealed.py
+                sealed: true
+                content: |
+                  import re
+
+                  from trial import run_on, same
+
+                  bad = run_on(["date,category,amount", "2026-01-05,Fuel,7", "2026-01-06,Fuel,NaN", "soon,Rent,950"])
+                  same("status and bad lines", (bad.returncode, re.findall(r"line (\d+):", bad.stderr)), (1, ["3", "4"]))
+              - path: month_sealed.py
+                sealed: true
+                content: |
+                  from trial import run_on, same, table
+
+                  rows = ["date,category,amount", "2023-11-20,Ferry,40", "2024-11-20,Ferry,17", "2024-12-01,Ferry,9"]
+                  same("November", table(run_on(rows, "--month", "2024-11")), ["Ferry 17.00", "Total 17.00"])
 
   planner-validator:
     - thinking: R1 to R4 each have an item, and each item runs the program instead of looking at its text.
@@ -227,7 +272,7 @@ agents:
               arguments:
                 path: expenses.py
                 content: |
-                  """Print the total of each category in a CSV file of expenses."""
+                  """Add up a CSV file of expenses by category."""
 
                   import argparse
                   import csv
@@ -301,33 +346,6 @@ agents:
         - calls:
             - {name: finish, arguments: {status: success, summary: It prints exact totals by category.}}
 
-        - text: Now the month. argparse can refuse a bad one before any file is read.
-          calls:
-            - name: edit_file
-              arguments:
-                path: expenses.py
-                old: |
-                  def main():
-                new: |
-                  def month(text):
-                      return date.fromisoformat(f"{text}-01")
-
-
-                  def main():
-            - name: edit_file
-              arguments:
-                path: expenses.py
-                old: "    options = parser.parse_args()"
-                new: |2-
-                      parser.add_argument("--month", type=month, metavar="YYYY-MM", help="only this month")
-                      options = parser.parse_args()
-            - name: edit_file
-              arguments:
-                path: expenses.py
-                old: "    print(report(expenses))"
-                new: "    print(report(each for each in expenses if options.month in (None, each.day.replace(day=1))))"
-            - {name: finish, arguments: {status: success, summary: "--month counts one month."}}
-
         - text: Exports have capitals in the header, padded cells, empty rows and commas in amounts.
           calls:
             - name: edit_file
@@ -362,6 +380,21 @@ agents:
                 failReason: impl_bug
                 summary: The export check finds no date column, but the same header works when I type it. I cannot see why.
 
+    - when: {brief: sealed_case_failed}
+      thinking: I cannot see the case, but the rule is clear. My filter has to compare the year too.
+      calls:
+        - name: edit_file
+          arguments:
+            path: expenses.py
+            old: not options.month or each.day.month == options.month.month
+            new: options.month in (None, each.day.replace(day=1))
+        - name: finish
+          arguments:
+            status: success
+            summary: >-
+              expenses.py prints exact totals by category, for all time or for one month of one year.
+              It reads a spreadsheet's export, and names each bad row by its line.
+
     - when: {brief: byte order mark}
       replies:
         - thinking: So the first name is not what it looks like. utf-8-sig drops the mark, and reads plain files too.
@@ -375,7 +408,7 @@ agents:
                       with open(path, encoding="utf-8-sig", newline="") as file:
             - {name: finish, arguments: {status: success, summary: "It reads exports, with or without a byte order mark."}}
 
-        - text: Last, mistakes. Dropping every comma would turn 12,50 into 1250, so amounts get a strict form.
+        - text: Next, mistakes. Dropping every comma would turn 12,50 into 1250, so amounts get a strict form.
           calls:
             - name: edit_file
               arguments:
@@ -432,6 +465,33 @@ agents:
                           sys.exit(f"Cannot read {options.file}: {error.strerror}")
                       except (ValueError, csv.Error) as error:
                           sys.exit(
+            - {name: finish, arguments: {status: success, summary: "Bad rows are named by line, and stop the report."}}
+
+        - text: Last, the month. argparse can refuse a bad one before any file is read.
+          calls:
+            - name: edit_file
+              arguments:
+                path: expenses.py
+                old: |
+                  def main():
+                new: |
+                  def month(text):
+                      return date.fromisoformat(f"{text}-01")
+
+
+                  def main():
+            - name: edit_file
+              arguments:
+                path: expenses.py
+                old: "    options = parser.parse_args()"
+                new: |2-
+                      parser.add_argument("--month", type=month, metavar="YYYY-MM", help="only this month")
+                      options = parser.parse_args()
+            - name: edit_file
+              arguments:
+                path: expenses.py
+                old: "    print(report(expenses))"
+                new: "    print(report(each for each in expenses if not options.month or each.day.month == options.month.month))"
             - name: write_file
               arguments:
                 path: README.md
@@ -446,9 +506,22 @@ agents:
                   The file is UTF-8, with the columns `date` (2025-03-31), `category` and `amount`
                   (1,200.50; a refund is negative), in any order. If a row has a mistake, it names the
                   line, prints no report and exits with 1.
-            - {name: finish, arguments: {status: success, summary: "Bad rows are named by line, and stop the report."}}
+            - {name: finish, arguments: {status: success, summary: "--month counts one month."}}
 
   validator-triager:
+    - when: {brief: Sealed cases that fail}
+      thinking: >-
+        The sealed file has the same month in two years, and both were counted. The case is right.
+        The coder gets the rule, and none of the case's values.
+      calls:
+        - name: finish
+          arguments:
+            status: fail
+            failReason: impl_bug
+            summary: >-
+              R4 asks for one month of one year. The filter in main compares only the month's number,
+              so it counts that month of every year.
+
     - thinking: >-
         Only the first column goes missing, and only from the check's file. Whatever is wrong comes
         before the D of Date. I will look at the bytes that such an export starts with.

@@ -17,7 +17,7 @@ agents:
       calls:
         - name: submit_tasks
           arguments:
-            analysis: One page with five rules, built and proven one rule at a time.
+            analysis: One page whose rules are built and proven a few at a time.
             tasks:
               - seq: 1
                 title: Build the snake game
@@ -40,40 +40,46 @@ agents:
           arguments: {template: validator, rationale: This department reviews the finished game.}
 
   goal-benchmark:
+    # It is called again if seeded faults survive. How many are tried depends on the machine's speed.
+    - when: {brief: ["These 1 survived", "?? snake[1]"]}
+      calls:
+        - name: submit_acceptance
+          arguments:
+            items: []
+            harmless: [{survivor: 1, why: "It only moves the food once the snake fills the board, when no cell is free."}]
+    - when: {brief: Faults that your checks let pass}
+      calls: [{name: submit_acceptance, arguments: {items: []}}]
+
     - thinking: >-
         Only playing proves a game. Each check will press real keys in Chromium and measure what is
-        drawn. A stopped clock and seeded dice make every run the same.
+        drawn. A stopped clock and seeded dice make every run the same. Steering is easy to fit to a list
+        of keys, so it gets a sealed twin with other keys.
       calls:
         - name: submit_acceptance
           arguments:
             items:
-              - id: starts
-                title: The game starts
+              - id: moving
+                title: The snake starts, and the arrow keys steer
                 method: >-
                   Open index.html, which draws #head, #body (a line from the head) and #food in the SVG #board,
-                  one unit to a cell. Wait, then press Space.
-                passCondition: The snake waits, three cells long. After Space it moves right, a cell every 140 ms.
-                command: browser-check "$CHECKS/starts.py"
-              - id: arrows
-                title: The arrow keys steer
-                method: Press each arrow, then the one opposite to the heading, then two within one step.
-                passCondition: The head follows each arrow, never reverses, and takes two quick turns in order.
-                command: browser-check "$CHECKS/arrows.py"
+                  one unit to a cell. Press Space, each arrow, the one opposite to the heading, and two at once.
+                passCondition: >-
+                  The snake waits, three cells long. After Space it moves right, a cell every 140 ms. It follows
+                  each arrow, never reverses, and takes two quick turns in order.
+                command: browser-check "$CHECKS/moving.py"
+                sealedCommand: browser-check "$CHECKS/moving_sealed.py"
               - id: eating
                 title: Eating scores
-                method: "Steer to the food four times, wherever it appears, and read #score."
+                method: "Steer to the food twice, wherever it appears, and read #score."
                 passCondition: Each meal adds one point and one cell, and new food appears elsewhere.
                 command: browser-check "$CHECKS/eating.py"
-              - id: collision
-                title: A collision ends the game
-                method: Run into a wall. In a new game, grow and turn into the snake's own body.
-                passCondition: Both show "Game over", and the snake moves no more.
-                command: browser-check "$CHECKS/collision.py"
-              - id: restart
-                title: The game restarts
-                method: Score and lose, then press Space. Lose again, then click "Play again".
-                passCondition: "Each time a new snake moves, with no points. #best keeps the best score."
-                command: browser-check "$CHECKS/restart.py"
+              - id: ending
+                title: A collision ends the game, and it restarts
+                method: Grow and turn into the snake's own body, then press Space. Run into a wall, then click "Play again".
+                passCondition: >-
+                  Both show "Game over", and the snake moves no more. Each time a new snake starts, with no
+                  points. #best keeps the best score.
+                command: browser-check "$CHECKS/ending.py"
             files:
               - path: player.py
                 content: |
@@ -130,7 +136,7 @@ agents:
                           return int(self.page.inner_text(f"#{id}"))
 
                       def over(self):
-                          return self.page.get_by_text("Game over").is_visible()
+                          return self.page.get_by_text("Game over", exact=True).is_visible()
 
                       def wait(self, steps=1):
                           """How far the head moves meanwhile."""
@@ -161,32 +167,39 @@ agents:
                               if way != self.way:
                                   self.press(way)
                                   self.way = way
-                              self.page.clock.run_for(STEP_MS)
+                              dx, dy = WAYS[way]
+                              straight = max(dx * (food[0] - x) + dy * (food[1] - y), 1)
+                              clear = not any((x + n * dx, y + n * dy) in rest for n in range(1, straight + 1))
+                              self.page.clock.run_for((straight if clear else 1) * STEP_MS)
                           raise AssertionError(f"the snake never reached the food at {food}")
-              - path: starts.py
+              - path: moving.py
                 content: |
-                  from player import Player, same
+                  from player import WAYS, Player, same
 
                   you = Player(page, url)
                   same("cells of snake", you.length(), 3)
                   same("movement before the start", you.wait(5), (0, 0))
-                  screenshot("waiting")
                   you.press("Space")
                   same("movement in four steps", you.wait(4), (4, 0))
                   same("the Play button shows", page.get_by_role("button").is_visible(), False)
-              - path: arrows.py
+                  for way in ("Up", "Left", "Down", "Right"):
+                      same(f"movement after {way}", you.go(way), WAYS[way])
+                  same("movement after Left, while heading right", you.go("Left"), WAYS["Right"])
+                  you.press("Up")
+                  you.press("Left")
+                  same("two quick turns", [you.wait(), you.wait()], [WAYS["Up"], WAYS["Left"]])
+              - path: moving_sealed.py
+                sealed: true
                 content: |
                   from player import WAYS, Player, same
 
                   you = Player(page, url)
                   you.press("Space")
-                  for way in ("Up", "Left", "Down", "Right"):
-                      same(f"movement after {way}", you.go(way), WAYS[way])
-                      you.wait()
-                  same("movement after Left, while heading right", you.go("Left"), WAYS["Right"])
-                  you.press("Up")
+                  same("movement after Down", you.go("Down"), WAYS["Down"])
+                  same("movement after Up, while heading down", you.go("Up"), WAYS["Down"])
                   you.press("Left")
-                  same("two quick turns", [you.wait(), you.wait()], [WAYS["Up"], WAYS["Left"]])
+                  you.press("Right")
+                  same("a turn, and at once its opposite", you.wait(2), (-2, 0))
               - path: eating.py
                 content: |
                   from player import Player, same
@@ -194,24 +207,23 @@ agents:
                   you = Player(page, url)
                   same("score at the start", you.number("score"), 0)
                   you.press("Space")
-                  for meal in range(1, 5):
+                  for meal in (1, 2):
                       you.eat()
                       same(f"score and length after meal {meal}", (you.number("score"), you.length()), (meal, 3 + meal))
-                      assert you.cell("food") != you.cell(), "the food stayed where it was eaten"
-              - path: collision.py
+                      assert you.cell("food") not in you.body(), "the new food lies on the snake"
+              - path: ending.py
                 content: |
                   from player import CELLS, Player, same
 
                   you = Player(page, url)
-                  you.press("Space")
-                  you.wait(CELLS - 1 - you.cell()[0])
-                  same("game over beside the wall", you.over(), False)
-                  you.wait()
-                  same("game over in the wall", you.over(), True)
-                  same("movement afterwards", you.wait(3), (0, 0))
-                  screenshot("wall")
+                  home = you.cell()
 
-                  you.open()
+
+                  def starts_again(how):
+                      now = you.over(), you.cell(), you.length(), you.number("score"), you.number("best")
+                      same(f"game over, head, length, score and best after {how}", now, (False, home, 3, 0, 2))
+
+
                   you.press("Space")
                   you.eat()
                   you.eat()
@@ -226,28 +238,17 @@ agents:
                       if not you.over():
                           you.go(way)
                   same("game over in its own body", you.over(), True)
-              - path: restart.py
-                content: |
-                  from player import CELLS, Player, same
-
-                  you = Player(page, url)
-                  home = you.cell()
-                  you.press("Space")
-                  you.eat()
-                  you.eat()
-                  you.wait(CELLS)
-                  best = you.number("score")
-                  same("game over", you.over(), True)
                   screenshot("lost")
+                  you.press("Space")
+                  starts_again("Space")
 
-                  again = page.get_by_role("button", name="Play again")
-                  for how, restart in {"Space": lambda: you.press("Space"), "a click": again.click}.items():
-                      you.wait(CELLS)
-                      restart()
-                      now = you.over(), you.cell(), you.length(), you.number("score")
-                      same(f"game over, head, length and score after {how}", now, (False, home, 3, 0))
-                      same("best score", you.number("best"), best)
-                      same("movement in two steps", you.wait(2), (2, 0))
+                  you.press("Up")
+                  you.wait(home[1])
+                  same("game over beside the wall", you.over(), False)
+                  same("movement into the wall, and game over", (you.wait(3), you.over()), ((0, 0), True))
+                  page.get_by_role("button", name="Play again").click()
+                  starts_again("a click")
+                  same("movement in two steps", you.wait(2), (2, 0))
 
   org-coder:
     - text: First the board, and a snake that sets off when you say so.
@@ -371,7 +372,6 @@ agents:
               });
               $("button").addEventListener("click", start);
               reset();
-        - {name: finish, arguments: {status: success, summary: "The snake waits, and sets off on Space."}}
 
     - text: Now steering. Turns wait in a queue, so that two quick keys both count.
       calls:
@@ -492,7 +492,6 @@ agents:
 
               function draw() {
                 $("#field").className = state;
-        - {name: finish, arguments: {status: success, summary: A wall or the snake's own body ends the game.}}
 
     - text: Last, another go. The best score lives in memory, since a sandboxed frame has no storage.
       calls:
@@ -532,4 +531,4 @@ agents:
         - name: submit_review
           arguments:
             score: 93
-            comments: All five rules were proven by playing in Chromium. It needs a keyboard; touch would be a next goal.
+            comments: Every rule was proven by playing in Chromium. It needs a keyboard; touch would be a next goal.
