@@ -80,7 +80,7 @@ def quick_task(goal: GoalState, note: str) -> Draft:
     whole = [goal.request.title if rest or len(first) > 200 else "", goal.request.description, note]
     plan = TaskPlan(
         seq=goal.last_task_seq + 1,
-        title=first[:200].strip(),
+        title=first.strip() if len(first) <= 200 else f"{first[:199]}…",
         description="\n\n".join(filter(None, whole)),
     )
     own = [check for check in goal.guards if check.from_goal is None]

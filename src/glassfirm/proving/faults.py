@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from glassfirm.acceptance import strength
+from glassfirm.acceptance import document, strength
+from glassfirm.acceptance.changes import changes_to_read
 from glassfirm.acceptance.submission import Harmless, Submission, amending, take
 from glassfirm.base.errors import Invalid
 from glassfirm.engine.attempt.run import attempt_for, run_attempt
@@ -39,7 +40,12 @@ async def survivors(context: GoalContext) -> list[Draft]:
         result = await tool.run(whole.model_copy(update={"assumptions": assumptions}))
         return replace(result, drafts=(*result.drafts, answered))
 
-    outcome = await run_attempt(attempt, "survivors", [replace(tool, run=submit)])
+    repository = (await context.workspace()).repository
+    facts = {
+        "checks": f"{document.render(before)}\n{document.render_sealed(before)}",
+        "diff": await changes_to_read(repository, task.merged, task.commit),
+    }
+    outcome = await run_attempt(attempt, "survivors", [replace(tool, run=submit)], **facts)
     if outcome.verdict:
         return outcome.drafts()
     return [*outcome.drafts(), context.draft(SurvivorsAnswered())]
