@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tests.cast import ADD, CODER, DONE, cast, fail, item, items, resolve, tasks, write
 from tests.model_server import Reply, call
+from tests.proving.doubling import PLUS_TWO, RIGHT, twins
 from tests.runtime.scenes import git
 
 UNKNOWN = "outcome is unknown"
@@ -46,6 +47,22 @@ def steps(*answers):
 _ADDS, _SUBTRACTS = steps(write("add.py", ADD), command(), DONE), steps(write("sub.py", SUB), DONE)
 _ALLOWED = (command(network=True), write("add.py", ADD), DONE)
 _QUICK = {"graph": None, "quick": True, "checks": CHECKS[:1]}
+_NOTES = {"notes.txt": "Mine\nTo do\n", "docs/old.md": "Old\n"}
+_WIDE = [
+    call("edit_file", path="notes.txt", old="To do", new="Done"),
+    write("docs/new.md", "New\n"),
+    write("data/deep/rows.csv", "1,2\n"),
+    write("add.py", ADD),
+]
+_UNTESTED = "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n"
+
+
+def _doubles(request):
+    """It fails its sealed case until a triager has spoken. Then some seeded faults survive."""
+    code = RIGHT + _UNTESTED if "A sealed case fails" in request.brief else PLUS_TWO
+    return steps(write("double.py", code), DONE)(request)
+
+
 KINDS = {
     "Pair": ({"graph": CODER}, [_ADDS, _SUBTRACTS]),
     "Planned": ({"graph": None, "planCompany": True}, [_ADDS]),
@@ -53,6 +70,8 @@ KINDS = {
     "Asking": (_QUICK, [steps(call("ask_human", question="Which?"), *_ALLOWED)]),
     "Hopeless": (_QUICK, [steps(command(), fail("impl_bug"))]),
     "Whole": ({"graph": CODER}, [steps(*_ALLOWED), _SUBTRACTS]),
+    "Wide": (_QUICK | {"files": _NOTES}, [steps(*_WIDE, DONE)]),
+    "Sealed": ({"graph": CODER, "quick": True}, [_doubles]),
 }
 """By title: the goal's fields, and the builder of each of its tasks."""
 
@@ -64,7 +83,7 @@ class CrashModel:
         self.delay, self.given = delay, defaultdict(list)
         self._cast = cast(
             task_planning=lambda r: tasks(*["Write add.py", "Write sub.py"][: len(_builders(r))]),
-            goal_benchmark=lambda r: items(item("It computes", CHECKS[_number(r)])),
+            goal_benchmark=_items,
             org_coder=lambda r: _builders(r)[_number(r)](r),
             org_validator=DONE,
         )
@@ -78,6 +97,12 @@ class CrashModel:
         return Reply(calls=calls, delay=self.delay)
 
 
+def _items(request):
+    if _builders(request) == [_doubles]:
+        return twins()
+    return items(item("It computes", CHECKS[_number(request)]))
+
+
 def _builders(request):
     return KINDS[re.search(r"# Goal\n(.*)", request.brief)[1]][1]
 
@@ -89,7 +114,9 @@ def _number(request):
 def outcome(goal):
     """All that a crash must not change."""
     view, attempts = goal.view(), goal.firm.get(f"{goal.path}/attempts")
-    files = sorted(path for path in goal.folder.rglob("*") if path.suffix != ".ran")
+    files = sorted(
+        path for path in goal.folder.rglob("*") if path.is_file() and path.suffix != ".ran"
+    )
     return {
         "status": (view["status"], view["round"], view["score"]),
         "tasks": [
@@ -97,7 +124,7 @@ def outcome(goal):
             for task in view["tasks"]
         ],
         "attempts": Counter((attempt["agent"], attempt["status"]) for attempt in attempts),
-        "files": {path.name: path.read_text() for path in files},
+        "files": {str(path.relative_to(goal.folder)): path.read_text() for path in files},
     }
 
 

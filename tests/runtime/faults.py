@@ -3,10 +3,12 @@
 A ledger names the points that have had their kill, so that every life gets a little further.
 """
 
+import asyncio
 import os
 import re
 import signal
 import threading
+from itertools import count
 
 from glassfirm.agents.loop import CUT_OFF
 from glassfirm.delivery import writing
@@ -78,11 +80,25 @@ def spoil(kind, how):
         match how:
             case "parks":
                 raise Parked
+            case "hangs":
+                await asyncio.Event().wait()
             case "fails":
                 raise ZeroDivisionError("It was meant to")
         return []
 
     (JOBS.of_goals if kind in JOBS.of_goals else JOBS.of_companies)[kind] = job
+
+
+def die_at_file(number):
+    """Kill this process once it has written or removed so many files in people's folders."""
+    put, files = writing._put, count(1)
+
+    def counted(*arguments):
+        put(*arguments)
+        if next(files) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    writing._put = counted
 
 
 def poison():

@@ -293,6 +293,8 @@ def apply(run):
 
 def deliver(run):
     problem = run.pick("delivery", None, "A file has changed.")
+    if run.fails("concern") and not run.ask("delivery", run.goal.deliveries.refusals).approve:
+        problem = "It was not confirmed."
     delivery = goals.Delivery(commit=run.goal.commit, folder="", problem=problem)
     return [Draft(goals.Delivered(delivery=delivery))]
 

@@ -4,7 +4,7 @@ import random
 from contextlib import suppress
 
 from glassfirm.base.errors import GlassfirmError
-from glassfirm.records import companies, goals, schedules, training
+from glassfirm.records import companies, deliveries, goals, schedules, training
 from glassfirm.records.controls import Answered
 from glassfirm.records.events import CompanyDraft, Draft
 from glassfirm.records.items import OwnCheck
@@ -134,6 +134,7 @@ class Simulation(World):
         acts = [
             *((control,) for control in controls.GOAL_CONTROLS.values()),
             (controls.resume_corrected,) if goal.snapshot and not goal.training else (_nothing,),
+            (_undo,),
             (corrections.add_check, OwnCheck(command="added")),
             *((corrections.edit_check, id, f"edited {len(self.log)}", None) for id in own),
             *((corrections.drop_check, id) for id in own[1:]),
@@ -207,7 +208,7 @@ class Simulation(World):
         for task in goal.tasks.values():
             assert sum(job.builds and job.task_id == task.id for job in free) <= 1
         if goal.status == "completed" and not goal.training:
-            assert goal.delivery.commit == goal.commit
+            assert goal.deliveries.withheld or goal.delivery.commit == goal.commit
             assert all(task.completed for task in goal.tasks.values())
             assert all(s.status == "passed" for t in goal.tasks.values() for s in t.items.values())
         assert goal.status not in ("blocked", "failed") or goal.status_reason
@@ -228,6 +229,11 @@ def _has_skipped(task):
 
 def _nothing(goal):
     return []
+
+
+def _undo(goal):
+    undone = deliveries.Undone(undo=deliveries.Undo(folder=""), receipt="")
+    return [Draft(undone)] if goal.deliveries.standing and not goal.working else []
 
 
 def _verdict(goal, task, item_id, passed):
