@@ -25,7 +25,7 @@ from tests.docs.pages import blocks
 from tests.needs import need
 
 FILES = ("toml", "yaml", "json", "markdown")
-OTHERS = ("sh", "console", "python", "html", "ini", "text")
+OTHERS = ("sh", "console", "python", "html", "ini", "text", "diff")
 LOADERS = {
     "config.toml": lambda home, _: load_settings(home=home),
     "tools.toml": lambda home, _: load_tool_settings(home),

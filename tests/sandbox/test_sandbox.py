@@ -184,6 +184,7 @@ asyncio.run(main(*sys.argv[1:]))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["exit", "cancel", "timeout", "server killed"])
 @pytest.mark.parametrize("name", ["bubblewrap", "nono", "none"])
 async def test_nothing_outlives_its_command(name, how, copy):

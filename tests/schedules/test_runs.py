@@ -1,13 +1,14 @@
 """What a schedule's runs do, and when they do nothing."""
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from tests.cast import ADD, CODER, DONE, write
 from tests.engine.goals import ADDS
 from tests.firm import Firm, evidence
+from tests.runtime.scenes import eventually
 from tests.schedules.timetable import NEVER, Timetable, glassfirm
 
 QUICK = {"title": "Add numbers", "quick": True, "checks": [ADDS]}
@@ -145,6 +146,9 @@ def test_no_tick_runs_until_there_is_a_lasting_server_and_then_each_runs_once(
     env = fleet.env | {"GLASSFIRM_WORK": "true"}
     added = ["watch", "--cron", "* * * * * *", "--probe", probe, "--json"]
     view = json.loads(glassfirm(env, "schedule", "add", *added, cwd=folder))
+    # A server can start within one tick, and then none would have been missed.
+    twice = datetime.fromisoformat(view["nextAt"]) + timedelta(seconds=1)
+    eventually(lambda: datetime.now(UTC) > twice)
     assert not count.exists()
     fleet.start()
     try:

@@ -6,7 +6,7 @@ import pytest
 
 from glassfirm.sandbox import find_sandbox
 from glassfirm.workspace.repository import Repository
-from tests.needs import need
+from tests.needs import need, need_time
 
 
 @pytest.fixture
@@ -49,6 +49,7 @@ def copy(data):
 
 @pytest.fixture(params=["bubblewrap", "nono"])
 def back_end(request):
+    need_time()
     if request.param == "bubblewrap":
         need("bwrap")
     return request.param
