@@ -155,10 +155,11 @@ def test_the_builders_own_tests_catch_no_faults(firm):
         goal_benchmark=items(item("Doubles", python("print(double(21))")), guard),
         org_coder=builds(PLUS_TWO, test_double=TEST.replace("8", "6")),
     )
-    files = {"test_old.py": "def test_old():\n    pass\n"}
+    files = {"test_old.py": "def test_old():\n    pass\ndef test_broken():\n    assert 0\n"}
     view = start(firm, files=files, quick=True).rests("completed")
     assert view["tasks"][0]["strength"]["caught"] == 0
     assert evidence(view) == ["judged", "checked"]
+    assert "Leave them alone: test_old.py::test_broken" in firm.calls("org-coder")[0].brief
 
 
 def test_a_new_npm_project_that_its_check_builds_and_runs_is_checked(firm):
