@@ -2,6 +2,7 @@
 
 import pytest
 
+from glassfirm.records.items import Check
 from tests.cast import DONE, attempts, by_task, fail, item, items, tasks, turns, write
 from tests.firm import evidence
 from tests.model_server import call
@@ -173,3 +174,9 @@ def test_verify_runs_the_sealed_case_too(firm):
         (python("assert double(2) == 4"), False),
         (python("assert double(4171) == 8342"), True),
     ]
+
+
+def test_checks_that_differ_only_in_their_sealed_cases_are_both_kept():
+    one = Check(id="1", title="Doubles", command="false", sealed_command="test 1 = 2")
+    other = one.model_copy(update={"sealed_command": "test 3 = 4"})
+    assert one.lasting("g").id != other.lasting("g").id

@@ -96,7 +96,8 @@ class Check(Record):
 
     def lasting(self, goal_id: str | None) -> "Check":
         """The check under an id that is the same wherever the same check turns up."""
-        digest = stored_id((self.command, self.files, self.setup))
+        sealed = (self.sealed_command, self.sealed_files) if self.sealed_command else ()
+        digest = stored_id((self.command, self.files, self.setup, *sealed))
         return self.model_copy(update={"id": f"check-{digest[:8]}", "from_goal": goal_id})
 
 

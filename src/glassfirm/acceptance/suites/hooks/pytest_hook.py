@@ -135,7 +135,10 @@ class _Plugin:
 
         def notice(target: Any, name: str, value: Any) -> None:
             if name == "exitstatus" and value:
-                self._other_failure = True
+                # syrupy writes the status back in every run, also when it has nothing against it.
+                by_syrupy = sys._getframe(1).f_globals.get("__name__") == "syrupy"
+                if not (by_syrupy and value == target.exitstatus):
+                    self._other_failure = True
             elif name == "exitstatus" and self._run and self._run.failed:
                 tell("endings", "reset", sys._getframe(1))
             object.__setattr__(target, name, value)
