@@ -56,7 +56,8 @@ def test_each_result_says_whose_it_is_and_what_it_leaves_open(scene):
     doubt = "Its command passed, but that alone is no proof. It fails once the changes to check.sh"
     story = [
         "before any work  test -f sum.py, python3 -m unittest; 2 checks from earlier goals",
-        "Before any work, 1 check passes and 2 checks fail",
+        "Before any work, 2 checks pass and 1 check fails",
+        "known to fail, and excused: test_old.T.test_old",
         "Set aside 1 check from earlier goals",
         "test -f merged",
         "◆ check judged  sh check.sh",
@@ -64,11 +65,11 @@ def test_each_result_says_whose_it_is_and_what_it_leaves_open(scene):
     ]
     places = [progress.index(words) for words in story]
     assert places == sorted(places)
-    own, _, earlier = summary.partition("Your checks\n")[2].partition("Checks from earlier goals\n")
-    assert "python3 -m unittest  (guard)  apart from 1 known failure" in own
+    own, _, earlier = summary.partition("Checks from earlier goals\n")
+    assert "python3 -m unittest  apart from 1 known failure" in own
     assert "test_old failed before the work" in own
     assert "◆ judged   sh check.sh\n" in earlier and doubt in earlier and "The judge: " in earlier
-    assert "Items   1 checked\nChecks  1 checked, 1 judged\n" in summary
+    assert "Items   1 checked, 1 judged\nChecks  1 judged\n" in summary
 
 
 def test_work_that_no_server_runs_is_waiting_and_not_running(scene, own_firm):

@@ -148,6 +148,8 @@ def _baseline(run: goals.BaselineRun) -> list[Part]:
     lines = [styled(f"Before any work, {' and '.join(counts)}")] if counts else []
     if tests := {test.id: None for each in run.failures.values() for test in each}:
         lines.append(styled((_some(list(tests)), "dim")))
+    if known := {id: None for check in run.guards if check.before for id in check.before.known}:
+        lines.append(styled((f"known to fail, and excused: {_some(list(known))}", "dim")))
     if run.dropped:
         aside = (
             f"Set aside {words.counted(len(run.dropped), 'check')} from earlier goals that this "
