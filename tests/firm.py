@@ -149,13 +149,18 @@ class Firm:
                 *lines, rest = (rest + chunk).split(b"\n")
                 yield from (json.loads(line[5:]) for line in lines if line.startswith(b"data:"))
 
-    def until(self, path, holds):
-        """The goal or company as soon as this holds for it. A goal must not end first."""
+    def until(self, path, holds, after=""):
+        """The goal or company as soon as this holds for it. A goal must not end first.
+
+        It looks again after each event, or only `after` those of one type, which costs far less.
+        """
         view = self.get(path)
         if holds(view):
             return view
         for event in self.follow(path, view["seq"]):
-            if event["seq"] > view["seq"] and holds(view := self.get(path)):
+            if event["seq"] <= view["seq"] or after not in ("", event["type"]):
+                continue
+            if holds(view := self.get(path)):
                 return view
         raise AssertionError(f"It ended as {view['status']}: {view['statusReason']}")
 
@@ -171,9 +176,12 @@ class Goal:
     def until(self, holds):
         return self.firm.until(self.path, holds)
 
+    def at_rest(self):
+        return self.firm.until(self.path, lambda view: view["status"] in AT_REST, "goal.status")
+
     def rests(self, status):
         """Wait until it has ended or parked, which must be as `status`."""
-        view = self.until(lambda view: view["status"] in AT_REST)
+        view = self.at_rest()
         assert view["status"] == status, f"{view['status']}: {view['statusReason']}"
         return view
 

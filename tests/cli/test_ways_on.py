@@ -29,7 +29,7 @@ from tests.cast import (
     write,
 )
 from tests.cli.shell import CHECK, SUITE
-from tests.firm import AT_REST, Goal
+from tests.firm import Goal
 from tests.model_server import Fault, call
 from tests.schedules.test_repairs import watched
 from tests.schedules.timetable import Timetable
@@ -70,7 +70,7 @@ class Scene:
         return self.rests()
 
     def rests(self):
-        return self.goal.until(lambda view: view["status"] in AT_REST)
+        return self.goal.at_rest()
 
     def types(self, *arguments):
         self._monkeypatch.setattr(sys, "argv", ["glassfirm", *arguments])
