@@ -11,6 +11,7 @@ from glassfirm.base.secrets import (
     Secrets,
     is_private,
     key_fragments,
+    named_secrets,
     secrets_in,
     secrets_in_variables,
 )
@@ -251,3 +252,20 @@ def test_an_unfinished_line_is_not_held_back(prompt):
 )
 def test_which_files_are_there_to_hold_credentials(path, text, private):
     assert is_private(path, text.encode()) == private
+
+
+def test_a_value_is_a_secret_by_a_telling_name_unless_it_only_describes_one(tmp_path):
+    telling = ["API_KEY_2", "DB_PASS", "PGPASSWORD", "MYSQL_PWD", "x-auth", "tokenValue", "Cookie"]
+    for name in telling:
+        assert list(named_secrets([(name, " 123456\n")])) == ["123456"], name
+    assert list(named_secrets([("Authorization", "Bearer abcd")])) == ["Bearer abcd", "abcd"]
+    others = {
+        "MAX_OUTPUT_TOKENS": "32000",
+        "GIT_AUTHOR_NAME": "Ada",
+        "AUTH_TYPE": "oauth",
+        "USE_AUTH": "true",
+        "KEYMAP": "emacs",
+        "PWD": "/nowhere",
+        "APP_CREDENTIALS": str(tmp_path),
+    }
+    assert list(named_secrets(others.items())) == []

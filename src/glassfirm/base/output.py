@@ -23,7 +23,9 @@ def size(count: int) -> str:
     """A number of bytes, for a person."""
     if count < 1000:
         return f"{count} B"
-    return f"{count / 1000:.1f} kB" if count < 999_950 else f"{count / 1e6:,.1f} MB"
+    if count < 999_950:
+        return f"{count / 1000:.1f} kB"
+    return f"{count / 1e6:.1f} MB" if count < 999_950_000 else f"{count / 1e9:,.1f} GB"
 
 
 def _note(count: int, unit: str) -> str:

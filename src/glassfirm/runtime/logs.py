@@ -4,11 +4,11 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from glassfirm.base.errors import Damaged
-from glassfirm.base.secrets import Mask, Secrets
+from glassfirm.base.secrets import Mask, Secrets, named_secrets
 from glassfirm.journal.database import cause, is_outage
 from glassfirm.records.events import Event
 from glassfirm.records.goals import DriverStarted, GoalStatusChanged
@@ -22,7 +22,6 @@ log = logging.getLogger("glassfirm.events")
 
 _HIDDEN = "[hidden]"
 _OWN_TOKEN = r"gf_[\w-]{20,}"
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|PASSWORD|SECRET")
 _SHORTEST_SECRET = 6
 """Shorter ones are placeholders such as `none`, and hiding them would garble the log."""
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -36,7 +35,8 @@ class Format(logging.Formatter):
         self.hide(settings)
 
     def hide(self, settings: Settings) -> None:
-        self._secrets.update(configured_secrets(settings), server_secrets(settings), _variables())
+        self._secrets.update(configured_secrets(settings), server_secrets(settings))
+        self._secrets.update(named_secrets(os.environ.items()))  # a log has no code to garble
         own = Mask(self._secrets, _HIDDEN, shortest=_SHORTEST_SECRET, patterns=[_OWN_TOKEN])
         self._mask = own | Secrets(placeholder=_HIDDEN)
 
@@ -100,10 +100,3 @@ def log_events(state: State, events: Sequence[Event]) -> None:
                 level = logging.INFO if event.source.startswith("user:") else logging.DEBUG
         fields = ids | {"event": event.type, "source": event.source}
         log.log(level, "%s %s", state.id, told, extra={"fields": fields})
-
-
-def _variables() -> Iterator[str]:
-    """A log has no code to garble, so any value under a telling name is hidden."""
-    for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name) and not value.strip().isdigit():
-            yield value.strip()

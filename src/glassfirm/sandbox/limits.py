@@ -3,8 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from pydantic import ByteSize
-
+from glassfirm.base import output
 from glassfirm.sandbox.watch import THREADS_EACH
 from glassfirm.settings import Settings
 
@@ -69,7 +68,8 @@ class CommandLimits:
 
 
 def size(count: int) -> str:
-    return ByteSize(count).human_readable(decimal=True, separator=" ").replace(".0 ", " ")
+    """Limits are mostly round numbers, and read best as they were set."""
+    return output.size(count).replace(".0 ", " ")
 
 
 DEFAULT_LIMITS = CommandLimits.of(Settings())

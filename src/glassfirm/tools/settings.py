@@ -13,13 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from glassfirm.base.config_files import read_toml, validated
 from glassfirm.base.errors import Invalid
-from glassfirm.base.secrets import SHORTEST_SECRET
+from glassfirm.base.secrets import SHORTEST_SECRET, is_place, named_secrets
 from glassfirm.settings import Names
 
 FILE = "tools.toml"
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
 _KEY_IN_PATH = re.compile(r"[^/]{20,}")
 _LONG = 8
 
@@ -72,18 +71,11 @@ class McpServer(_Table):
         written = " ".join([self.url or "", *self.args, *self.env.values(), *self.headers.values()])
         found = {os.environ.get(name, "") for name in _VARIABLE.findall(written)}
         found |= {address.password or "", *_KEY_IN_PATH.findall(address.path)}
-        for name, value in (*self.environment().items(), *headers, *parse_qsl(address.query)):
-            if _SECRET_NAME.search(name):
-                found |= {value, value.rpartition(" ")[2]}  # also without its "Bearer"
-            elif len(value) >= _LONG and name != "PATH":
-                found.add(value)
-        # Masking a folder, such as ${HOME}, would leave agents with paths that they cannot use.
-        kept = (s for s in found if len(s) >= SHORTEST_SECRET and not _is_place(s))
+        pairs = [*self.environment().items(), *headers, *parse_qsl(address.query)]
+        found |= {*named_secrets(pairs)}
+        found |= {value for name, value in pairs if len(value) >= _LONG and name != "PATH"}
+        kept = (s for s in found if len(s) >= SHORTEST_SECRET and not is_place(s))
         return sorted(kept, key=len, reverse=True)
-
-
-def _is_place(value: str) -> bool:
-    return os.path.isabs(value) and os.path.exists(value)
 
 
 class ToolSettings(_Table):

@@ -2,12 +2,12 @@
 
 import importlib.util
 import os
-import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from glassfirm.base.errors import Invalid
+from glassfirm.base.secrets import named_secrets
 from glassfirm.models.endpoints import Endpoint, resolve
 from glassfirm.sandbox import Sandbox
 from glassfirm.sandbox.toolchains import within
@@ -22,7 +22,6 @@ _ADDRESSES = {
     "deepseek": "https://api.deepseek.com",
     "openrouter": "https://openrouter.ai/api/v1",
 }
-_SECRET_NAME = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class OutsideProgram:
     @property
     def secrets(self) -> list[str]:
         key = self.endpoint.key
-        given = [value for name, value in self.table.env.items() if _SECRET_NAME.search(name)]
+        given = list(named_secrets(self.table.env.items()))
         return [*given, key.get_secret_value()] if key else given
 
     def setting(self, field: str) -> str:

@@ -8,6 +8,7 @@
 - `known`: finding listed ones, also when they are cut or encoded.
 - `masks`: replacing both, in texts, bytes, streams and JSON.
 - `files`: what one file's name and content come to.
+- `variables`: the values that are secrets by their names alone.
 """
 
 from glassfirm.base.secrets.files import is_private, secrets_in, secrets_in_variables, typed_secrets
@@ -20,6 +21,7 @@ from glassfirm.base.secrets.masks import (
     key_fragments,
 )
 from glassfirm.base.secrets.names import is_env_file, is_secret_file, may_be_secret_file
+from glassfirm.base.secrets.variables import is_place, named_secrets
 
 __all__ = [
     "MASK",
@@ -28,10 +30,12 @@ __all__ = [
     "Secrets",
     "adds_mask",
     "is_env_file",
+    "is_place",
     "is_private",
     "is_secret_file",
     "key_fragments",
     "may_be_secret_file",
+    "named_secrets",
     "secrets_in",
     "secrets_in_variables",
     "typed_secrets",
