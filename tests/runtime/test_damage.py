@@ -2,12 +2,13 @@
 
 import shutil
 import sqlite3
+import tarfile
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
-from glassfirm.base.errors import Damaged, Invalid, Refused
+from glassfirm.base.errors import Damaged, GlassfirmError, Invalid, Refused
 from glassfirm.journal.database import connect, connect_file, is_outage
 from glassfirm.journal.integrity import require_whole
 from glassfirm.runtime.backups import back_up, restore, salvage
@@ -88,6 +89,20 @@ def test_each_harm_is_named_and_both_ways_on_work(original, home, tmp_path, harm
         require_whole(Settings(home=mended), deep=True)
         with pytest.raises(Refused, match="not damaged"):
             salvage(Settings(home=mended))
+
+
+def test_a_backup_that_cannot_be_read_leaves_the_damaged_data_in_its_place(home, tmp_path):
+    newer = shutil.copy(home / "glassfirm.db", tmp_path / "newer.db")
+    [(table,)] = execute(newer, "SELECT name FROM sqlite_master WHERE sql LIKE '%version_num%'")
+    execute(newer, f"UPDATE {table} SET version_num = '9999'")
+    with tarfile.open(tmp_path / "newer.tar.gz", "w:gz") as tar:
+        tar.add(newer, "glassfirm-journal.db")
+    HARMS["a table dropped"](home / "glassfirm.db")
+
+    with pytest.raises(GlassfirmError, match="newer"):
+        restore(Settings(home=home), tmp_path / "newer.tar.gz")
+
+    assert list(home.glob("companies/*/repository.git")) and not list(home.glob("damaged-*"))
 
 
 def test_commands_name_it_and_a_salvage_keeps_the_goals_that_are_whole(original, home):

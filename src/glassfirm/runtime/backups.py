@@ -115,6 +115,8 @@ def restore(settings: Settings, file: Path) -> Path | None:
         )
     with _staging(home) as staged:
         _unpack(file.expanduser(), staged)
+        with _journal_file(staged / _JOURNAL):
+            pass  # one that this version cannot read is refused before anything is moved
         if damaged:
             replaced = {entry.name for entry in staged.iterdir()} - set(_SETTINGS)
             aside = _set_aside(home, replaced | {"companies"})
