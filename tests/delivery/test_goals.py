@@ -8,10 +8,12 @@ from pathlib import Path
 import httpx
 import pytest
 
+from glassfirm.base.secrets import MASK
 from glassfirm.delivery.transaction import MARKER
 from tests.cast import CODER, DONE, cast, item, items, turns, write
 from tests.cli.shell import Shell
 from tests.delivery.direct import exactly
+from tests.keys import HEX, PEM, shows
 from tests.model_server import ModelServer, call
 from tests.runtime import faults
 from tests.runtime.killable import KillableServer
@@ -330,3 +332,55 @@ def test_a_kill_leaves_an_undo_or_a_delivery_done_or_not_begun(tmp_path, folder)
         finally:
             firm.kill()
     assert "Traceback" not in firm.log.read_text(), firm.log.read_text()
+
+
+def test_a_key_that_came_while_the_goal_ran_is_masked_in_the_merged_check(firm, folder):
+    settings = {"config/app.sh": f'API_KEY="{HEX}"\n'}
+    prints = f'if [ -d config ]; then . config/app.sh; echo "sent $API_KEY"; false; fi && {CHECK}'
+    goal = adding(firm, folder, lambda: put(folder, settings), check=prints)
+
+    [check] = goal.rests("completed")["delivery"]["merged"]["checks"]
+
+    assert f"sent {MASK}" in check["output"]
+    assert not shows(str(goal.events()) + firm.get(f"{goal.path}/report"), HEX)
+
+
+def test_credentials_stay_out_of_the_merged_check_and_outlast_a_delivery_and_its_undo(firm, folder):
+    committed(folder, {"config/old": "in git"})
+    mine = {"config/prod.env": f"API_KEY={HEX}\n"}
+    since = {"id_rsa": PEM, "notes": "mine"}
+    put(folder, mine)
+    sees_none = "test ! -e config -a ! -e id_rsa"
+    goal = start(firm, folder, running("rm -r config"), lambda: put(folder, since), sees_none)
+
+    merged = goal.rests("completed")["delivery"]["merged"]
+
+    assert (merged["differing"], held(folder)) == (["notes"], mine | since)
+    goal.do("undo")
+    assert held(folder) == mine | since | {"config/old": "in git"}
+
+
+def test_undo_and_delivery_outlast_cleaning_and_the_deletion_of_another_goal(firm, folder):
+    committed(folder, HELPER | {"a": lines()})
+    # What the person adds meanwhile is in no snapshot of the goal: only its receipt has it.
+    edited = {"a": lines() + "mine\n"}
+    work = [write("add.sh", USES), *running("sed -i 2d a")]
+    first = start(firm, folder, work, lambda: put(folder, edited))
+    first.rests("completed")
+    delivered, doubles = exactly(folder), 'test "$(sh double.sh 2)" = 4'
+    work = [write("double.sh", "sh add.sh $1 $1"), DONE]
+    second = start(firm, folder, work, check=doubles, company=first.company)
+    second.rests("completed")
+
+    def clean():
+        eventually(lambda: first.company["id"] not in str(firm.post("/clean")["notes"]))
+
+    firm.ask("DELETE", second.path)
+    clean()
+    assert first.do("undo")["cause"] == "checks"
+    put(folder, {"double.sh": None})
+    assert first.do("undo")["problem"] is None
+    assert held(folder) == HELPER | edited
+    clean()
+    assert first.do("deliver")["problem"] is None
+    assert exactly(folder) == delivered

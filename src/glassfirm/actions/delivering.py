@@ -26,7 +26,7 @@ from glassfirm.records.payload import Payload
 from glassfirm.sandbox.consent import Need
 from glassfirm.state.goal import GoalState
 from glassfirm.workspace.repository import Snapshot
-from glassfirm.workspace.secrets import written_masks
+from glassfirm.workspace.secrets import findings_in, values_of, written_masks
 
 log = logging.getLogger(__name__)
 
@@ -177,7 +177,7 @@ async def _means(
     checker: Callable[[], Awaitable[Checker]],
     confirm: Callable[[str, Sequence[Concern]], Awaitable[bool]],
 ) -> DeliveryContext:
-    made: Checker | None = None
+    checkers: dict[str, Checker] = {}
 
     async def snapshot() -> Snapshot:
         return await snapshot_for(services, await services.journal.company(goal.company_id), goal)
@@ -186,13 +186,19 @@ async def _means(
         await append([Draft(each) for each in events])
 
     async def run_check(task: str | None, check: Check, commit: str, purpose: Purpose) -> CheckRan:
-        nonlocal made
-        made = made or await checker()
-        recording = replace(made, record=lambda ran: append([Draft(ran, task)]))
+        if commit not in checkers:
+            checkers[commit] = await _knowing_secrets(await checker(), commit)
+        recording = replace(checkers[commit], record=lambda ran: append([Draft(ran, task)]))
         return (await recording.run(check, commit, purpose)).evidence
 
     destination = await _destination(services, goal.company_id)
     return DeliveryContext(destination, snapshot, record, run_check, confirm)
+
+
+async def _knowing_secrets(checker: Checker, commit: str) -> Checker:
+    """The commit has the person's latest files, with keys that the goal's snapshot did not have."""
+    secrets = values_of(await findings_in(checker.repository, commit))
+    return replace(checker, project_sandbox=checker.project_sandbox.also_masking(secrets))
 
 
 async def _destination(services: Services, company_id: str) -> Destination:

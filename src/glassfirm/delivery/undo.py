@@ -75,7 +75,9 @@ async def _obstacle(
     context: DeliveryContext, goal: GoalState, reversal: Reversal, told: Undo
 ) -> Undo | None:
     """The refusal, if undoing would cost the person later work: theirs, or a later goal's."""
-    destination, later = context.destination, await _later_goals(context, goal)
+    destination = context.destination
+    views = await destination.journal.read.goals([goal.company_id])
+    later = _later_goals(goal, views)
     if not reversal.untouched:
         moved = other_branch(goal.deliveries.place, await place_of(destination.folder))
         if moved:
@@ -92,7 +94,9 @@ async def _obstacle(
         return _refused(told, "conflict", " ".join(reasons), builders)
     ids = [view.id for view in later]
     kept = (await destination.journal.company(goal.company_id)).guards.values()
-    checks = [proof.Binding(None, check, False) for check in kept if check.from_goal in ids]
+    # A deleted goal's work and checks stay, and it may have been a later one.
+    earlier = {None, *(view.id for view in views)} - {*ids}
+    checks = [proof.Binding(None, check, False) for check in kept if check.from_goal not in earlier]
     if not (checks and reversal.writes.steps):
         return None
     git = await destination.repository.git()
@@ -107,10 +111,10 @@ async def _obstacle(
     return _refused(told, "checks", why, [id for id in ids if id in owners])
 
 
-async def _later_goals(context: DeliveryContext, goal: GoalState) -> list[GoalView]:
+def _later_goals(goal: GoalState, views: Sequence[GoalView]) -> list[GoalView]:
     """Those that have delivered since this one first did, the last to deliver first."""
     since, others = goal.deliveries.first_at, []
-    for view in await context.destination.journal.read.goals([goal.company_id]):
+    for view in views:
         if since and view.delivered_at and view.delivered_at > since and view.id != goal.id:
             others.append((view.delivered_at, view))
     return [view for _, view in sorted(others, key=lambda other: other[0], reverse=True)]

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -89,6 +89,12 @@ class ProjectSandbox:
             return self
         return ProjectSandbox(
             self.sandbox, Project(), self.folder, self.cache, self.on_install, self.mask
+        )
+
+    def also_masking(self, secrets: Iterable[str]) -> "ProjectSandbox":
+        mask = self.mask.plus(secrets)
+        return ProjectSandbox(
+            self.sandbox, self.project, self.folder, self.cache, self.on_install, mask
         )
 
     async def run(

@@ -45,15 +45,18 @@ async def secrets_of(
     inputs = [(input.name, input_file(input)) for input in goal.request.inputs]
     found = await in_thread(lambda: _read([*_beside(folder, withheld, mounts), *inputs]))
     found += await findings_in(repository, goal.base) if goal.base else []
-    # A private key is many values, and must not crowd out those of other files.
-    found.sort(key=lambda findings: len(findings.values))
-    values = (value for findings in found for value in findings.values)
-    secrets = Secrets([*server_secrets(settings), *values])
+    secrets = Secrets([*server_secrets(settings), *values_of(found)])
     secrets.allow("\n".join(value for findings in found for value in findings.harmless))
     secrets.allow("\n".join([goal.request.text, *(t.description for t in goal.request.tasks)]))
     for reply in await journal.read.stored(goal.id, types=["model.replied", "control.steer"]):
         secrets.allow(reply.body)
     return secrets
+
+
+def values_of(found: Iterable[Findings]) -> list[str]:
+    """A private key is many values, and must not crowd out those of other files."""
+    fewest_first = sorted(found, key=lambda findings: len(findings.values))
+    return [value for findings in fewest_first for value in findings.values]
 
 
 async def findings_in(repository: Repository, commit: str) -> list[Findings]:

@@ -7,6 +7,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import Any, Protocol
 
 from glassfirm.base.secrets import shapes
@@ -115,6 +116,12 @@ class Secrets(Mask):
         super().__init__(secrets, placeholder)
         self._shaped = _Shaped()
         self._finders.append((self._shaped, placeholder.encode()))
+
+    def plus(self, secrets: Iterable[str]) -> "Secrets":
+        """The same, with these secrets too."""
+        more = copy(self)
+        more._finders = (self | Mask(secrets, MASK))._finders
+        return more
 
     def allow(self, text: str) -> None:
         """Note a text that a model wrote or may read. No value in it is masked for its shape.
