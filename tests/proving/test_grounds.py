@@ -93,6 +93,30 @@ def test_a_check_that_failed_on_the_same_code_is_flaky(firm, change, proof):
     assert ("flaky" in (first_item(view)["doubt"] or "")) == (proof == "judged")
 
 
+def test_a_failure_that_a_corrected_project_file_ends_is_not_flaky(firm):
+    company = firm.company(None, {"data/table": "", ".gitignore": "data\n"})
+    check = item("Doubles", f"test -e data/table && {python('assert double(4) == 8')}")
+    firm.play(goal_benchmark=items(check), org_coder=builds(RIGHT))
+    goal = firm.goal(company, quick=True)
+    goal.rests("blocked")
+    (goal.folder / "glassfirm.toml").write_text('mounts = ["data"]')
+    goal.do("resume")
+    assert evidence(goal.rests("completed")) == ["checked"]
+
+
+def test_a_rework_does_not_clear_a_doubt(firm):
+    firm.play(
+        goal_benchmark=items(item("Doubles", python("print(double(21))"))),
+        org_coder=attempts(builds(PLUS_TWO), builds(f"{PLUS_TWO}# Tidied.\n")),
+    )
+    goal = start(firm, quick=True)
+    goal.rests("completed")
+    goal.do("rework", {"note": "Tidy it."}, task=1)
+    view = goal.rests("completed")
+    assert evidence(view) == ["judged", "judged"]
+    assert grounds(first_item(view))["strong"] == "doubt"
+
+
 def test_a_check_that_compares_nothing_is_weak(firm):
     firm.play(
         goal_benchmark=items(item("Doubles", python("print(double(21))"))),

@@ -62,7 +62,10 @@ def test_handing_in_the_same_work_again_is_refused(firm):
 
 def test_a_wrong_sealed_case_is_corrected_without_the_builder(firm):
     firm.play(
-        goal_benchmark=attempts(twins("assert double(4171) == 8341"), twins()),
+        goal_benchmark=attempts(
+            twins("assert double(4171) == 8341", assumptions=["n is whole."]),
+            twins(assumptions=["n may be large."]),
+        ),
         org_coder=builds(RIGHT),
         validator_triager=fail("check_defect", "Twice 4171 is 8342."),
     )
@@ -73,6 +76,7 @@ def test_a_wrong_sealed_case_is_corrected_without_the_builder(firm):
     revision = goal.data("items.set")[-1]
     assert revision["diff"] == ""
     assert "8342" in revision["sealedDiff"]
+    assert revision["assumptions"] == ["n is whole.", "n may be large."]
 
 
 def test_a_sealed_case_that_is_upheld_sends_the_work_back(firm):

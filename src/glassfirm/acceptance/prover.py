@@ -99,7 +99,7 @@ class Prover:
         for each, repeated in zip(findings, repeats, strict=True):
             claim = each.claim
             flaky_on = await steadiness.failed_on_same_code(
-                self.checker, claim.check, claim.failures, self.commit
+                self.checker, claim.check, claim.failures, self.commit, seconds
             )
             each.steady = steadiness.steady(repeated, flaky_on, guard=claim.guard)
             each.flake = repeated.failure

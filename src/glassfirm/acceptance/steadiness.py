@@ -17,7 +17,9 @@ MOST_REPEATS = 16
 CHANCE_FACTOR = 10
 """The time for repeats is this many times as long where the changes draw on chance or a clock."""
 
-_CHANCE = re.compile(r"rand(om|\b)|uuid|secrets\.|\btime[.(]|\bnow\(|getpid|\b(hash|id)\(", re.I)
+_CHANCE = re.compile(
+    r"random|\bs?rand(\b|int|range)|uuid|secrets\.|\btime[.(]|\bnow\(|getpid|\b(hash|id)\(", re.I
+)
 _RERUNS = 3
 
 
@@ -64,20 +66,23 @@ async def repeat(checker: Checker, passed: Sequence[Repeats], commit: str, secon
 
 
 async def failed_on_same_code(
-    checker: Checker, check: Check, failures: Sequence[ItemChecked], commit: str
+    checker: Checker, check: Check, failures: Sequence[ItemChecked], commit: str, seconds: float
 ) -> str | None:
-    """An earlier commit with the same code as this one, on which the check has been flaky."""
+    """An earlier commit with the same code as this one, on which the check has been flaky.
+
+    One run there is always tried, and more if they fit into `seconds`.
+    """
     for failure in reversed(failures):
         if failure.commit == commit:
             return commit
         work = await Work.between(checker.repository, failure.commit, commit)
         if not await in_thread(_changes_no_code, work):
             continue
-        if any(ground.name == "steady" for ground in failure.grounds):
+        if failure.flaked:
             return failure.commit
         # The check may be about those very comments or documents. Then it keeps failing there.
         form = check if failure.sealed_output is None else check.twin
-        for _ in range(_RERUNS):
+        for _ in range(_RERUNS if _RERUNS * failure.seconds <= seconds else 1):
             if form and (await checker.run(form, failure.commit, "repeat")).evidence.passed:
                 return failure.commit
         return None

@@ -29,9 +29,9 @@ class Catcher:
     guard: bool = False
 
     @property
-    def timeout(self) -> float:
-        """A fault that makes it run this long has made it hang."""
-        return 3 * self.seconds + 1
+    def timeout(self) -> float | None:
+        """A fault that makes it run this long has made it hang. Older verdicts have no time."""
+        return 3 * self.seconds + 1 if self.seconds else None
 
 
 def catchers_of(states: Sequence[ItemState], acceptance: Acceptance) -> list[Catcher]:

@@ -99,15 +99,19 @@ def take(
     return well_formed(acceptance, builders)
 
 
-def amending(submission: Submission, before: Acceptance) -> Submission:
-    """A whole submission, from one that holds only the items and files that are new or changed."""
+def amending(submission: Submission, before: Acceptance, assumed: Sequence[str]) -> Submission:
+    """A whole submission, from one that holds only what is new or changed."""
     items = {item.id: SubmittedItem(**dict(item)) for item in before.items}
     by_title = {item.title: item.id for item in before.items}
     for place, given in enumerate(submission.items):
         id = given.id or by_title.get(given.title)
         items[id or f"new {place}"] = given
     files = {_plain(f.path): f for f in (*_submitted_files(before), *(submission.files or ()))}
-    whole = {"items": tuple(items.values()), "files": tuple(files.values())}
+    whole = {
+        "items": tuple(items.values()),
+        "files": tuple(files.values()),
+        "assumptions": tuple(dict.fromkeys((*assumed, *(submission.assumptions or ())))),
+    }
     return submission.model_copy(update=whole)
 
 

@@ -33,11 +33,10 @@ async def survivors(context: GoalContext) -> list[Draft]:
 
     async def submit(call: Submission) -> Result:
         answered = attempt.draft(SurvivorsAnswered(harmless=_harmless(call.harmless or (), found)))
-        whole = amending(call, before)
+        whole = amending(call, before, task.assumptions)
         if take(whole, before, task_builders(context)).same_checks(before):
             return Result("Recorded.", drafts=(answered,), verdict=Verdict("No case was added."))
-        assumptions = tuple(dict.fromkeys((*task.assumptions, *(call.assumptions or ()))))
-        result = await tool.run(whole.model_copy(update={"assumptions": assumptions}))
+        result = await tool.run(whole)
         return replace(result, drafts=(*result.drafts, answered))
 
     repository = (await context.workspace()).repository

@@ -95,7 +95,7 @@ async def reseal(context: GoalContext) -> list[Draft]:
     assert before and finding
 
     async def submit(call: Submission) -> Result:
-        whole = amending(call, before)
+        whole = amending(call, before, task.assumptions)
         after = take(whole, before, task_builders(context))
         if finding.shown and document.render_sealed(after) == document.render_sealed(before):
             raise Invalid("The builder has been shown a sealed case. Give its twin other inputs.")

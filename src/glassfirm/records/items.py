@@ -188,6 +188,11 @@ class ItemChecked(Payload):
     seconds: float = 0
     """What one run of the command and one of its twin took."""
 
+    @property
+    def flaked(self) -> bool:
+        """It passed, and then failed in a repeat."""
+        return any(ground.name == "steady" and ground.status == "fails" for ground in self.grounds)
+
 
 class SealedFailure(Record):
     """A sealed check that fails, with what it printed."""

@@ -21,7 +21,8 @@ from glassfirm.state.deliveries import Deliveries
 from glassfirm.state.items import ItemState
 from glassfirm.state.notifications import Outbox
 from glassfirm.state.schedules import Fix
-from glassfirm.state.task import Switches, TaskState
+from glassfirm.state.switches import Switches
+from glassfirm.state.task import TaskState
 from glassfirm.state.training import TrainingState, training_after
 
 
@@ -293,7 +294,9 @@ class GoalState:
                 return replace(self, snapshot=data, commit=data.base)
             case goals.ProjectRead() if self.snapshot:
                 snapshot = self.snapshot.model_copy(update={"project": data.project})
-                return replace(self, snapshot=snapshot, project_edited=False, guards_run=None)
+                goal = replace(self, snapshot=snapshot, project_edited=False, guards_run=None)
+                corrected = {id: task.with_new_settings() for id, task in self.tasks.items()}
+                return replace(goal, tasks=corrected)
             case goals.GraphAdopted():
                 return replace(self, graph=data.graph)
             case goals.TasksPlanned():

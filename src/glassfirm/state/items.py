@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from glassfirm.records.items import (
+    Acceptance,
     Item,
     ItemChecked,
     ItemJudged,
@@ -17,6 +18,8 @@ from glassfirm.records.tasks import ItemAdvanced
 
 Status = Literal["pending", "passed", "failed"]
 _REMEMBERED_FAILURES = 5
+_ABOUT_THE_CHANGES = ("failed_before", "own_tests", "sealed", "strong")
+"""The grounds that cannot be tried again once the task's changes are part of the base."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class ItemState:
     """The last verdicts against this command, by which a later pass may turn out to be luck."""
     strong: Ground | None = None
     """What the faults that were seeded in the task's changes showed."""
+    earlier_doubts: tuple[Ground, ...] = ()
+    """The grounds that were in doubt before a rework made it a guard."""
     triage: SealedTriaged | None = None
     """What a triager made of `check`, if its sealed command failed."""
     to_reseal: SealedTriaged | None = None
@@ -39,16 +44,18 @@ class ItemState:
 
     @property
     def doubt(self) -> str | None:
-        weakness = self.strong.note if self.strong and self.strong.status == "doubt" else None
-        return self.objection or (self.check.doubt if self.check else None) or weakness
+        others = (*self.earlier_doubts, self.strong)
+        note = " ".join(ground.note for ground in others if ground and ground.status == "doubt")
+        return self.objection or (self.check.doubt if self.check else None) or note or None
 
     @property
     def grounds(self) -> tuple[Ground, ...]:
         if self.check is None:
             return ()
-        if self.check.passed and self.strong:
-            return (*self.check.grounds, self.strong)
-        return self.check.grounds
+        if not self.check.passed:
+            return self.check.grounds
+        found = (*self.check.grounds, self.strong, *self.earlier_doubts)
+        return tuple({ground.name: ground for ground in found if ground}.values())
 
     @property
     def fails_a_ground(self) -> bool:
@@ -110,6 +117,31 @@ class ItemState:
 
     def without_failed_check(self) -> "ItemState":
         return replace(self, check=None) if self.check and not self.check.passed else self
+
+    def with_new_settings(self) -> "ItemState":
+        """A failure that a corrected `glassfirm.toml` ends is no sign of luck. A flake still is."""
+        return replace(self, failures=tuple(each for each in self.failures if each.flaked))
+
+    def as_guard(self) -> "ItemState":
+        """For a rework. A guard passes on its base, which must not clear what was in doubt."""
+        doubts = (g for g in self.grounds if g.status == "doubt" and g.name in _ABOUT_THE_CHANGES)
+        item = self.item.model_copy(update={"guard": True})
+        return replace(self, item=item, advanced=True, earlier_doubts=tuple(doubts))
+
+    def revised(self, item: Item, before: Acceptance, after: Acceptance) -> "ItemState":
+        """Verdicts survive a revision only where the item and what it runs are unchanged."""
+        state = replace(self, item=item, to_reseal=None)
+        if not item.guard:
+            state = replace(state, earlier_doubts=())
+        same_open = (before.files, before.setup) == (after.files, after.setup)
+        same_sealed = not item.sealed_command or before.sealed_files == after.sealed_files
+        if not (same_open and same_sealed and self.item == item):
+            state = replace(state, check=None, triage=None, failures=())
+        # A judge sees nothing that is sealed.
+        as_judged = item.model_copy(update={"sealed_command": self.item.sealed_command})
+        if not (same_open and self.item == as_judged):
+            state = replace(state, judgement=None)
+        return state
 
     def after_triage(self, data: SealedTriaged) -> "ItemState":
         again = data.shown or data.reason == "check_defect"

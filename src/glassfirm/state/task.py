@@ -13,28 +13,7 @@ from glassfirm.records.tasks import REWORK, SEALED_CASE_FAILED, TaskPlan, TaskSt
 from glassfirm.state.flow import Flow
 from glassfirm.state.items import ItemState
 from glassfirm.state.proof import Seeding
-
-
-@dataclass(frozen=True)
-class Switches:
-    """What a person has said about running. A goal has them, and so has each task."""
-
-    paused: bool = False
-    stopped: bool = False
-    stepping: bool = False
-
-    def apply(self, event: Event) -> "Switches":
-        match event.data:
-            case controls.Paused():
-                return replace(self, paused=True, stepping=False)
-            case controls.Stepped():
-                return replace(self, stepping=True)
-            case controls.Stopped():
-                return Switches(stopped=True)
-        return Switches()
-
-    def after_step(self) -> "Switches":
-        return replace(self, stepping=False)
+from glassfirm.state.switches import Switches
 
 
 @dataclass(frozen=True)
@@ -143,6 +122,9 @@ class TaskState:
             n for n, work in self.flow.work.items() if "builder" in work.plan.kinds.values()
         ]
         return self.last_writer or (builders[-1] if builders else self.flow.org.entry)
+
+    def with_new_settings(self) -> "TaskState":
+        return replace(self, items={id: s.with_new_settings() for id, s in self.items.items()})
 
     def apply(self, event: Event, goal_commit: str, limits: Limits) -> "TaskState":
         data = event.data
@@ -313,21 +295,11 @@ class TaskState:
         return replace(self, items={id: s.without_failed_check() for id, s in self.items.items()})
 
     def _with_items(self, acceptance: Acceptance) -> "TaskState":
-        """Verdicts survive a revision only where the item and what it runs are unchanged."""
         before = self.acceptance or acceptance
-        same_open = (before.files, before.setup) == (acceptance.files, acceptance.setup)
-        states = {}
-        for item in acceptance.items:
-            old = self.items.get(item.id, ItemState(item))
-            state = replace(old, item=item, to_reseal=None)
-            same_files = not item.sealed_command or before.sealed_files == acceptance.sealed_files
-            if not (same_open and same_files and old.item == item):
-                state = replace(state, check=None, triage=None, failures=())
-            # A judge sees nothing that is sealed.
-            as_judged = item.model_copy(update={"sealed_command": old.item.sealed_command})
-            if not (same_open and old.item == as_judged):
-                state = replace(state, judgement=None)
-            states[item.id] = state
+        states = {
+            item.id: self.items.get(item.id, ItemState(item)).revised(item, before, acceptance)
+            for item in acceptance.items
+        }
         seeding = self.seeding if before.same_checks(acceptance) else self.seeding.outdated()
         return replace(self, acceptance=acceptance, items=states)._with_seeding(seeding)
 
@@ -344,10 +316,8 @@ class TaskState:
             pass_condition=note or "The task's result holds up on a second look.",
             owner="person",
         )
-        states = {
-            id: replace(state, item=state.item.model_copy(update={"guard": True}), advanced=True)
-            for id, state in self.items.items()
-        } | {rework.id: ItemState(rework)}
+        states = {id: state.as_guard() for id, state in self.items.items()}
+        states[rework.id] = ItemState(rework)
         listed = tuple(state.item for state in states.values())
         return replace(
             self,

@@ -25,7 +25,7 @@ async def prove(
     for state in task.items_now:
         item, known = state.item, state.check
         probe = probed is None or item.id in probed or task.items[item.id].fails_a_ground
-        settled = known and (known.probed or not known.passed or not probe)
+        settled = known and ((known.probed and known.grounds) or not known.passed or not probe)
         if item.id in ids and item.command and task.acceptance and not settled:
             check = as_check(item, task.acceptance)
             claims.append(Claim(check, item.guard, probe, failures=state.failures))
