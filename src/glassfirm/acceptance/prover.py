@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from glassfirm.acceptance import doubt, grounds, steadiness
-from glassfirm.acceptance.changes import Source, Work
+from glassfirm.acceptance.changes import Source, Work, is_prose
 from glassfirm.acceptance.checks import Checker, CheckOutcome, Trial, shown
+from glassfirm.acceptance.manifests import only_declares_packages
 from glassfirm.acceptance.steadiness import Repeats
 from glassfirm.acceptance.strength import code_in
 from glassfirm.acceptance.syntax.inline_tests import with_earlier_tests
@@ -162,7 +163,8 @@ class _Variants:
     async def reverted(self, claim: Claim, ran: CheckRan) -> tuple[list[str], str | None]:
         """The files in which the work has a say in this check, and a commit where it has none."""
         work, command = self._work, claim.check.command
-        restored = doubt.suspects(work.changes, command)
+        harmless = {source.path for source in work.sources if only_declares_packages(source)}
+        restored = [path for path in doubt.suspects(work.changes, command) if path not in harmless]
         if restored:
             earlier = [entry.path for entry in await self._repository.files(work.since)]
             tested = any(test.status == "passed" for test in ran.tests)
@@ -173,7 +175,8 @@ class _Variants:
         if claim.guard:  # it has passed without the new files
             rewritten = {path: data for path, data in rewritten.items() if path not in added}
         else:
-            restored += [p for p in added if doubt.is_test(p) and (runs_tests or p in command)]
+            tests = [path for path in added if doubt.is_test(path)]
+            restored += [p for p in tests if runs_tests or (p in command and not is_prose(p))]
         undone = sorted({*restored, *rewritten})
         key = tuple(undone)
         if undone and key not in self._made:
