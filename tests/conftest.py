@@ -28,7 +28,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick",
         action="store_true",
-        help="skip the tests that start Glassfirm, need a system program or are marked slow",
+        help="skip the tests that start Glassfirm, need a system program, or are marked slow",
     )
 
 

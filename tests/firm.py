@@ -25,6 +25,7 @@ _NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 def environment(home, model, **settings):
     """For any `glassfirm` process: nothing of the developer's own settings or keys."""
+    need_time()
     inherited = {k: v for k, v in os.environ.items() if not re.search("^GLASSFIRM_|_API_KEY$", k)}
     defaults = {"home": home, "token": TOKEN, "model_retries": 0}
     # Repeats and seeded faults would double the suite's time. Tests about them give them time.
@@ -52,7 +53,6 @@ class Firm:
     """Its processes are forks, unless `fresh`: see `tests.processes`."""
 
     def __init__(self, root, model, *, workers=1, fresh=False, **settings):
-        need_time()
         self.workers, self._headcount = [], workers if "database_url" in settings else 0
         """The worker processes, each with its `id`."""
         settings = ({"work": False} if "database_url" in settings else {}) | settings

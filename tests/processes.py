@@ -17,8 +17,6 @@ from functools import cache
 from multiprocessing import Pipe
 from pathlib import Path
 
-from tests.needs import need_time
-
 _ROOT = Path(__file__).parent.parent
 _BEFORE_ANY_TEST = dict(os.environ)
 _READ_AT_START = re.compile("PYTHON|LC_|LANG|TZ$|SSL_")
@@ -37,7 +35,6 @@ def start(env, arguments, streams, *, cwd=None, fresh=False):
 
 def run(env, *arguments, cwd=None, stdin=""):
     """Like `subprocess.run`, with pipes for all three streams."""
-    need_time()
     (read, typed), (out, printed), (err, complained) = pipe(), pipe(), pipe()
     with read, printed, complained:
         process = start(env, arguments, (read, printed, complained), cwd=cwd)

@@ -13,7 +13,6 @@ from glassfirm.base.errors import Invalid
 from tests.cast import DONE, cast, item, items, turns, write
 from tests.firm import environment
 from tests.model_server import Fault, ModelServer, call
-from tests.needs import need_time
 
 HIDDEN = "7919"
 
@@ -35,8 +34,6 @@ def code(request, bodies):
 
 @pytest.fixture
 def evaluate(tmp_path):
-    need_time()
-
     def run(model, problems, *options):
         file = tmp_path / "problems.jsonl"
         file.write_text("".join(json.dumps(each) + "\n" for each in problems))

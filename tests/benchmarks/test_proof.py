@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from benchmarks.proving.mutants import mutants
 
 
@@ -19,6 +21,7 @@ def problem(name, examples):
     }
 
 
+@pytest.mark.slow
 def test_it_counts_the_endings_and_names_what_was_wrongly_checked(tmp_path):
     """0 is open, 3 is sealed, and only the truth has 4. So `n % 4` gets through."""
     problems = [problem("rest", "rest(0) gives 0"), problem("vague", "The rest.")]

@@ -14,7 +14,6 @@ from pathlib import Path
 import pexpect
 
 from tests import processes
-from tests.needs import need_time
 
 GLASSFIRM = str(Path(sys.executable).with_name("glassfirm"))
 CHECK = 'test "$(python3 add.py 2 3)" = 5'
@@ -61,7 +60,6 @@ class Shell:
 
     @contextmanager
     def started(self, *arguments):
-        need_time()
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(
             [GLASSFIRM, *arguments], env=self.env, cwd=self.folder, encoding="utf-8", **pipes
@@ -73,7 +71,6 @@ class Shell:
 
     @contextmanager
     def terminal(self, *arguments):
-        need_time()
         terminal = Terminal(self, arguments)
         try:
             yield terminal

@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.cast import ADD, cast
 from tests.firm import environment
 from tests.model_server import ModelServer
@@ -34,7 +32,6 @@ assert "glassfirm.cli" not in sys.modules
 """
 
 
-@pytest.mark.slow
 def test_a_goal_runs_on_a_server_of_its_own_with_no_output_and_no_signal_taken(tmp_path):
     (tmp_path / "project").mkdir()
     with ModelServer(cast()) as model:

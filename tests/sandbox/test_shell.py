@@ -11,7 +11,7 @@ from glassfirm.base.secrets import Mask
 from glassfirm.sandbox import SandboxAccess, find_sandbox
 from glassfirm.sandbox import shell as shells
 from glassfirm.sandbox.shell import RUNNING, Shell
-from tests.needs import need
+from tests.needs import need, need_time
 
 pytestmark = pytest.mark.anyio
 
@@ -28,6 +28,7 @@ while True:
 
 @pytest.fixture(params=["bubblewrap", "nono", "none"])
 async def shell(request, data):
+    need_time()
     if request.param == "bubblewrap":
         need("bwrap")
     sandbox = await find_sandbox(request.param, [data])

@@ -49,7 +49,6 @@ def copy(data):
 
 @pytest.fixture(params=["bubblewrap", "nono"])
 def back_end(request):
-    need_time()
     if request.param == "bubblewrap":
         need("bwrap")
     return request.param
@@ -57,6 +56,7 @@ def back_end(request):
 
 @pytest.fixture
 def sandbox(back_end, data, home):
+    need_time()
     found = asyncio.run(find_sandbox(back_end, [data]))
     if not found.name and not os.environ.get("CI"):
         pytest.skip(found.problems[0])
