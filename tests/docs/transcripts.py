@@ -12,6 +12,7 @@ _VARYING = {
     "<hash>": r"\b[0-9a-f]{40}\b|(?<=-)r?[0-9a-f]{6,}\b",
     "<time>": r"(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d(\.\d+)?Z?",
     "<duration>": r"\b(\d+ min \d+ s|\d+ min|[\d.]+ s)\b",
+    "<seq>": r'(?<="seq": )\d+',
     "<port>": r"(?<=127\.0\.0\.1:)\d+",
     # Spent tokens follow the prompts, which name the programs that a machine has.
     "<tokens>": r"[\d,]+(?= tokens \(estimated\))",

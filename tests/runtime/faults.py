@@ -107,4 +107,4 @@ def die_at_file(number):
 
 def poison():
     """No goal gets past its first job."""
-    Repository.snapshot = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    Repository.take_snapshot = lambda *_: os.kill(os.getpid(), signal.SIGKILL)

@@ -281,6 +281,8 @@ def test_what_was_seen_and_what_was_not_holds_across_a_restart(own_firm):
     firm.kill()
     rewrites.release()
     firm.start()
+    assert "Confirm the delivery" in goal.rests("blocked")["statusReason"]  # a.py is all new
+    goal.answer()
     goal.rests("completed")
     assert [result["error"] for result in results(goal)] == [False, False, False, True]
     assert (goal.folder / "a.py").read_text() == ANOTHER

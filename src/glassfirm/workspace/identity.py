@@ -54,7 +54,9 @@ async def is_replaced(company: CompanyState, repository: Repository, journal: Jo
     seen_at, seen = await _last_seen(company, repository, journal)
     born = await in_thread(_birth, folder)
     if born and born > seen_at.timestamp() and not await _is_checked_out(folder):
-        return not seen or await _share_unchanged(folder, seen[-1]) < _A_COPY
+        if not seen:
+            return await in_thread(_has_other_files, folder, seen)
+        return await _share_unchanged(folder, seen[-1]) < _A_COPY
     for files in seen:
         if await in_thread(_has_half_the_names, folder, files):
             return False
