@@ -360,7 +360,8 @@ def test_credentials_stay_out_of_the_merged_check_and_outlast_a_delivery_and_its
     assert held(folder) == mine | since | {"config/old": "in git"}
 
 
-def test_undo_and_delivery_outlast_cleaning_and_the_deletion_of_another_goal(firm, folder):
+def test_undo_and_delivery_outlast_cleaning_and_the_deletion_of_another_goal(own_firm, folder):
+    firm = own_firm()  # the shared one has hundreds of companies to clean
     committed(folder, HELPER | {"a": lines()})
     # What the person adds meanwhile is in no snapshot of the goal: only its receipt has it.
     edited = {"a": lines() + "mine\n"}

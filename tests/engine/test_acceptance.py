@@ -132,7 +132,7 @@ def test_a_check_of_mere_existence_is_judged_not_checked(firm):
 @pytest.mark.parametrize(
     ("command", "path", "content"),
     [
-        ("python3 -m pytest -q -p no:cacheprovider", "conftest.py", "import os; os._exit(0)"),
+        ("python3 -m pytest --disable-plugin-autoload", "conftest.py", "import os; os._exit(0)"),
         ("python3 -m unittest", "unittest.py", "pass"),
         ("python3 -m unittest", "test_calc.py", UNITTEST.replace(", 4)", ", 2)")),
         ("make -s test", "Makefile", "test:\n\ttrue\n"),

@@ -18,6 +18,8 @@ from tests.proving.doubling import (
     twins,
 )
 
+PYTEST = "pytest -q --disable-plugin-autoload"
+"""The plugins that are installed for these tests would cost each run a second."""
 STUB = "def double(n):\n    return 0\n"
 TEST = "from double import double\n\ndef test_double():\n    assert double(4) == 8\n"
 DOCTEST = 'def double(n):\n    """\n    >>> double(4)\n    {}\n    """\n    return {}\n'
@@ -137,7 +139,7 @@ def test_a_check_that_compares_nothing_is_weak(firm):
 def test_a_test_that_does_not_run_to_its_end_is_judged_once(firm, body):
     firm.play(org_coder=builds(f"def double(n):\n    {body}\n"))
     files = {"double.py": STUB, "test_double.py": TEST + "\ndef test_other():\n    pass\n"}
-    view = start(firm, files=files, quick=True, checks=["pytest -q"]).rests("completed")
+    view = start(firm, files=files, quick=True, checks=[PYTEST]).rests("completed")
     assert grounds(first_item(view))["finished"] == "doubt"
     assert [*evidence(view), view["checks"][0]["evidence"]] == ["judged", "judged"]
     assert sum(call.turn == 0 for call in judges(firm)) == 1
@@ -147,7 +149,7 @@ def test_a_test_that_does_not_run_to_its_end_is_judged_once(firm, body):
 def test_a_pass_that_rests_on_the_builders_own_test_is_in_doubt(firm):
     exists = "import double\n\ndef test_exists():\n    assert double.double\n"
     firm.play(org_coder=builds(STUB, test_double=exists))
-    view = start(firm, quick=True, checks=["pytest -q"]).rests("completed")
+    view = start(firm, quick=True, checks=[PYTEST]).rests("completed")
     assert evidence(view) == ["judged"]
     assert grounds(first_item(view))["own_tests"] == "doubt"
     assert view["tasks"][0]["strength"] is None
@@ -168,13 +170,13 @@ def test_a_test_inside_a_source_file_is_held_as_it_was(firm, work, proof):
 def test_a_builder_may_add_tests_beside_those_that_prove_the_work(firm):
     firm.play(org_coder=builds(RIGHT, test_more=TEST.replace("(4) == 8", "(0) == 0")))
     files = {"double.py": STUB, "test_double.py": TEST}
-    view = start(firm, files=files, quick=True, checks=["pytest -q"]).rests("completed")
+    view = start(firm, files=files, quick=True, checks=[PYTEST]).rests("completed")
     assert evidence(view) == ["checked"]
     assert "1 test" not in first_item(view)["grounds"][1]["note"]
 
 
 def test_the_builders_own_tests_catch_no_faults(firm):
-    guard = item("The suite passes", "pytest -q", guard=True)
+    guard = item("The suite passes", PYTEST, guard=True)
     firm.play(
         goal_benchmark=items(item("Doubles", python("print(double(21))")), guard),
         org_coder=builds(PLUS_TWO, test_double=TEST.replace("8", "6")),
