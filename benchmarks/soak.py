@@ -236,7 +236,7 @@ def soak(root: Path, kills: int, seed: int, minutes: float, settings: dict[str, 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=13, help="to fit the kills into")
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")

@@ -1,7 +1,7 @@
 import pytest
 
 from glassfirm.agents.progress import stall
-from glassfirm.agents.transcript import Turn
+from glassfirm.agents.transcript import CUT_OFF, Turn
 from glassfirm.records.transcript import ModelReplied, ToolCall, ToolFinished
 from glassfirm.records.usage import Usage
 
@@ -29,6 +29,14 @@ def ran(output, code=0, command="make test"):
 
 def stalls(turns):
     return [stall(turns[:count], {"finish": 3}) for count in range(1, len(turns) + 1)]
+
+
+def test_calls_that_crashes_cut_off_are_not_held_against_the_agent():
+    failed = ran("No such file", 1)
+    result = ToolFinished(call_id="1", name="run_command", text=CUT_OFF, error=True)
+    cut_off = Turn(failed.reply, [result])
+    assert not any(stalls([cut_off] * 30))
+    assert stalls([failed, cut_off] * 4 + [failed])[-1].final
 
 
 @pytest.mark.parametrize("code", [0, 1])

@@ -10,8 +10,7 @@ import signal
 import threading
 from itertools import count
 
-from glassfirm.agents import progress
-from glassfirm.agents.loop import CUT_OFF
+from glassfirm.agents.transcript import CUT_OFF
 from glassfirm.delivery import writing
 from glassfirm.engine.context import Parked
 from glassfirm.journal.journal import Journal
@@ -26,9 +25,6 @@ _TOLD = ("goal.status", "task.status", "node.status", "model.streamed")
 def arm(ledger, only=""):
     """`only` is a pattern for the points that count."""
     passed, turn = set(ledger.read_text().splitlines()), threading.Lock()
-    # The kills at one task's points can cut off the same call of another again and again. Its
-    # agent would then be taken for stuck, or not, by the luck of timing.
-    progress.MAX_ERRORS = progress.MAX_REPEATS = 1000
 
     def reach(side, *names):
         with turn:

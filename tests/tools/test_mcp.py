@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from glassfirm.agents.loop import CUT_OFF
+from glassfirm.agents.transcript import CUT_OFF
 from glassfirm.base.errors import Invalid
 from glassfirm.tools.mcp.connection import Connection
 from glassfirm.tools.mcp.names import tool_name

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from glassfirm.agents.compaction import compact, is_full, result_limit
 from glassfirm.agents.progress import LOOKS_BACK, stall
-from glassfirm.agents.transcript import Transcript, Turn, arguments_of
+from glassfirm.agents.transcript import CUT_OFF, Transcript, Turn, arguments_of
 from glassfirm.base.errors import Invalid, explain
 from glassfirm.base.output import clip
 from glassfirm.base.secrets import Secrets
@@ -31,11 +31,6 @@ from glassfirm.records.transcript import (
 )
 from glassfirm.tools.masks import refuse_masks
 from glassfirm.tools.tool import Result, Tool, Verdict
-
-CUT_OFF = (
-    "This call was interrupted, and its outcome is unknown: it may have run fully, partly or not "
-    "at all. Look at the present state before you repeat it."
-)
 
 
 class LoopHost(Protocol):

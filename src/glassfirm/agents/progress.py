@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
-from glassfirm.agents.transcript import Turn
+from glassfirm.agents.transcript import CUT_OFF, Turn
 from glassfirm.records.transcript import ToolFinished
 
 MAX_SILENT = 3
@@ -43,8 +43,10 @@ class Stall:
 def stall(turns: Sequence[Turn], tries: Mapping[str, int]) -> Stall | None:
     """Whether and how the agent is stuck.
 
-    `tries` has each tool that hands work in, with the refusals that it allows.
+    `tries` has each tool that hands work in, with the refusals that it allows. A turn that was
+    cut off is not the agent's fault, and does not count.
     """
+    turns = [turn for turn in turns if all(result.text != CUT_OFF for result in turn.results)]
     since = _trailing(turns, lambda t: not any(r.name in tries and not r.error for r in t.results))
     for name, limit in tries.items():
         refusals = [r for turn in since for r in turn.results if r.name == name]

@@ -28,6 +28,12 @@ from glassfirm.records.transcript import (
 )
 from glassfirm.tools.tool import Seen
 
+CUT_OFF = (
+    "This call was interrupted, and its outcome is unknown: it may have run fully, partly or not "
+    "at all. Look at the present state before you repeat it."
+)
+"""The result of a call that had begun when its attempt was stopped or its server died."""
+
 MAX_PICTURES = 10
 """Only the latest pictures are sent, since each is paid for again on every turn."""
 

@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from glassfirm.agents.compaction import MAX_RESULT
-from glassfirm.agents.loop import CUT_OFF, Ending
+from glassfirm.agents.loop import Ending
 from glassfirm.agents.outside.client import Broken, OutsideSession
 from glassfirm.agents.outside.history import History, step
 from glassfirm.agents.outside.turn import OutsideTurn, SteeredMidTurn
 from glassfirm.agents.outside.types import OutsideHost, OutsidePlace
+from glassfirm.agents.transcript import CUT_OFF
 from glassfirm.base.errors import Invalid
 from glassfirm.base.output import clip
 from glassfirm.base.text import storable
