@@ -34,8 +34,11 @@ async def snapshot(context: GoalContext) -> list[Draft]:
         return [Draft(GoalFailed(reason=refusal))]
     base, withheld = await snapshot_for(services, company, context.goal)
     settings, sandbox = project.model_dump(mode="json"), services.sandbox.name
-    taken = Snapshotted(base=base, project=settings, sandbox=sandbox, withheld=withheld)
-    return [Draft(taken.model_copy(update={"place": await place_of(folder)}))]
+    place = await place_of(folder)
+    taken = Snapshotted(
+        base=base, project=settings, sandbox=sandbox, withheld=withheld, place=place
+    )
+    return [Draft(taken)]
 
 
 async def read_project(context: GoalContext) -> list[Draft]:
