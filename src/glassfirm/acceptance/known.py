@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from glassfirm.acceptance.suites import SuiteReport
+from glassfirm.base.output import some
 from glassfirm.records.items import Check, CheckRan
 from glassfirm.records.suites import Before, TestResult
 
@@ -71,10 +72,10 @@ def doubt(check: Check, ran: CheckRan) -> str | None:
     passed = {test.id for test in ran.tests if test.status == "passed"}
     before = check.before or Before()
     if lost := [id for id in before.passed if id not in passed]:
-        return f"These tests passed before, and are now gone or skipped: {_named(lost)}."
+        return f"These tests passed before, and are now gone or skipped: {some(lost, _NAMED)}."
     owed = set(before.failed) - set(before.known)
     if skipped := [test.id for test in ran.tests if test.status == "skipped" and test.id in owed]:
-        return f"These tests failed before, and are now skipped: {_named(skipped)}."
+        return f"These tests failed before, and are now skipped: {some(skipped, _NAMED)}."
     return None
 
 
@@ -85,9 +86,9 @@ def remarks(check: Check | None, ran: CheckRan) -> list[str]:
     old = [id for id in failures if id in allowed]
     if not old:
         return []
-    lines = [f"These failed before any work, and may stay so: {_named(old)}"]
+    lines = [f"These failed before any work, and may stay so: {some(old, _NAMED)}"]
     if new := [id for id in failures if id not in allowed]:
-        lines.append(f"These have to pass: {_named(new)}")
+        lines.append(f"These have to pass: {some(new, _NAMED)}")
     elif not ran.passed:
         lines.append("But not all of the other tests ran, or something else in the command fails.")
     return lines
@@ -103,8 +104,3 @@ def _excused(check: Check, ran: CheckRan) -> tuple[str, ...]:
         return failures if any(test.status == "passed" for test in ran.tests) else ()
     known = check.before.known if check.before else ()
     return failures if set(failures) <= set(known) else ()
-
-
-def _named(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else ""
-    return ", ".join(ids[:_NAMED]) + more

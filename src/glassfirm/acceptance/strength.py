@@ -11,6 +11,7 @@ from glassfirm.acceptance.checks import Checker, Trial, as_check
 from glassfirm.acceptance.syntax.faults import Fault, faults_in, pick
 from glassfirm.acceptance.syntax.grammars import grammar_of
 from glassfirm.base.locks import in_thread, side_by_side
+from glassfirm.base.output import some
 from glassfirm.records.items import Acceptance, Check, CheckRan
 from glassfirm.records.proof import StrengthMeasured, Survivor
 from glassfirm.state.items import ItemState
@@ -151,5 +152,4 @@ def _only_own_tests_fail(ran: CheckRan, check: Check, guard: bool, added: tuple[
 
 
 def _named(names: set[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(sorted(names)[:_NAMED]) + more
+    return some(sorted(names), _NAMED)

@@ -1,5 +1,7 @@
 """Keeping long output within bounds."""
 
+from collections.abc import Sequence
+
 from glassfirm.base.secrets import Mask
 from glassfirm.base.secrets.shapes import LONGEST
 from glassfirm.base.text import storable
@@ -17,6 +19,12 @@ def clip(text: str, limit: int) -> str:
         return text[: max(limit, 0)]
     head = room // 3
     return text[:head] + _note(len(text) - room, "characters") + text[head - room :]
+
+
+def some(names: Sequence[str], most: int | None) -> str:
+    """The first few names, and how many more there are. All of them where `most` is None."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if most and len(names) > most else shown
 
 
 def size(count: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from glassfirm.base.file_names import decode, in_git
+from glassfirm.base.output import some
 from glassfirm.records.goals import DeliveryCause
 from glassfirm.workspace.trees import LINK, Content
 
@@ -56,4 +57,4 @@ def checks_in_the_way(paths: list[str]) -> str:
 
 
 def listed(paths: list[str]) -> str:
-    return ", ".join(paths[:10]) + (f" and {len(paths) - 10} more" if len(paths) > 10 else "")
+    return some(paths, 10)

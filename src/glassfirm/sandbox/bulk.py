@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glassfirm.base.file_names import native
+from glassfirm.base.output import some
 from glassfirm.sandbox.limits import CommandLimits, size
 from glassfirm.sandbox.watch import walk, weigh
 from glassfirm.workspace import confined
@@ -81,9 +82,11 @@ class Inventory:
             clearing.clear_cache(folder)
         said = []
         if clearing.removed:
-            said.append(f"What it wrote in bulk was removed: {_some(clearing.removed)}.")
+            said.append(f"What it wrote in bulk was removed: {some(clearing.removed, _NAMED)}.")
         if clearing.cut:
-            said.append(f"Cut back to the earlier size, so look at it: {_some(clearing.cut)}.")
+            said.append(
+                f"Cut back to the earlier size, so look at it: {some(clearing.cut, _NAMED)}."
+            )
         return " ".join(said)
 
 
@@ -194,8 +197,3 @@ def _is_cache(folder: Path) -> bool:
 
 def _content(about: os.stat_result) -> tuple[int, int]:
     return about.st_ino, about.st_mtime_ns
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from glassfirm.base.output import some
 from glassfirm.records.tasks import ANSWER
 from glassfirm.state.goal import GoalState
 from glassfirm.state.task import TaskState
@@ -37,9 +38,7 @@ def _closing_words(task: TaskState) -> str:
         if kind == "builder"
     ]
     if task.left_out:
-        paths = ", ".join(task.left_out[:_MOST_PATHS])
-        if len(task.left_out) > _MOST_PATHS:
-            paths += f" and {len(task.left_out) - _MOST_PATHS} more"
+        paths = some(task.left_out, _MOST_PATHS)
         paragraphs.append(f"Made but not delivered, because git ignores them: {paths}")
     return "\n\n".join(filter(None, paragraphs))
 

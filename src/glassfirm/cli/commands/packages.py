@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glassfirm.base.errors import Invalid, NotFound, Refused
+from glassfirm.base.output import some
 from glassfirm.cli.display import words
 from glassfirm.cli.display.packages import show_notes, show_package
 from glassfirm.cli.display.terminal import err, out, waiting
@@ -147,7 +148,7 @@ def _save(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
         }
         differing = [path for path in there if path not in same]
         if differing and not force:
-            names = words.some(differing, _SHOWN)
+            names = some(differing, _SHOWN)
             raise Refused(
                 f"Nothing was written: {folder} has other content at {names}. "
                 "Choose another place with -o, or replace it with --force."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from glassfirm.base.output import size
+from glassfirm.base.output import size, some
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Screen, brief, indented
 from glassfirm.records.deliveries import FileChange, MergedResult, Undo
@@ -43,7 +43,7 @@ def show_undo(screen: Screen, undo: Undo) -> None:
     for branch in undo.branches:
         screen.say(("  removed  ", "red"), f"the goal's commits, with the branch {branch}")
     if undo.conflicts:
-        left = words.some(undo.conflicts, _MOST_PATHS)
+        left = some(undo.conflicts, _MOST_PATHS)
         screen.prose("", (f"Changed since, and left with the goal's work in it: {left}", "yellow"))
 
 
@@ -70,7 +70,7 @@ def _show_merged(screen: Screen, delivery: Delivery, merged: MergedResult) -> No
     if delivery.problem:
         return
     where = "Your HEAD" if delivery.branch else "Your folder"
-    differs = f"{where} differed at {words.some(merged.differing, 5)} from what the goal worked on."
+    differs = f"{where} differed at {some(merged.differing, 5)} from what the goal worked on."
     if merged.skipped:
         screen.prose("", (f"{differs} The merged result was not checked.", "yellow"))
     elif merged.checks:

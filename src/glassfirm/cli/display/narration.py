@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
+from glassfirm.base.output import some
 from glassfirm.cli.display import words
 from glassfirm.cli.display.terminal import Part, brief, styled
 from glassfirm.records import controls, deliveries, goals, items, proof, tasks, training, transcript
@@ -172,7 +173,7 @@ def _made(event: Event) -> list[Part] | None:
         case tasks.Committed(paths=paths) if paths and event.node:
             return [(f"{event.node} changed {brief(', '.join(paths))}", "dim")]
         case goals.Snapshotted(withheld=paths) if paths:
-            names = words.some([brief(path) for path in paths], _MOST_WITHHELD)
+            names = some([brief(path) for path in paths], _MOST_WITHHELD)
             told = ("! kept from the agents, as they hold credentials", "yellow")
             return [told, f"  {names}", (f"\n{_TO_INCLUDE}", "dim")]
         case tasks.LeftOut(paths=paths) if paths:
@@ -246,7 +247,7 @@ def _routine(event: Event, goal: GoalView) -> list[Part] | None:
 
 
 def _some(names: Sequence[str]) -> str:
-    return words.some([brief(name) for name in names], _MOST_NAMES)
+    return some([brief(name) for name in names], _MOST_NAMES)
 
 
 def _by(event: Event) -> Part:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from glassfirm.base.output import some
 from glassfirm.cli.display.terminal import Screen, brief
-from glassfirm.cli.display.words import counted, some
+from glassfirm.cli.display.words import counted
 from glassfirm.records.packages import Note, PackageView
 
 

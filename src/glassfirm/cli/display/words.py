@@ -1,6 +1,5 @@
 """How statuses, proofs and figures are put."""
 
-from collections.abc import Sequence
 from urllib.parse import quote
 
 from rich.text import Text
@@ -93,12 +92,6 @@ def sign_in_link(page: str, token: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def some(names: Sequence[str], most: int | None) -> str:
-    """The first few names, and how many more there are. All of them where `most` is None."""
-    shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most:,} more" if most and len(names) > most else shown
 
 
 def duration(seconds: float) -> str:
