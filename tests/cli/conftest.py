@@ -1,6 +1,9 @@
+import signal
+
 import pytest
 
 from tests.cast import cast
+from tests.cli.scene import Scene
 from tests.cli.shell import Shell
 from tests.firm import environment
 from tests.model_server import ModelServer
@@ -28,3 +31,12 @@ def model():
 def alone(tmp_path, project, model):
     """With a new data folder and no server, so that each command runs its own."""
     return Shell(environment(tmp_path / "home", model, token=""), project)
+
+
+@pytest.fixture
+def scene(firm, project, monkeypatch, capsys):
+    monkeypatch.chdir(project)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield Scene(firm, project, monkeypatch, capsys)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

@@ -11,8 +11,8 @@ from glassfirm.records.goals import InstallStarted
 from glassfirm.records.tasks import ANSWER, ArtifactWritten
 from glassfirm.records.views import GoalView
 from tests.cast import ADD, CODER, DONE, fail, turns, write
+from tests.cli.scene import GO, recast
 from tests.cli.shell import CHECK, SUITE
-from tests.cli.test_ways_on import GO, recast, scene  # noqa: F401
 from tests.engine.test_dependencies import GREETS, HELLO, PACKAGE
 from tests.model_server import call
 from tests.needs import need
@@ -20,8 +20,6 @@ from tests.registries import Registries
 from tests.tools.errands import company_with, configure, home_of
 from tests.tools.test_mcp import PROGRAM
 from tests.workspace.folders import put
-
-# ruff: noqa: F811 (the fixture `scene` is imported)
 
 
 @pytest.mark.parametrize(
